@@ -1,0 +1,1 @@
+"""Training recipes and studies; installed as heritage_retrieval.configs."""

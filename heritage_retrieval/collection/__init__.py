@@ -1,0 +1,1 @@
+"""The collection folder: its database, previews, vectors and models."""

@@ -1,0 +1,1 @@
+"""Torch-free encoders that turn a photo into a vector."""

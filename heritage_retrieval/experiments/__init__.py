@@ -1,0 +1,1 @@
+"""Studies that compare methods on one split, trainer and set of metrics."""

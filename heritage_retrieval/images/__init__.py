@@ -1,0 +1,1 @@
+"""Decoding photos to upright sRGB, and preparing them for a network."""

@@ -1,0 +1,1 @@
+"""The closed-form head, and the training and export of networks."""

@@ -1,0 +1,1 @@
+"""The Lightning trainer with its networks and losses."""

@@ -1,0 +1,1 @@
+"""Ranking a gallery against a query."""

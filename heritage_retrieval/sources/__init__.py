@@ -1,0 +1,1 @@
+"""Finding photos and their styles in folders and catalogues."""
