@@ -1,0 +1,128 @@
+"""The meaning of catalogue columns: standard fields, filters and coordinates."""
+
+import re
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from typing import NamedTuple
+
+from heritage_retrieval.errors import InputError
+from heritage_retrieval.names import name_key, printable, suggestion
+
+SEPARATOR = "|"
+"""Stands between several values in stored metadata, whatever the catalogue used."""
+
+
+@lru_cache(maxsize=4096)
+def term(header: str) -> str:
+    """Return the bare name in a header: "title" for `dcterms:title:literal`, its URI or `Title`."""
+    name = re.sub(r"(:(literal|uri|resource))?(@[\w-]+)?(\(\d+\))?$", "", name_key(header))
+    if not name.startswith(("o:", "photo:")):  # Omeka's own columns, and Tropy's for one photo
+        name = re.split(r"[#/:]" if "://" in name else ":", name.rstrip("#/:"))[-1]
+    return re.sub(r"[-_.]", "", name)
+
+
+def terms(names: str) -> tuple[str, ...]:
+    """Return the terms of comma-separated headers."""
+    return tuple(term(name) for name in names.split(","))
+
+
+# Best first. VRA Core keeps a building apart from its photograph, so neither an architect nor
+# the date of a photo stands in for a field.
+FIELDS = {
+    "title": terms("title, o:title, caption, photo:title, ชื่อเรื่อง, ชื่อภาพ"),
+    "site": terms("site, site name, spatial, spatial coverage, coverage, location, place, สถานที่"),
+    "period": terms("period, temporal, temporal coverage, era, construction date, date, สมัย, ยุค"),
+    "creator": terms("creator, photographer, author, photo:creator, ผู้ถ่ายภาพ, ช่างภาพ"),
+    "rights": terms("rights, license, licence, copyright, photo:rights, ลิขสิทธิ์"),
+    "source": terms("source, source url, ที่มา"),
+    "identifier": terms("identifier, inventory number, inventory no, accession number, id, o:id"),
+}
+
+_COORDINATE_HEADER = re.compile(
+    r"gps|latitud|longitud|coord|koordinat|easting|northing|geometry|geohash|geoloc|geopoint"
+    r"|(?<![a-z])(lat|lon|lng|long|latlo?ng?|utm|mgrs|wkt|geo|x|y)(?![a-z])(?! [a-z]{4})"
+    r"|grid.?ref|o-module-mapping|พิกัด|ละติจูด|ลองจิจูด"
+)
+_COORDINATE_TEXT = re.compile(
+    r"(?<![\d.])-?\d{1,3}\.\d{3,}\s*°?\s*[NS]?(?:[,;/|\s]|%2C){1,4}[EW]?\s?-?\d{1,3}\.\d{3,}"
+    r"|\d\s?[°º]\s?\d{1,2}(?:\.\d+)?\s?['\u2032\u2019]"
+    r"|\b(?:m?lat|latitude|north)\"?\s?[=:]\s?-?\d{1,2}\.\d",
+    re.IGNORECASE,
+)
+
+
+class Condition(NamedTuple):
+    """`NAME=VALUE`, where NAME is a column or a standard field."""
+
+    name: str
+    value: str
+
+    @classmethod
+    def parse(cls, text: str) -> "Condition":
+        name, equals, value = text.partition("=")
+        if not equals or not name.strip():
+            raise InputError(f"'{printable(text)}' is not NAME=VALUE, such as era=Ayutthaya.")
+        return cls(name.strip(), value.strip())
+
+    def matches(self, metadata: Mapping[str, str]) -> bool:
+        """Compare as `name_key` does, with any of several values. No value matches a blank."""
+        cell = column_value(metadata, self.name) or ""
+        return name_key(self.value) in map(name_key, [cell, *values(cell)])
+
+    def check_name(self, columns: Iterable[str]) -> None:
+        """Refuse a name that none of a collection's columns answers to."""
+        known = {column: column for column in sorted(columns)}
+        if column_value(known, self.name) is None:
+            listed = f"The columns are: {', '.join(known)}." if known else "Add a catalogue first."
+            hint = suggestion(self.name, [*known, *standard_fields(known)])
+            raise InputError(printable(f"No photo has a column '{self.name}'.{hint} {listed}"))
+
+
+def values(cell: str) -> list[str]:
+    """Return the values in one cell of stored metadata."""
+    return [value for part in cell.split(SEPARATOR) if (value := part.strip())]
+
+
+def standard_fields(metadata: Mapping[str, str]) -> dict[str, str]:
+    """Return those of `FIELDS` that have a value. Absent rights are unknown, not free."""
+    found = {field: _first(metadata, names) for field, names in FIELDS.items()}
+    return {field: value for field, value in found.items() if value}
+
+
+def column_value(metadata: Mapping[str, str], name: str) -> str | None:
+    """Return the cell under that header, else the standard field or property of that name."""
+    key = name_key(name)
+    for header, value in metadata.items():
+        if name_key(header) == key:
+            return value
+    return _first(metadata, FIELDS.get(key) or (term(name),))
+
+
+def without_coordinates(metadata: Mapping[str, str]) -> dict[str, str]:
+    """Drop coordinate columns, and any value in another column that holds a position."""
+    kept = {}
+    for header, cell in metadata.items():
+        if _COORDINATE_HEADER.search(header.lower()):
+            continue
+        if not _COORDINATE_TEXT.search(cell):
+            kept[header] = cell
+            continue
+        rest = f" {SEPARATOR} ".join(v for v in values(cell) if not _COORDINATE_TEXT.search(v))
+        if rest and not _COORDINATE_TEXT.search(rest):
+            kept[header] = rest
+    return kept
+
+
+def _first(metadata: Mapping[str, str], names: tuple[str, ...]) -> str | None:
+    fits = [header for header, cell in metadata.items() if cell and term(header) in names]
+    return metadata[min(fits, key=lambda header: _rank(header, names))] if fits else None
+
+
+def _rank(header: str, names: tuple[str, ...]) -> tuple[bool, int, bool, str]:
+    """Order columns without regard to position: by name, words before links, repeats last."""
+    return header != names[0], names.index(term(header)), is_link(header), header
+
+
+def is_link(header: str) -> bool:
+    """Tell whether an Omeka S column holds addresses or record numbers instead of words."""
+    return name_key(header).endswith((":uri", ":resource"))

@@ -1,0 +1,177 @@
+"""List the files under folders, with one `stat` a file and no photo opened."""
+
+# ruff: noqa: PTH  (a Path object for each file would cost more than the walk itself)
+
+import os
+import stat
+from collections import deque
+from collections.abc import Mapping
+from operator import attrgetter
+from pathlib import Path
+
+from heritage_retrieval.images import formats
+from heritage_retrieval.names import name_key, tidy
+from heritage_retrieval.sources.listing import NO_METADATA, Item, Listing, Skipped
+
+LITTER = frozenset(
+    {".ds_store", "thumbs.db", "ehthumbs.db", "desktop.ini", "icon\r", ".localized", ".directory"}
+    | {"@eadir", "__macosx", ".appledouble", ".spotlight-v100", ".fseventsd", ".temporaryitems"}
+    | {".trash", ".trashes", "$recycle.bin", "#recycle", "@recycle", "#snapshot", ".@__thumb"}
+    | {"system volume information", "lost+found", ".thumbnails", ".picasa.ini"}
+)
+"""Files and folders that systems leave behind, in lower case. So is every name starting `._`."""
+
+_UNNAMED_PHOTO_BYTES = 32 << 20
+
+
+class Walk:
+    """Gathers files and folders into one listing, visiting each folder once."""
+
+    def __init__(self, exclude: Path | None = None) -> None:
+        self.listing = Listing([], [])
+        self._excluded = exclude and os.path.realpath(exclude)
+        self._visited: dict[str, str | None] = {}
+        self._links: deque[tuple[str, str | None]] = deque()
+
+    def add(self, path: str, style: str | None, *, subfolders_are_styles: bool = False) -> None:
+        """Take one file, or everything under one folder."""
+        if not os.path.isdir(path):
+            found = examine(path, style)
+            if isinstance(found, Item):
+                self.listing.items.append(found)
+            else:
+                self.listing.skipped.append(found)
+            return
+        self._descend(path, style, subfolders_are_styles)
+        # Links come last, so that a photo keeps the style of the folder it really lies in.
+        root = Path(os.path.realpath(path))
+        while self._links:
+            link, style = self._links.popleft()
+            if not root.is_relative_to(os.path.realpath(link)):
+                self._descend(link, style, False)
+
+    def _descend(self, top: str, style: str | None, subfolders_are_styles: bool) -> None:
+        pending = [(top, os.path.realpath(top), style)]
+        while pending:
+            folder, real, style = pending.pop()
+            for entry in reversed(self._visit(folder, real, style)):
+                starts_style = subfolders_are_styles and folder == top
+                inner = (tidy(entry.name) or None) if starts_style else style
+                if entry.name.startswith("."):
+                    self._skip(entry.path, "a hidden folder; name it directly to read it")
+                elif entry.is_symlink():
+                    self._links.append((entry.path, inner))
+                else:
+                    pending.append((entry.path, os.path.join(real, entry.name), inner))
+
+    def _visit(self, folder: str, real: str, style: str | None) -> list[os.DirEntry[str]]:
+        """Take the files of one folder and return its subfolders."""
+        if real in self._visited:
+            if self._visited[real] != style:
+                self._skip(folder, f"a link to {real}, which is read under another style")
+            return []
+        if real == self._excluded or is_collection(folder):
+            return []
+        self._visited[real] = style
+        try:
+            with os.scandir(folder) as scan:
+                entries = sorted(scan, key=attrgetter("name"))
+        except OSError as error:
+            self._skip(folder, f"the folder cannot be read: {error.strerror}")
+            return []
+        return self._take(entries, style)
+
+    def _take(self, entries: list[os.DirEntry[str]], style: str | None) -> list[os.DirEntry[str]]:
+        items, skipped = self.listing
+        first = len(items)
+        subfolders, raws = [], []
+        for entry in entries:
+            name = entry.name.lower()
+            if name in LITTER or name.startswith("._"):
+                continue
+            try:
+                status = entry.stat()
+            except OSError as error:
+                skipped.append(_unreachable(entry.path, error))
+                continue
+            if stat.S_ISDIR(status.st_mode):
+                subfolders.append(entry)
+                continue
+            extension = formats.extension_of(name)
+            if reason := _objection(entry.path, extension, status):
+                self._skip(entry.path, reason)
+            else:
+                item = Item(entry.path, style, NO_METADATA, status.st_size, status.st_mtime_ns)
+                (raws if extension in formats.RAW_EXTENSIONS else items).append(item)
+        if raws:
+            twins = camera_files(items[first:])
+            for raw in raws:
+                if reason := raw_twin(raw, twins):
+                    self._skip(raw.path, reason)
+                else:
+                    items.append(raw)
+        return subfolders
+
+    def _skip(self, path: str, reason: str) -> None:
+        self.listing.skipped.append(Skipped(path, reason))
+
+
+def is_collection(folder: str) -> bool:
+    return os.path.isfile(os.path.join(folder, "collection.sqlite"))
+
+
+def examine(
+    path: str, style: str | None, metadata: Mapping[str, str] = NO_METADATA
+) -> Item | Skipped:
+    """Return the record of one file."""
+    try:
+        status = os.stat(path)
+    except OSError as error:
+        return _unreachable(path, error)
+    if reason := _objection(path, formats.extension_of(os.path.basename(path)), status):
+        return Skipped(path, reason)
+    return Item(path, style, metadata, status.st_size, status.st_mtime_ns)
+
+
+def camera_files(items: list[Item]) -> dict[tuple[str, str | None], str]:
+    """Return the JPEG and HEIC files among `items`, for `raw_twin`."""
+    return {
+        _shot(item): item.path
+        for item in items
+        if formats.extension_of(item.path) in formats.CAMERA_EXTENSIONS
+    }
+
+
+def raw_twin(item: Item, twins: Mapping[tuple[str, str | None], str]) -> str | None:
+    """Return why `item` is left out, if it is the RAW half of a pair."""
+    if formats.extension_of(item.path) not in formats.RAW_EXTENSIONS:
+        return None
+    twin = twins.get(_shot(item))
+    return twin and f"the RAW file of {os.path.basename(twin)}, which is used instead"
+
+
+def _shot(item: Item) -> tuple[str, str | None]:
+    return name_key(item.path.rpartition(".")[0]), item.style
+
+
+def _objection(path: str, extension: str, status: os.stat_result) -> str | None:
+    if not stat.S_ISREG(status.st_mode):
+        return "not a regular file"
+    if not status.st_size:
+        return formats.EMPTY
+    if extension in formats.PHOTO_EXTENSIONS or (
+        not extension and status.st_size < _UNNAMED_PHOTO_BYTES
+    ):
+        return None
+    # The name may lie, so the first bytes decide; the rest of a video is never read.
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return None if formats.format_of(file.read(formats.HEAD_BYTES)) else formats.NOT_A_PHOTO
+    except OSError as error:
+        return _unreachable(path, error).reason
+
+
+def _unreachable(path: str, error: OSError) -> Skipped:
+    if os.path.islink(path) and not os.path.exists(path):
+        return Skipped(path, f"a dead link to {os.readlink(path)}")
+    return Skipped(path, f"the file cannot be read: {error.strerror}")

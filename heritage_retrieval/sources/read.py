@@ -1,0 +1,48 @@
+"""Turn what the user names into a listing of photos."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from heritage_retrieval.errors import InputError
+from heritage_retrieval.names import printable, tidy
+from heritage_retrieval.sources.folders import Walk, is_collection
+from heritage_retrieval.sources.listing import Listing
+from heritage_retrieval.sources.locate import existing
+from heritage_retrieval.sources.options import CatalogueOptions
+
+_DEFAULTS = CatalogueOptions()
+
+
+def read_source(
+    path: Path, options: CatalogueOptions = _DEFAULTS, *, exclude: Path | None = None
+) -> Listing:
+    """List a folder of styles, a catalogue, or one photo without a style.
+
+    `exclude` is a collection's own folder, which is passed over like every other collection.
+    """
+    source = _outside_collections(path)
+    walk = Walk(exclude)
+    walk.add(source, None, subfolders_are_styles=True)
+    return walk.listing
+
+
+def photos_under(
+    paths: Iterable[Path], style: str | None = None, *, exclude: Path | None = None
+) -> Listing:
+    """List the given files and everything under the given folders, in that order, as one style."""
+    walk = Walk(exclude)
+    for source in [_outside_collections(path) for path in paths]:
+        walk.add(source, tidy(style or "") or None)
+    items, skipped = walk.listing
+    # A file may be named twice: by itself and through its folder.
+    return Listing(list({item.path: item for item in items}.values()), list(dict.fromkeys(skipped)))
+
+
+def _outside_collections(path: Path) -> str:
+    source = existing(path)
+    if is_collection(source):
+        raise InputError(
+            f"'{printable(path)}' is a collection, not a folder of photos. "
+            "Name the photos here, and the collection with --collection."
+        )
+    return source
