@@ -64,7 +64,7 @@ def test_classification_agrees_with_scikit_learn(pairs):
         truth, predicted, zero_division=np.nan, **labels
     )
     assert scores.accuracy.value == pytest.approx(metrics.accuracy_score(truth, predicted))
-    assert (scores.confusion.T == metrics.confusion_matrix(truth, predicted, **labels)).all()
+    assert (metrics.confusion_matrix(truth, predicted, **labels) == scores.confusion.T).all()
     for index, style in enumerate(scores.per_style.values()):
         precision, recall, f1, support = (column[index] for column in expected)
         found = [e.value if e else np.nan for e in (style.precision, style.recall)]
