@@ -19,13 +19,14 @@ PHOTO_EXTENSIONS = (
 )
 
 NOT_A_PHOTO = "not a photo in a supported format"
+NOT_A_FILE = "not a regular file"
 EMPTY = "the file is empty"
 
 # Group names are Pillow's format names, apart from RAW. Most RAW files look like a TIFF.
 _SIGNATURES = re.compile(
     rb"""(?P<JPEG>\xff\xd8\xff)
     | (?P<PNG>\x89PNG)
-    | (?P<RAW>II\*\0.{4}CR\x02 | IIR[OS] | MMOR | IIU\0 | FUJIFILMCCD | .{4}ftypcrx
+    | (?P<RAW>II\*\0.{4}(?:CR\x02 | IIII) | IIR[OS] | MMOR | IIU\0 | FUJIFILMCCD | .{4}ftypcrx
         | II.{4}HEAPCCDR | \0MRM)
     | (?P<TIFF>II[*+]\0 | MM\0[*+])
     | (?P<WEBP>RIFF.{4}WEBP)
@@ -43,6 +44,10 @@ def format_of(head: bytes) -> str | None:
     """Return the format of a file that starts with `head`, or None if it is no photo."""
     match = _SIGNATURES.match(head)
     return match.lastgroup if match else None
+
+
+def unreadable(error: OSError) -> str:
+    return f"the file cannot be read: {error.strerror}"
 
 
 def extension_of(name: str) -> str:

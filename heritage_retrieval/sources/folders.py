@@ -1,6 +1,7 @@
 """List the files under folders, with one `stat` a file and no photo opened."""
 
-# ruff: noqa: PTH  (a Path object for each file would cost more than the walk itself)
+# A Path object for each file would cost more than the walk itself.
+# ruff: noqa: PTH110, PTH112, PTH113, PTH114, PTH115, PTH116, PTH118, PTH119, PTH123
 
 import os
 import stat
@@ -156,7 +157,7 @@ def _shot(item: Item) -> tuple[str, str | None]:
 
 def _objection(path: str, extension: str, status: os.stat_result) -> str | None:
     if not stat.S_ISREG(status.st_mode):
-        return "not a regular file"
+        return formats.NOT_A_FILE
     if not status.st_size:
         return formats.EMPTY
     if extension in formats.PHOTO_EXTENSIONS or (
@@ -174,4 +175,4 @@ def _objection(path: str, extension: str, status: os.stat_result) -> str | None:
 def _unreachable(path: str, error: OSError) -> Skipped:
     if os.path.islink(path) and not os.path.exists(path):
         return Skipped(path, f"a dead link to {os.readlink(path)}")
-    return Skipped(path, f"the file cannot be read: {error.strerror}")
+    return Skipped(path, formats.unreadable(error))

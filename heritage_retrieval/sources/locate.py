@@ -1,6 +1,7 @@
 """Find the file that a typed or catalogued path means."""
 
-# ruff: noqa: PTH  (runs once a catalogue row, where Path objects would dominate)
+# Runs once a catalogue row, where Path objects would dominate.
+# ruff: noqa: PTH100, PTH110, PTH111, PTH118, PTH208
 
 import os
 import unicodedata

@@ -1,0 +1,74 @@
+"""JPEG, PNG, WebP, AVIF, GIF, BMP and PPM, through Pillow."""
+
+import struct
+from importlib import import_module
+from typing import BinaryIO
+
+from PIL import ExifTags, Image, ImageFile
+
+from heritage_retrieval.images.finish import finish, fitted
+from heritage_retrieval.images.limits import room_for
+
+_PLUGINS = {"WEBP": "WebP"}
+_STREAMED_PIXELS = 16_000_000
+_PNG_DEPTH, _PNG_INTERLACE = 24, 28
+
+
+def read(file: BinaryIO, kind: str, long_side: int) -> Image.Image:
+    head = file.read(_PNG_INTERLACE + 1)
+    file.seek(0)
+    image = _open(file, kind)
+    full = image.size
+    size, box = fitted(full, long_side), None
+    cost: float = 16 if kind in ("WEBP", "AVIF") else 4 if image.mode == "RGB" else 8
+    if kind == "PNG" and (head[_PNG_DEPTH] == 16 or image.width * image.height > _STREAMED_PIXELS):
+        # Pillow holds a PNG whole, and keeps only the top byte of 16-bit colour.
+        from heritage_retrieval.images.decoders import streamed
+
+        held = len(image.getbands()) * (2 if head[_PNG_DEPTH] == 16 else 1)
+        with room_for(full, streamed.COST + held * bool(head[_PNG_INTERLACE])):
+            return streamed.read(file, "pngload_source", long_side)
+    if kind == "JPEG":
+        if size != full and (draft := image.draft(None, size)):
+            box = draft[1]
+        cost = 4 * (image.width / full[0]) ** 2 + _coefficient_bytes(image)
+    with room_for(full, cost):
+        image.load()
+        profile, orientation = image.info.get("icc_profile"), _orientation(image)
+        return finish(plain(image), size, profile=profile, orientation=orientation, box=box)
+
+
+def plain(image: Image.Image) -> Image.Image:
+    """Return the picture in an 8-bit mode without a palette or a transparent colour."""
+    if image.mode.startswith(("I", "F")):
+        import numpy as np
+
+        from heritage_retrieval.images.samples import picture_of
+
+        return picture_of(np.asarray(image), "L")
+    if image.has_transparency_data:
+        mode = "LA" if image.mode in ("1", "L", "LA") else "RGBA"
+    else:
+        mode = {"1": "L", "P": "RGB"}.get(image.mode, image.mode)
+    return image if mode == image.mode else image.convert(mode)
+
+
+def _open(file: BinaryIO, kind: str) -> ImageFile.ImageFile:
+    """Unlike `Image.open`, load one plugin only and leave the size limit to `room_for`."""
+    name = _PLUGINS.get(kind, kind.title())
+    return getattr(import_module(f"PIL.{name}ImagePlugin"), f"{name}ImageFile")(file)
+
+
+def _coefficient_bytes(image: Image.Image) -> float:
+    """Bytes a pixel that libjpeg holds, at any scale, until a progressive file's last pass."""
+    if not image.info.get("progressive"):
+        return 0
+    blocks = [across * down for _, across, down, _ in getattr(image, "layer", [])]
+    return 2 * sum(blocks) / max(blocks)
+
+
+def _orientation(image: Image.Image) -> int:
+    try:
+        return image.getexif().get(ExifTags.Base.Orientation, 1)
+    except (SyntaxError, ValueError, OSError, struct.error):  # damaged EXIF spoils no picture
+        return 1
