@@ -1,9 +1,11 @@
 """Turn what the user names into a listing of photos."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from heritage_retrieval.errors import InputError
+from heritage_retrieval.images import formats
 from heritage_retrieval.names import printable, tidy
 from heritage_retrieval.sources.folders import Walk, is_collection
 from heritage_retrieval.sources.listing import Listing
@@ -21,6 +23,10 @@ def read_source(
     `exclude` is a collection's own folder, which is passed over like every other collection.
     """
     source = _outside_collections(path)
+    if _is_catalogue(Path(source)):
+        from heritage_retrieval.sources.catalogue import read_catalogue
+
+        return read_catalogue(Path(source), options, exclude)
     walk = Walk(exclude)
     walk.add(source, None, subfolders_are_styles=True)
     return walk.listing
@@ -36,6 +42,15 @@ def photos_under(
     items, skipped = walk.listing
     # A file may be named twice: by itself and through its folder.
     return Listing(list({item.path: item for item in items}.values()), list(dict.fromkeys(skipped)))
+
+
+def _is_catalogue(path: Path) -> bool:
+    """Take every file that neither its name nor its first bytes show to be a photo."""
+    if not path.is_file() or formats.extension_of(path.name) in formats.PHOTO_EXTENSIONS:
+        return False
+    with suppress(OSError), path.open("rb") as file:  # the catalogue reader reports the error
+        return formats.format_of(file.read(formats.HEAD_BYTES)) is None
+    return True
 
 
 def _outside_collections(path: Path) -> str:

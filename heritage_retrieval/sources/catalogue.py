@@ -1,0 +1,166 @@
+"""Turn the rows of a catalogue into a listing."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from heritage_retrieval.errors import InputError, PhotoError
+from heritage_retrieval.names import name_key, printable, suggestion, tidy
+from heritage_retrieval.sources import columns, fields
+from heritage_retrieval.sources.folders import camera_files, examine, raw_twin
+from heritage_retrieval.sources.listing import Item, Listing, Skipped
+from heritage_retrieval.sources.options import CatalogueOptions
+from heritage_retrieval.sources.references import References
+from heritage_retrieval.sources.tables import Row, read_sheets
+from heritage_retrieval.sources.tropy import one_photo_a_row
+
+STYLE_IDENTIFIER = "style identifier"
+"""The metadata column for a Getty AAT identifier that stood beside the style's name."""
+
+_AAT = re.compile(
+    r"[(\[<]?(https?://vocab\.getty\.edu/(?:page/)?aat/\d+|\baat:? ?\d{9})[)\]>]?", re.I
+)
+_OWN_SEPARATORS = {"tags": ",", "tag": ",", "photo:note": " --- "}  # Omeka Classic and Tropy
+_KEEP_COMMAS = {*fields.FIELDS["creator"], *fields.FIELDS["title"], "architect"}
+
+
+def read_catalogue(path: Path, options: CatalogueOptions, exclude: Path | None) -> Listing:
+    """Return a record for each photo that a row names. Reasons cite the row."""
+    references = References(path.parent, options.photos, exclude)
+    try:
+        catalogue = _Catalogue(_chosen_table(path, options), options, references)
+    except InputError as error:
+        raise InputError(printable(f"Cannot use '{path}' as a catalogue: {error}")) from error
+    found = [(row.number, record) for row in catalogue.rows for record in catalogue.records(row)]
+
+    listing = Listing([], [])
+    twins = camera_files([record for _, record in found if isinstance(record, Item)])
+    first_rows: dict[tuple[str, str], int] = {}
+    for number, record in found:
+        if isinstance(record, Skipped):
+            reason: str | None = record.reason
+        elif (key := (record.path, name_key(record.style or ""))) in first_rows:
+            reason = f"already listed in row {first_rows[key]}, whose details are used"
+        elif not (reason := raw_twin(record, twins)):
+            first_rows[key] = number
+            listing.items.append(record)
+            continue
+        listing.skipped.append(Skipped(record.path or str(path), f"row {number}: {reason}"))
+    return listing
+
+
+def _chosen_table(path: Path, options: CatalogueOptions) -> columns.Table:
+    sheets = {name: rows for name, rows in read_sheets(path, options.encoding).items() if rows}
+    if not sheets:
+        raise InputError("it is empty. It needs a header, such as path,style, and a row a photo.")
+    if options.sheet:
+        fits = [name for name in sheets if name_key(name) == name_key(options.sheet)]
+    else:
+        fits = [
+            name
+            for name, rows in sheets.items()
+            if len(sheets) == 1 or any(columns.names_photo(c) for row in rows for c in row.cells)
+        ]
+    if len(fits) != 1:
+        listed = ", ".join(f"'{name}'" for name in sheets)
+        raise InputError(f"choose one of its sheets with --sheet: {listed}.")
+    table = one_photo_a_row(columns.find_table(sheets[fits[0]], options))
+    if not table.rows:
+        raise InputError(f"it has no rows below the header {table.listed()}. Add a row a photo.")
+    return table
+
+
+class _Catalogue:
+    """A table whose columns have been given their roles."""
+
+    def __init__(self, table: columns.Table, options: CatalogueOptions, references: References):
+        self.rows = table.rows
+        self._header, self._references = table.header, references
+        self._separators = [_separators(name, options.separator) for name in table.header]
+        self._path = columns.path_column(table, options.path_column)
+        self._style = columns.style_column(table, options.style_column, self._path)
+        cells = [] if self._style is None or not options.separator else table.column(self._style)
+        self._style_cells = set(map(name_key, set(cells)))
+
+        mapped = dict(_mapping(table, pair) for pair in options.columns)
+        others = [i for i in range(len(table.header)) if i not in (self._path, self._style)]
+        given = columns.distinct(table.header)
+        # An export puts `path` and `style` beside these names, so they must stay free.
+        names = columns.distinct((given[i] for i in others), ["path", "style", *mapped])
+        self._metadata = dict(zip(names, others, strict=True)) | mapped
+
+    def records(self, row: Row) -> Iterator[Item | Skipped]:
+        cells = row.cells
+        metadata = {name: t for name, i in self._metadata.items() if (t := self._text(cells, i))}
+        styles, identifiers = self._styles(cells)
+        if identifiers:
+            metadata.setdefault(STYLE_IDENTIFIER, f" {fields.SEPARATOR} ".join(identifiers))
+        for path, problem in self._files(cells[self._path]):
+            if "".join(cells[len(self._header) :]).strip():
+                problem = "it has more cells than the header; quote cells that hold the delimiter"
+            elif len(styles) > 1:
+                problem = f"several styles ({', '.join(styles)}); keep one"
+            yield (
+                Skipped(path, problem)
+                if problem
+                else examine(path, next(iter(styles), None), metadata)
+            )
+
+    def _text(self, cells: list[str], column: int) -> str:
+        """Return a cell with its values, if it has several, set apart by `fields.SEPARATOR`."""
+        text = cells[column].strip().replace("\r\n", "\n")
+        parts = self._separators[column].split(text)
+        if len(parts) == 1 or (len(parts) == text.count(fields.SEPARATOR) + 1):
+            return text
+        return f" {fields.SEPARATOR} ".join(filter(None, map(str.strip, parts)))
+
+    def _styles(self, cells: list[str]) -> tuple[list[str], list[str]]:
+        """Return the different styles in a row, and the AAT identifiers beside them."""
+        if self._style is None:
+            return [], []
+        cell = cells[self._style]
+        label = _AAT.sub("", cell)
+        parts = self._separators[self._style].split(label if re.search(r"\w", label) else cell)
+        # "Lanna; Sukhothai" is two styles when other rows use each alone.
+        if {name_key(part) for part in re.split("[;,/]", label)} <= self._style_cells:
+            parts = [piece for part in parts for piece in re.split("[;,/]", part)]
+        styles = {name_key(part): tidy(part) for part in reversed(parts) if tidy(part)}
+        return list(reversed(styles.values())), _AAT.findall(cell)
+
+    def _files(self, cell: str) -> Iterator[tuple[str, str | None]]:
+        """Yield the path of each file in a cell, or its text and why it was not found."""
+        if cell.strip() and (path := self._references.direct(cell)):
+            yield path, None
+            return
+        # Omeka Classic joins addresses with commas, which can also stand inside a file name.
+        parts = self._separators[self._path].split(re.sub(r",\s*(?=https?://)", "^^", cell))
+        for part in [part.strip() for part in parts if part.strip()] or [""]:
+            try:
+                if not part:
+                    raise PhotoError(f"the cell under '{self._header[self._path]}' is empty")
+                if part.isdigit() and fields.term(self._header[self._path]) == "o:media":
+                    raise PhotoError(
+                        "an Omeka media number, not a local file; export a column of file names "
+                        "or addresses too, such as thumbnail_large"
+                    )
+                yield self._references.find(part), None
+            except PhotoError as error:
+                yield part, str(error)
+
+
+def _separators(header: str, chosen: str) -> re.Pattern[str]:
+    name = fields.term(header)
+    if chosen.strip() == "," and name in _KEEP_COMMAS:  # "Surname, Given" is one person
+        chosen = ""
+    own = " --- " if header.endswith("tropy#note") else _OWN_SEPARATORS.get(name, "")
+    return re.compile("|".join(re.escape(mark) for mark in ("^^", chosen, own) if mark))
+
+
+def _mapping(table: columns.Table, pair: str) -> tuple[str, int]:
+    field, _, header = pair.partition("=")
+    if name_key(field) not in fields.FIELDS or not header.strip():
+        raise InputError(
+            f"--column {pair} is not FIELD=HEADER.{suggestion(field, fields.FIELDS)} "
+            f"The fields are {', '.join(fields.FIELDS)}."
+        )
+    return name_key(field), table.named(header)
