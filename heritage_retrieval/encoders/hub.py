@@ -12,7 +12,7 @@ def model_folder(repo_id: str) -> Path:
 
     A cached model is returned without opening a connection.
     """
-    import httpx
+    import httpx2
     from huggingface_hub import constants, snapshot_download, try_to_load_from_cache
 
     constants.HF_HUB_DISABLE_TELEMETRY = True
@@ -22,7 +22,7 @@ def model_folder(repo_id: str) -> Path:
             return Path(str(cached[0])).parent
         wanted = [*_REQUIRED, "preprocessor_config.json"]
         folder = Path(snapshot_download(repo_id, allow_patterns=wanted))
-    except (OSError, ValueError, httpx.HTTPError) as error:
+    except (OSError, ValueError, httpx2.HTTPError) as error:
         raise ModelError(
             f"Could not download the model '{repo_id}' ({str(error).strip().splitlines()[0]}). "
             "Check its name and the network connection, or give a folder that holds the model."

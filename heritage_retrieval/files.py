@@ -1,0 +1,46 @@
+"""Write files and folders so that an interruption leaves either all of one or none of it."""
+
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+UNFINISHED = ".unfinished"
+
+
+def _scratch_beside(path: Path) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path.with_name(f"{uuid.uuid4().hex}{UNFINISHED}")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """Yield a file that takes the place of `path` once it is whole and on disk."""
+    scratch = _scratch_beside(path)
+    try:
+        with scratch.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def creating_folder(path: Path) -> Iterator[Path]:
+    """Yield a folder that becomes `path` once its files are on disk, unless another got there."""
+    scratch = _scratch_beside(path)
+    scratch.mkdir()
+    try:
+        yield scratch
+        for written in scratch.iterdir():
+            with written.open("r+b") as file:
+                os.fsync(file.fileno())
+        if not path.exists():
+            scratch.rename(path)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)

@@ -1,0 +1,91 @@
+"""The closed-form head that names styles: kernel ridge regression on unit vectors.
+
+Up to `EXACT_LIMIT` photos the kernel is exact. Past it, a fixed set of random features stands in
+for the kernel, so that the head's size no longer depends on the number of photos.
+"""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from heritage_retrieval.arrays import Floats, Ints, Mask
+
+EXACT_LIMIT = 4096
+RANDOM_FEATURES = 3328
+_GAMMA = 2.0
+_RANDOM_GAMMA = 1.0
+"""A smoother kernel than the exact one, because random features approximate it better."""
+
+
+def kernel(vectors: Floats, anchors: Floats) -> Floats:
+    """Return exp(gamma * (cosine - 1)), shape (n_vectors, n_anchors)."""
+    return np.exp(_GAMMA * (vectors @ anchors.T - 1))
+
+
+def lift(vectors: Floats) -> Floats:
+    """Return features whose dot products approximate the kernel.
+
+    The constant and linear terms of its series are kept exactly. Random cosines supply the even
+    terms from the second on, which leaves them far less to get wrong than plain Fourier features.
+    """
+    mean, root = np.exp(-_RANDOM_GAMMA / 2), np.float32(_RANDOM_GAMMA**0.5)
+    waves = np.cos(root * vectors @ _directions(vectors.shape[1]))
+    constant = np.full((len(vectors), 1), mean)
+    return np.hstack([constant, mean * root * vectors, (waves - mean) / RANDOM_FEATURES**0.5])
+
+
+@cache
+def _directions(dimension: int) -> Floats:
+    # Stored heads depend on these signs; unlike NumPy's generators, SHAKE will never change.
+    stream = hashlib.shake_128(b"heritage-retrieval").digest(dimension * RANDOM_FEATURES // 8)
+    bits = np.unpackbits(np.frombuffer(stream, np.uint8)).astype(np.float32)
+    return (2 * bits - 1).reshape(dimension, RANDOM_FEATURES)
+
+
+@dataclass(frozen=True, eq=False)
+class Head:
+    """A fitted head. Its columns are `styles`, in increasing order."""
+
+    styles: Ints
+    weights: Floats
+    anchors: Floats | None
+    """The photos' vectors for the exact kernel, or None for random features."""
+    boosts: Floats
+    """A factor per style that makes up for having few photos."""
+    sharpness: float
+    """The inverse temperature that turns scores into calibrated probabilities."""
+    familiar_from: float
+    """The `familiarity` below which a photo is of no known style."""
+
+    def scores(self, vectors: Floats) -> Floats:
+        """Return raw regression scores, near 1 for a photo's style and near 0 for the others."""
+        features = lift(vectors) if self.anchors is None else kernel(vectors, self.anchors)
+        return features @ self.weights
+
+    def probabilities(self, vectors: Floats) -> Floats:
+        """Return shape (n_vectors, n_styles); each row sums to 1."""
+        return self.calibrate(self.scores(vectors))
+
+    def calibrate(self, scores: Floats) -> Floats:
+        logits = self.sharpness * self.boosts * scores.astype(np.float64)
+        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+        return odds / odds.sum(axis=1, keepdims=True)
+
+    def recognises(self, scores: Floats, nearest: Floats) -> Mask:
+        """Tell which photos are of a known style, given the cosine to their nearest example."""
+        return familiarity(scores, nearest) >= self.familiar_from
+
+
+def familiarity(scores: Floats, nearest: Floats) -> Floats:
+    """The best score exposes a related, unregistered style; the cosine, an unrelated subject."""
+    return scores.max(axis=1) + nearest
+
+
+def fit_head(vectors: Floats, labels: Ints) -> Head:
+    """Fit a head to unit vectors in memory. Labels are any integers."""
+    from heritage_retrieval.learning.ridge import Examples, calibrated_head, solve
+
+    examples = Examples(vectors, np.arange(len(vectors)), np.asarray(labels))
+    return calibrated_head(solve(examples), examples.rows)

@@ -1,0 +1,169 @@
+"""Solve the head's ridge regression, and score photos as if they had been left out of it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from scipy import linalg
+
+from heritage_retrieval.arrays import NEAR_COPY, Floats, Ints
+from heritage_retrieval.learning import head as heads
+from heritage_retrieval.learning.head import Head, familiarity, kernel, lift
+from heritage_retrieval.learning.sums import Examples, Sums, summed
+
+
+PENALTY = 0.1
+_FEW = 15
+"""A style with this many photos has its scores doubled; the boost fades as photos are added."""
+_CALIBRATION_PHOTOS = 1024
+_NEIGHBOUR_PHOTOS = 8192
+_REFUSED_SHARE = 0.05
+_BLOCK = 1024
+
+
+class Ridge(ABC):
+    """A solved regression. A position is an index into `examples`."""
+
+    weights: Floats
+    anchors: Floats | None = None
+
+    def __init__(self, examples: Examples) -> None:
+        self.examples = examples
+        self.styles, self.columns, self.counts = np.unique(
+            examples.labels, return_inverse=True, return_counts=True
+        )
+
+    def targets(self, positions: Ints) -> Floats:
+        return (self.columns[positions, None] == np.arange(len(self.styles))).astype(np.float64)
+
+    def scores_without(self, positions: Ints, left_out: Sequence[Ints]) -> Floats:
+        """Score each position with the head that a refit without its `left_out` would give.
+
+        Each `left_out` is sorted and includes the position itself.
+        """
+        scores = np.empty((len(positions), len(self.styles)))
+        groups: dict[bytes, list[int]] = {}
+        for index, group in enumerate(left_out):
+            groups.setdefault(group.tobytes() if len(group) > 1 else b"", []).append(index)
+        alone = np.array(groups.pop(b"", []), dtype=np.intp)
+        for start in range(0, len(alone), _BLOCK):
+            block = alone[start : start + _BLOCK]
+            scores[block] = self._each_without_itself(positions[block])
+        for indices in groups.values():
+            group = left_out[indices[0]]
+            scores[indices] = self._without_group(group, np.searchsorted(group, positions[indices]))
+        return scores
+
+    @abstractmethod
+    def _each_without_itself(self, positions: Ints) -> Floats: ...
+
+    @abstractmethod
+    def _without_group(self, group: Ints, wanted: Ints) -> Floats:
+        """Return the scores of `group[wanted]` from a fit to everything outside the group."""
+
+
+class ExactRidge(Ridge):
+    """One weight per photo and style. With A the inverse, a group's residual is A_gg⁻¹ w_g."""
+
+    def __init__(self, examples: Examples) -> None:
+        super().__init__(examples)
+        everything = np.arange(len(examples.rows))
+        self.anchors = examples.vectors_at(everything)
+        exact = self.anchors.astype(np.float64)
+        self._root = _inverse_root(kernel(exact, exact))
+        self.weights = self._root.T @ (self._root @ self.targets(everything))
+
+    def _each_without_itself(self, positions: Ints) -> Floats:
+        diagonal = np.square(self._root[:, positions]).sum(axis=0)
+        return self.targets(positions) - self.weights[positions] / diagonal[:, None]
+
+    def _without_group(self, group: Ints, wanted: Ints) -> Floats:
+        root = self._root[:, group]
+        return (self.targets(group) - np.linalg.solve(root.T @ root, self.weights[group]))[wanted]
+
+
+class SummedRidge(Ridge):
+    """One weight per feature and style. With H the hat matrix, a residual grows by (I - H_gg)⁻¹."""
+
+    def __init__(self, examples: Examples, sums: Sums) -> None:
+        super().__init__(examples)
+        self._sums = sums
+        self._root = _inverse_root(sums.gram.copy(order="F"))
+        self.weights = self._root.T @ (self._root @ sums.by_style)
+
+    def _whitened_and_residuals(self, positions: Ints) -> tuple[Floats, Floats]:
+        features = lift(self.examples.vectors_at(positions))
+        whitened = linalg.blas.dtrmm(1.0, self._root, features.T, lower=True)
+        return whitened, self.targets(positions) - features @ self.weights
+
+    def _each_without_itself(self, positions: Ints) -> Floats:
+        whitened, residuals = self._whitened_and_residuals(positions)
+        return self.targets(positions) - residuals / (1 - np.square(whitened).sum(axis=0))[:, None]
+
+    def _without_group(self, group: Ints, wanted: Ints) -> Floats:
+        if len(group) > 2 * _BLOCK:  # Subtracting a large site is cheaper than its hat matrix.
+            rest = self._sums.copy()
+            rest.accumulate(self.examples.subset(group), sign=-1)
+            root = _inverse_root(rest.gram)
+            return lift(self.examples.vectors_at(group[wanted])) @ (root.T @ (root @ rest.by_style))
+        whitened, residuals = self._whitened_and_residuals(group)
+        complement = np.eye(len(group)) - whitened.T @ whitened
+        return (self.targets(group) - np.linalg.solve(complement, residuals))[wanted]
+
+
+def solve(examples: Examples, cache: Path | None = None) -> Ridge:
+    """Solve the regression. With `cache`, a large one reads only the examples that changed."""
+    if len(examples.rows) <= heads.EXACT_LIMIT:
+        return ExactRidge(examples)
+    return SummedRidge(examples, summed(examples, cache))
+
+
+def _inverse_root(gram: Floats) -> Floats:
+    """Return lower-triangular R with RᵀR = (gram + penalty)⁻¹. Overwrites `gram`."""
+    gram[np.diag_indices_from(gram)] += PENALTY
+    factor = linalg.cholesky(gram, lower=True, overwrite_a=True, check_finite=False)
+    return linalg.lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]
+
+
+def calibrated_head(ridge: Ridge, unseen: Ints) -> Head:
+    """Return the head, with its temperature and threshold set on left-out photos.
+
+    `unseen` are the positions that the encoder was not trained on. An even sample of them is used.
+    """
+    sample = unseen[:: max(1, len(unseen) // _CALIBRATION_PHOTOS)]
+    sample = sample[ridge.counts[ridge.columns[sample]] > 1]
+    size = len(ridge.columns)
+    pool = np.union1d(sample, np.arange(0, size, max(1, size // _NEIGHBOUR_PHOTOS)))
+    similarity = ridge.examples.vectors_at(sample) @ ridge.examples.vectors_at(pool).T
+    copies = (similarity >= NEAR_COPY) | (sample[:, None] == pool)
+    # A burst of near copies would make the collection look easier than new photos are.
+    scores = ridge.scores_without(sample, [pool[row] for row in copies])
+    nearest = np.where(copies, 0, similarity).max(axis=1, initial=0)
+    boosts = 1 + _FEW / ridge.counts
+    boosts /= boosts.min()
+    return Head(
+        styles=ridge.styles,
+        weights=ridge.weights.astype(np.float32),
+        anchors=ridge.anchors,
+        boosts=boosts,
+        sharpness=_sharpness(boosts * scores, ridge.columns[sample]),
+        familiar_from=_threshold(familiarity(scores, nearest)),
+    )
+
+
+def _sharpness(scores: Floats, truth: Ints) -> float:
+    """Minimise the log loss. A prior around the usual value carries small collections."""
+    candidates = np.geomspace(1, 40, 60)
+    margins = scores - scores.max(axis=1, keepdims=True)
+    right = margins[np.arange(len(truth)), truth].sum()
+    losses = [np.log(np.exp(c * margins).sum(axis=1)).sum() - c * right for c in candidates]
+    return float(candidates[np.argmin(losses + 4 * np.log(candidates / 6) ** 2)])
+
+
+def _threshold(familiarities: Floats) -> float:
+    """Refuse about `_REFUSED_SHARE` of known photos, and fewer while there is little evidence."""
+    count = len(familiarities)
+    if not count:
+        return 0.0
+    return float(np.quantile(familiarities, _REFUSED_SHARE) * count / (count + 5))

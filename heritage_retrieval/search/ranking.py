@@ -1,0 +1,59 @@
+"""Put a gallery in order for one query. Ties keep the gallery's own order."""
+
+from typing import Literal
+
+import numpy as np
+
+from heritage_retrieval.arrays import NEAR_COPY, Floats, Ints
+
+Rank = Literal["style", "look"]
+
+_FIRST_PAGE = 5
+_TURN_COST = 4.0
+"""A style's probability is divided by this each time it takes a place on the first page."""
+
+
+def rank_by_look(similarity: Floats, k: int) -> Ints:
+    """Return the positions of the k most similar photos."""
+    return _smallest(-similarity, k)
+
+
+def rank_by_style(similarity: Floats, columns: Ints, probabilities: Floats, k: int) -> Ints:
+    """Return the positions of the first k photos, by likely style and then by similarity.
+
+    `columns` gives each photo's index into `probabilities`, or -1 if it has no style. Near copies
+    of the query come first, and the first page is shared with likely runner-up styles. A photo
+    without a style keeps the place that its similarity alone gives it.
+    """
+    labelled = np.flatnonzero(columns >= 0)
+    if len(labelled) == len(columns):
+        return _smallest(_style_keys(similarity, columns, probabilities), k)
+    order = rank_by_look(similarity, k)
+    places = columns[order] >= 0
+    keys = _style_keys(similarity[labelled], columns[labelled], probabilities)
+    order[places] = labelled[_smallest(keys, int(places.sum()))]
+    return order
+
+
+def _style_keys(similarity: Floats, columns: Ints, probabilities: Floats) -> Floats:
+    # Cosines span 2, so steps of 4 keep the styles in separate bands.
+    bands = 4.0 * np.argsort(np.argsort(-probabilities, kind="stable")) + 2
+    keys = bands[columns] - similarity
+    copies = similarity >= NEAR_COPY
+    keys[copies] = -2.0 * _FIRST_PAGE - similarity[copies]
+    waiting = np.bincount(columns[~copies], minlength=len(probabilities))
+    claims = probabilities.astype(np.float64)
+    for place in range(int(copies.sum()), min(_FIRST_PAGE, len(keys))):
+        style = int(np.where(waiting > 0, claims, -1).argmax())
+        candidates = np.flatnonzero((columns == style) & (keys > 0))
+        keys[candidates[keys[candidates].argmin()]] = place - _FIRST_PAGE
+        claims[style] /= _TURN_COST
+        waiting[style] -= 1
+    return keys
+
+
+def _smallest(keys: Floats, k: int) -> Ints:
+    if not 0 < k < len(keys):
+        return np.argsort(keys, kind="stable")[:k]
+    within = np.flatnonzero(keys <= np.partition(keys, k - 1)[k - 1])
+    return within[np.argsort(keys[within], kind="stable")[:k]]
