@@ -1,0 +1,56 @@
+# The recipe of the adlfig learner. Studies extend it.
+
+# Network
+backbone: timm/resnet50.a1_in1k # any timm ResNet, such as timm/resnet34.a1_in1k
+pretrained: true # false starts from random weights
+stages: 4 # stages of the backbone that are kept
+head: projection # projection (ADLFIG), centres (DGCRL) or attention (ASEN)
+width: 512 # length of the embedding; the centres head has none of its own
+scale: 16 # length of the embedding when it meets the class centres
+
+# Photos
+side: 224 # pixels
+held_out: 0.2 # share of each style that a collection keeps out of training
+crop: 0.55 # side of a random training crop, as a share of the whole
+
+# Schedule
+seed: 0
+trained_blocks: 1 # residual blocks, counted from the end (3 is the last stage), or all
+epochs: 6
+min_steps: 24 # small increments get more epochs, to reach this many batches
+batch: 32
+optimiser: adamw # or sgd, with momentum 0.9
+rate: 1.0e-3 # learning rate of the head
+backbone_rate: 3.0e-4
+weight_decay: 1.0e-4
+checkpoint_seconds: 5 # an epoch ends with a checkpoint if the last is this old
+
+# Losses; a weight of 0 switches a term off
+cross_entropy: 1
+piecewise: none # reverse or clamp the cross-entropy of photos above `confidence`
+confidence: 0.7
+triplet: 1
+margin: 0.5
+mining: hardest # or all triplets of a batch
+decorrelation: 0
+
+# Losses of increments only
+distillation: 1
+temperature: 2
+mmd: 1
+correlation: 0
+statistics: always # sample old styles from class statistics: always, single (one new style), never
+
+# Hardware
+accelerator: auto # cpu, gpu, cuda or mps
+devices: 1
+strategy: auto # ddp_spawn or ddp_fork
+precision: auto # 32-true, bf16-mixed or 16-mixed
+compile: auto # true or false; auto compiles long runs on CUDA
+
+# These replace the values above when training runs on a GPU.
+gpu:
+  trained_blocks: all
+  epochs: 15
+  backbone_rate: 5.0e-5
+  crop: 0.7

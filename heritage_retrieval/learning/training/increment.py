@@ -1,0 +1,93 @@
+"""Teach a network its next classes. The learner and every study take this same step."""
+
+import copy
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from heritage_retrieval.learning.recipe import Recipe
+from heritage_retrieval.learning.training.hardware import autocast, device_of
+from heritage_retrieval.learning.training.inputs import as_input
+from heritage_retrieval.learning.training.network import Network, Top
+from heritage_retrieval.learning.training.objective import Objective, Penalty
+from heritage_retrieval.learning.training.samples import Samples, Transform, augmented
+from heritage_retrieval.learning.training.trainer import fit
+from heritage_retrieval.progress import Progress, silent
+
+R = TypeVar("R", bound=Recipe)
+
+_PHOTOS_FOR_A_CENTRE = 32
+_VIEWS_FOR_STATISTICS = 96
+
+
+def for_this_machine(recipe: R) -> R:
+    """Return the recipe with its `gpu` section in force if training will run on one."""
+    return recipe if device_of(recipe).type == "cpu" else recipe.on_gpu()
+
+
+def learn(
+    network: Network,
+    samples: Samples,
+    new_styles: Sequence[int],
+    recipe: Recipe,
+    *,
+    penalty: Penalty | None = None,
+    checkpoint: Path | None = None,
+    progress: Progress = silent,
+) -> None:
+    """Give the network an output for each new style and train it on `samples` alone.
+
+    The samples' classes are positions in `[*network.styles, *new_styles]`.
+    """
+    _, top = network.split(recipe.trained_blocks)
+    old, classes = len(network.styles), samples.labels[:, 0]
+    distils = old and (recipe.distillation or recipe.mmd or recipe.correlation)
+    teacher = copy.deepcopy(top).eval().requires_grad_(False) if distils else None
+    alone = len(np.unique(classes)) == 1
+    draws = old and (recipe.statistics == "always" or (recipe.statistics == "single" and alone))
+    # Cross-entropy over one output is always zero, so a lone class competes with the old outputs.
+    first_class = 0 if draws or alone else int(classes.min())
+    transform = partial(augmented, crop=recipe.crop)
+
+    def views(position: int, count: int) -> tuple[Tensor, Tensor]:
+        torch.manual_seed(recipe.seed)
+        members = np.random.default_rng(recipe.seed).permutation(
+            np.flatnonzero(classes == position)
+        )
+        return infer(top, samples.subset(np.resize(members, count)), recipe, transform)
+
+    network.styles = [*network.styles, *new_styles]
+    added = range(old, len(network.styles))
+    # Centres that start at their class's mean need far fewer steps than random ones.
+    means = [views(position, _PHOTOS_FOR_A_CENTRE)[1][:, 0].mean(0) for position in added]
+    network.head.add_classes(F.normalize(torch.stack(means), dim=1))
+    if len(network.styles) > 1:  # One style has nothing to be told apart from.
+        statistics = network.statistics if draws else None
+        objective = Objective(recipe, first_class, teacher, statistics, penalty)
+        options = {"pretrained": top.blocks, "checkpoint": checkpoint, "progress": progress}
+        fit(top, objective, samples, transform, recipe, **options)
+    for position in added:
+        network.statistics.add_class(views(position, _VIEWS_FOR_STATISTICS)[0])
+
+
+def infer(
+    top: Top, samples: Samples, recipe: Recipe, transform: Transform = as_input
+) -> tuple[Tensor, Tensor]:
+    """Return the samples' pooled features (N, D) and embeddings (N, attributes, d) on the CPU."""
+    device = device_of(recipe)
+    top.eval().to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    pooled, embeddings = [], []
+    with torch.no_grad(), autocast(recipe):
+        for start in range(0, len(samples), recipe.batch):
+            rows, _ = samples[start : start + recipe.batch]
+            output = top(transform(rows.to(device)))
+            pooled.append(output.pooled.cpu())
+            embeddings.append(output.embeddings.cpu())
+    top.cpu()
+    return torch.cat(pooled), torch.cat(embeddings)

@@ -1,0 +1,100 @@
+"""Decode each photo once and take it through the frozen trunk once."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from timm.data import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
+from torch import Tensor, nn
+from torch.fx.experimental.optimization import fuse
+
+from heritage_retrieval.errors import PhotoError
+from heritage_retrieval.images.decode import read_photo
+from heritage_retrieval.images.prepare import PREVIEW_SIDE, square_pixels
+from heritage_retrieval.learning.recipe import Recipe
+from heritage_retrieval.learning.training.hardware import autocast, device_of
+from heritage_retrieval.progress import Progress
+
+Photo = Path | bytes
+
+
+def fingerprint(*parts: object) -> str:
+    """Return a short name that changes when any of the JSON-like parts does."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def content_hash(photo: Photo) -> str:
+    if isinstance(photo, bytes):
+        return hashlib.sha256(photo).hexdigest()
+    try:
+        with photo.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise PhotoError(f"{photo}: {error.strerror}") from error
+
+
+def as_input(rows: Tensor) -> Tensor:
+    """Turn stored rows (B, H, W, C), pixels or trunk maps, into float32 channels-last input."""
+    batch = rows.float()
+    if rows.dtype == torch.uint8:
+        mean, std = batch.new_tensor([IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD]) * 255
+        batch = (batch - mean) / std
+    return batch.permute(0, 3, 1, 2)
+
+
+def prepare_inputs(
+    photos: Sequence[Photo], trunk: nn.Module, recipe: Recipe, path: Path, progress: Progress
+) -> NDArray:
+    """Return what the trained part takes in, (N, H, W, C), memory-mapped from `path`.
+
+    Rows are uint8 pixels when the trunk is empty, else the trunk's float16 maps. An existing file
+    is reused, so its name must tell the photos, the trunk and the size.
+    """
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial = path.with_suffix(".partial")
+        with partial.open("wb") as file:
+            done = 0
+            for rows in _through_trunk(photos, trunk, recipe):
+                if not done:
+                    header = np.lib.format.header_data_from_array_1_0(rows)
+                    shape = (len(photos), *rows.shape[1:])
+                    np.lib.format.write_array_header_1_0(file, header | {"shape": shape})
+                file.write(rows.tobytes())
+                done += len(rows)
+                progress("Preparing photos", done, len(photos))
+        partial.replace(path)
+    return np.load(path, mmap_mode="r")
+
+
+def _through_trunk(photos: Sequence[Photo], trunk: nn.Module, recipe: Recipe) -> Iterator[NDArray]:
+    device = device_of(recipe)
+    # Small batches keep a processor's activations in its cache.
+    batches = _decoded(photos, recipe.side, 4 if device.type == "cpu" else 64)
+    if not list(trunk.children()):
+        yield from batches
+        return
+    folded = fuse(trunk).to(device, memory_format=torch.channels_last)
+    for pixels in batches:
+        with torch.inference_mode(), autocast(recipe):
+            maps = folded(as_input(torch.from_numpy(pixels).to(device)))
+        yield maps.permute(0, 2, 3, 1).half().contiguous().cpu().numpy()
+
+
+def _decoded(photos: Sequence[Photo], side: int, size: int) -> Iterator[NDArray[np.uint8]]:
+    def decode(photo: Photo) -> NDArray[np.uint8]:
+        try:
+            return square_pixels(read_photo(photo, PREVIEW_SIDE), side)
+        except PhotoError as error:
+            raise PhotoError(
+                f"{photo if isinstance(photo, Path) else 'A photo'}: {error}"
+            ) from error
+
+    with ThreadPoolExecutor(torch.get_num_threads()) as pool:
+        for start in range(0, len(photos), size):
+            yield np.stack(list(pool.map(decode, photos[start : start + size])))
