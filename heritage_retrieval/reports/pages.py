@@ -22,12 +22,19 @@ def render(template: str, /, **context: Any) -> Markup:
 
 def write_text(path: Path, text: str) -> Path:
     """Write UTF-8, creating the folder if needed, and return `path`."""
+    return write_bytes(path, text.encode())
+
+
+def write_bytes(path: Path, content: bytes) -> Path:
+    """Write a file, creating the folder if needed, and return `path`."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text, encoding="utf-8")
+        path.write_bytes(content)
     except OSError as error:
+        blocked = isinstance(error, FileExistsError)
+        cause = f"'{printable(error.filename)}' is not a folder" if blocked else error.strerror
         raise InputError(
-            f"Cannot write '{printable(path)}': {error.strerror}. "
+            f"Cannot write '{printable(path)}': {cause}. "
             "Choose a folder that you can write to and that has room."
         ) from error
     return path

@@ -67,11 +67,12 @@ def line_plot(
     }
     with matplotlib.style.context(["default", settings]):
         figure = Figure(figsize=(6.4, 3.6))
-        axes = figure.add_axes((0.12, 0.14, 0.86, 0.82), xlabel=x_label, ylabel=y_label)
+        axes = figure.add_axes((0.15, 0.14, 0.83, 0.82), xlabel=x_label, ylabel=y_label)
         for name, colour, marker in looks:
             points = np.array(sorted(series[name].items()), float).reshape(-1, 2)
             axes.plot(*points.T, color=colour, marker=marker, clip_on=False)
-        axes.set_xticks(sorted({x for points in series.values() for x in points}))
+        ticks = sorted({x for points in series.values() for x in points})
+        axes.set_xticks(ticks[:: len(ticks) // 15 + 1])
         axes.grid(axis="y", color="#e4dfd4")
         if fractions:
             low, high = axes.get_ylim()

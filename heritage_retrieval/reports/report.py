@@ -52,7 +52,10 @@ class Report:
             **{name: valid_text(getattr(self, name)) for name in about},
             **{name: int(getattr(self, name)) for name in counts},
             **self.scores.to_json(),
-            "skipped": [{"path": valid_text(s.path), "reason": s.reason} for s in self.skipped],
+            "skipped": [
+                {"path": valid_text(path), "reason": valid_text(reason)}
+                for path, reason in self.skipped
+            ],
             "mistakes": [
                 {
                     "path": valid_text(mistake.path),
