@@ -1,0 +1,120 @@
+"""Draw each query beside its matches in one PNG."""
+
+import io
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from PIL import Image, ImageOps
+from PIL.PngImagePlugin import PngInfo
+
+from heritage_retrieval.errors import InputError, PhotoError
+from heritage_retrieval.images.decode import read_photo
+from heritage_retrieval.names import printable
+
+MATCHES_PER_LINE = 5
+MAX_LINES = 60
+"""About 19,000 px tall, which picture viewers still open."""
+
+_SIDE, _GAP, _LINE_HEIGHT = 240, 16, 312
+_QUERY_COLUMN = _SIDE + 2 * _GAP
+_PAPER, _PANEL, _MOUNT, _INK, _QUIET = "#fdfbf6", "#e9e1d0", "#f1ece1", "#2b2824", "#5f584d"
+_SIGNATURE = ("Software", "heritage-retrieval")
+
+
+@dataclass(frozen=True)
+class Tile:
+    """A picture over two lines of text. A photo that cannot be read leaves an empty mount."""
+
+    photo: Path
+    title: str
+    caption: str
+
+
+@dataclass(frozen=True)
+class SheetRow:
+    query: Tile
+    matches: Sequence[Tile]
+
+
+def draw_sheet(rows: Sequence[SheetRow], out: Path) -> list[str]:
+    """Write the PNG `out`. Return warnings for the user, about letters that no font here has."""
+    # These load Matplotlib and Jinja, which a query without a sheet must not wait for.
+    from heritage_retrieval.reports.lettering import Lettering
+    from heritage_retrieval.reports.pages import write_bytes
+
+    _check(rows, out)
+    placed = list(_layout(rows))
+    lettering = Lettering("".join(printable(tile.title + tile.caption) for tile, _, _ in placed))
+    width = max(x for _, x, _ in placed) + _SIDE + _GAP
+    sheet = Image.new("RGB", (width, sum(map(_lines, rows)) * _LINE_HEIGHT), _PAPER)
+    for tile, x, y in placed:
+        if x == _GAP:
+            sheet.paste(_PANEL, (0, y - _GAP, _QUERY_COLUMN, y - _GAP + _LINE_HEIGHT))
+            sheet.paste(_QUIET, (0, y - _GAP, width, y - _GAP + 1))
+        sheet.paste(_mounted(tile.photo), (x, y))
+        sheet.paste(_INK, (x, y + _SIDE), lettering.line(printable(tile.title), 16, _SIDE))
+        sheet.paste(_QUIET, (x, y + _SIDE + 26), lettering.line(printable(tile.caption), 13, _SIDE))
+
+    png, metadata = io.BytesIO(), PngInfo()
+    metadata.add_text(*_SIGNATURE)
+    sheet.save(png, "PNG", pnginfo=metadata, compress_level=3)
+    write_bytes(out, png.getvalue())
+    if not lettering.missing:
+        return []
+    return [
+        f"No installed font has the letters {' '.join(sorted(lettering.missing)[:8])}, so the "
+        "sheet shows boxes for them. Install a font for that script, such as one from Noto."
+    ]
+
+
+def _check(rows: Sequence[SheetRow], out: Path) -> None:
+    lines = sum(map(_lines, rows))
+    if not lines:
+        raise InputError("There is no query to draw on the sheet. Give at least one photo.")
+    if lines > MAX_LINES:
+        raise InputError(
+            f"A sheet holds {MAX_LINES} lines of {MATCHES_PER_LINE} matches, and this one needs "
+            f"{lines:,}. Query fewer photos at once, or ask for fewer matches with -k."
+        )
+    if out.suffix.lower() != ".png":
+        raise InputError(f"A sheet is a PNG file. End the name '{printable(out)}' with .png.")
+    # In `--sheet *.png` the shell hands over one of the user's photos as the place to write.
+    if _holds_something_else(out):
+        raise InputError(
+            f"'{printable(out)}' exists and is not an earlier sheet, so it is left as it is. "
+            "Choose another name for the sheet."
+        )
+
+
+def _holds_something_else(path: Path) -> bool:
+    try:
+        with path.open("rb") as file:
+            start = file.read(128)
+    except OSError:
+        return False
+    return bool(start) and "\0".join(_SIGNATURE).encode() not in start
+
+
+def _lines(row: SheetRow) -> int:
+    return max(math.ceil(len(row.matches) / MATCHES_PER_LINE), 1)
+
+
+def _layout(rows: Sequence[SheetRow]) -> Iterator[tuple[Tile, int, int]]:
+    """Yield each tile with its top left corner. Matches wrap to the right of their query."""
+    top = _GAP
+    for row in rows:
+        yield row.query, _GAP, top
+        for index, match in enumerate(row.matches):
+            line, column = divmod(index, MATCHES_PER_LINE)
+            yield match, _QUERY_COLUMN + _GAP + column * (_SIDE + _GAP), top + line * _LINE_HEIGHT
+        top += _lines(row) * _LINE_HEIGHT
+
+
+def _mounted(photo: Path) -> Image.Image:
+    try:
+        picture = read_photo(photo, _SIDE)
+    except PhotoError:
+        return Image.new("RGB", (_SIDE, _SIDE), _MOUNT)
+    return ImageOps.pad(picture, (_SIDE, _SIDE), color=_MOUNT)
