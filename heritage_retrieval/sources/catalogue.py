@@ -108,7 +108,7 @@ class _Catalogue:
 
     def _text(self, cells: list[str], column: int) -> str:
         """Return a cell with its values, if it has several, set apart by `fields.SEPARATOR`."""
-        text = cells[column].strip().replace("\r\n", "\n")
+        text = cells[column].strip().replace("\r\n", "\n").replace("\xa0", " ")
         parts = self._separators[column].split(text)
         if len(parts) == 1 or (len(parts) == text.count(fields.SEPARATOR) + 1):
             return text

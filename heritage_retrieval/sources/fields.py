@@ -40,11 +40,12 @@ FIELDS = {
 
 _COORDINATE_HEADER = re.compile(
     r"gps|latitud|longitud|coord|koordinat|easting|northing|geometry|geohash|geoloc|geopoint"
-    r"|(?<![a-z])(lat|lon|lng|long|latlo?ng?|utm|mgrs|wkt|geo|x|y)(?![a-z])(?! [a-z]{4})"
+    r"|(?<![a-z])(lat|lon|lng|long|latlo?ng?|utm|mgrs|wkt|geo|x|y)(?![a-z])(?! (desc|title|name))"
     r"|grid.?ref|o-module-mapping|พิกัด|ละติจูด|ลองจิจูด"
 )
 _COORDINATE_TEXT = re.compile(
-    r"(?<![\d.])-?\d{1,3}\.\d{3,}\s*°?\s*[NS]?(?:[,;/|\s]|%2C){1,4}[EW]?\s?-?\d{1,3}\.\d{3,}"
+    r"(?<![\d.,])\d{1,3}(?:\.\d{2,}|,\d{4,})\s?°?\s?[NS]?(?:[,;/|\s]|%2C){1,4}"
+    r"[EW]?\s?-?\d{1,3}(?:\.\d{2,}|,\d{4,})"
     r"|\d\s?[°º]\s?\d{1,2}(?:\.\d+)?\s?['\u2032\u2019]"
     r"|\b(?:m?lat|latitude|north)\"?\s?[=:]\s?-?\d{1,2}\.\d",
     re.IGNORECASE,
@@ -102,7 +103,7 @@ def without_coordinates(metadata: Mapping[str, str]) -> dict[str, str]:
     """Drop coordinate columns, and any value in another column that holds a position."""
     kept = {}
     for header, cell in metadata.items():
-        if _COORDINATE_HEADER.search(header.lower()):
+        if _COORDINATE_HEADER.search(re.sub("(?<=[a-z])(?=[A-Z])", " ", header).lower()):
             continue
         if not _COORDINATE_TEXT.search(cell):
             kept[header] = cell

@@ -37,7 +37,7 @@ class Row(NamedTuple):
 
 
 def read_sheets(path: Path, encoding: str | None) -> dict[str, list[Row]]:
-    """Return the rows that are not blank, by sheet name. A text file is one sheet without a name."""
+    """Return the rows that are not blank, by sheet name. A text file is one nameless sheet."""
     try:
         check_size(path.stat().st_size)
         content = path.read_bytes()

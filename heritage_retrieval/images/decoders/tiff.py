@@ -37,6 +37,9 @@ def read(file: BinaryIO, kind: str, long_side: int) -> Image.Image:
         if first.is_dng or any(page.photometric in _SENSOR_DATA for page in [first, *nested]):
             from heritage_retrieval.images.decoders import raw
 
+            if first.is_dng:  # LibRaw would find out too, but print it
+                for page in (first, *nested):
+                    _check_whole(page)
             return raw.read(file, kind, long_side)
         pages = (page.aspage() for page in tiff.pages)
         page = next((page for page in pages if not page.is_reduced), first)
@@ -48,9 +51,7 @@ def read(file: BinaryIO, kind: str, long_side: int) -> Image.Image:
             and page.photometric != PHOTOMETRIC.CIELAB
         )
         with room_for(size, _cost(page, streams)):
-            ends = map(sum, zip(page.dataoffsets, page.databytecounts, strict=False))
-            if max(ends, default=0) > tiff.filehandle.size:
-                raise PhotoError("a truncated TIFF file")
+            _check_whole(page)
             if streams:
                 return streamed.read(
                     file, "tiffload_source", long_side, alpha=alpha, page=page.index
@@ -61,6 +62,12 @@ def read(file: BinaryIO, kind: str, long_side: int) -> Image.Image:
                 profile=page.iccprofile,
                 orientation=page.tags.valueof("Orientation", 1),
             )
+
+
+def _check_whole(page: TiffPage) -> None:
+    ends = map(sum, zip(page.dataoffsets, page.databytecounts, strict=False))
+    if max(ends, default=0) > page.parent.filehandle.size:
+        raise PhotoError("a truncated file")
 
 
 def _cost(page: TiffPage, streams: bool) -> float:
