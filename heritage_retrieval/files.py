@@ -1,5 +1,6 @@
-"""Write files and folders so that an interruption leaves either all of one or none of it."""
+"""Hash files, and write them so that an interruption leaves either all of one or none of it."""
 
+import hashlib
 import os
 import shutil
 import uuid
@@ -9,6 +10,11 @@ from pathlib import Path
 from typing import BinaryIO
 
 UNFINISHED = ".unfinished"
+
+
+def file_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _scratch_beside(path: Path) -> Path:

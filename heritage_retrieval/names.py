@@ -34,3 +34,8 @@ def suggestion(wrong: str, known: Iterable[str]) -> str:
     by_key = {name_key(name): name for name in known}
     nearest = difflib.get_close_matches(name_key(wrong), by_key, n=1)
     return f" Did you mean '{by_key[nearest[0]]}'?" if nearest else ""
+
+
+def counted(count: int, noun: str) -> str:
+    """Return "1 photo" or "1,200 photos"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

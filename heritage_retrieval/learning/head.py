@@ -85,7 +85,8 @@ def familiarity(scores: Floats, nearest: Floats) -> Floats:
 
 def fit_head(vectors: Floats, labels: Ints) -> Head:
     """Fit a head to unit vectors in memory. Labels are any integers."""
-    from heritage_retrieval.learning.ridge import Examples, calibrated_head, solve
+    from heritage_retrieval.learning.ridge import calibrated_head, solve
+    from heritage_retrieval.learning.sums import Examples
 
     examples = Examples(vectors, np.arange(len(vectors)), np.asarray(labels))
     return calibrated_head(solve(examples), examples.rows)

@@ -12,7 +12,6 @@ from heritage_retrieval.learning import head as heads
 from heritage_retrieval.learning.head import Head, familiarity, kernel, lift
 from heritage_retrieval.learning.sums import Examples, Sums, summed
 
-
 PENALTY = 0.1
 _FEW = 15
 """A style with this many photos has its scores doubled; the boost fades as photos are added."""
@@ -112,11 +111,11 @@ class SummedRidge(Ridge):
         return (self.targets(group) - np.linalg.solve(complement, residuals))[wanted]
 
 
-def solve(examples: Examples, cache: Path | None = None) -> Ridge:
+def solve(examples: Examples, cache: Path | None = None, *, keep_sums: bool = False) -> Ridge:
     """Solve the regression. With `cache`, a large one reads only the examples that changed."""
     if len(examples.rows) <= heads.EXACT_LIMIT:
         return ExactRidge(examples)
-    return SummedRidge(examples, summed(examples, cache))
+    return SummedRidge(examples, summed(examples, cache, update=keep_sums))
 
 
 def _inverse_root(gram: Floats) -> Floats:

@@ -61,7 +61,7 @@ class Sums:
         self.styles, self.by_style = styles, by_style
 
 
-def summed(examples: Examples, cache: Path | None) -> Sums:
+def summed(examples: Examples, cache: Path | None, *, update: bool) -> Sums:
     """Return the sums of `examples`, reading only those that differ from the cached ones.
 
     The cache lists the examples it covers, so a stale one is still right, and a lost one only
@@ -72,7 +72,7 @@ def summed(examples: Examples, cache: Path | None) -> Sums:
     sums.accumulate(gone, sign=-1)
     sums.keep_styles(np.unique(examples.labels))
     sums.accumulate(new, sign=1)
-    if cache and len(gone.rows) + len(new.rows):
+    if cache and update and len(gone.rows) + len(new.rows):
         with replacing(cache) as file:
             np.savez(file, **vars(sums), rows=examples.rows, labels=examples.labels)
     return sums

@@ -1,35 +1,21 @@
 """Score queries by the very order that `query` returns."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from heritage_retrieval.arrays import Floats, Ints
 from heritage_retrieval.metrics.retrieval import rank_outcome
 from heritage_retrieval.metrics.scores import Outcomes
-from heritage_retrieval.search.ranking import rank_by_look, rank_by_style
-
-_BLOCK_CELLS = 1 << 23
+from heritage_retrieval.search.ranking import rank_by_look, rank_by_style, similarity_rows
 
 
-def similarity_rows(queries: Floats, table: Floats, rows: Ints | None = None) -> Iterator[Floats]:
-    """Yield each query's cosines to the table's `rows` (default: all), in bounded memory."""
-    step = max(1, _BLOCK_CELLS // max(1, len(table)))
-    for start in range(0, len(queries), step):
-        block = np.asarray(queries[start : start + step] @ table.T)
-        yield from block if rows is None else block[:, rows]
-
-
-def score_rankings(
-    styles: Sequence[str],
-    truth: Ints,
-    predicted: Ints,
-    ranked_labels: Iterable[Ints],
+def as_outcomes(
+    styles: Sequence[str], truth: Ints, predicted: Ints, results: Sequence[tuple[int, float]]
 ) -> Outcomes:
-    """Collect outcomes from each query's whole ranking, given as indices into `styles`."""
-    pairs = zip(ranked_labels, truth, strict=True)
-    results = np.array([rank_outcome(labels == true) for labels, true in pairs]).reshape(-1, 2)
-    return Outcomes(styles, truth, predicted, results[:, 0].astype(np.int64), results[:, 1])
+    """Join the named styles with each query's `rank_outcome`."""
+    first_hits, precisions = np.array(results).reshape(-1, 2).T
+    return Outcomes(styles, truth, predicted, first_hits.astype(np.int64), precisions)
 
 
 def score_vectors(
@@ -53,4 +39,5 @@ def score_vectors(
         predicted = probabilities.argmax(axis=1)
         pairs = zip(rows, probabilities, strict=True)
         orders = (rank_by_style(row, labels, odds, size) for row, odds in pairs)
-    return score_rankings(styles, truth, predicted, (labels[order] for order in orders))
+    results = [rank_outcome(labels[o] == true) for o, true in zip(orders, truth, strict=True)]
+    return as_outcomes(styles, truth, predicted, results)

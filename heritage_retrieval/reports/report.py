@@ -43,6 +43,12 @@ class Report:
     skipped: "list[Skipped]"
     mistakes: list[Mistake]
     """The worst first."""
+    answered: Scores
+    """Scores of the queries that were not called unknown."""
+
+    @property
+    def answered_share(self) -> float | None:
+        return self.answered.queries / self.scores.queries if self.scores.queries else None
 
     def to_json(self) -> dict[str, Any]:
         """Return the document that `heritage report --json` prints."""

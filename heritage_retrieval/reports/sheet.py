@@ -12,6 +12,7 @@ from PIL.PngImagePlugin import PngInfo
 from heritage_retrieval.errors import InputError, PhotoError
 from heritage_retrieval.images.decode import read_photo
 from heritage_retrieval.names import printable
+from heritage_retrieval.search.answers import Answer
 
 MATCHES_PER_LINE = 5
 MAX_LINES = 60
@@ -36,6 +37,19 @@ class Tile:
 class SheetRow:
     query: Tile
     matches: Sequence[Tile]
+
+
+def rows_for(answers: Sequence[Answer]) -> list[SheetRow]:
+    return [
+        SheetRow(
+            Tile(Path(answer.query), answer.style or "unknown", Path(answer.query).name),
+            [
+                Tile(m.preview, m.style or "no style", f"{m.similarity:.2f}  {Path(m.path).name}")
+                for m in answer.matches
+            ],
+        )
+        for answer in answers
+    ]
 
 
 def draw_sheet(rows: Sequence[SheetRow], out: Path) -> list[str]:

@@ -1,5 +1,6 @@
 """Put a gallery in order for one query. Ties keep the gallery's own order."""
 
+from collections.abc import Iterator
 from typing import Literal
 
 import numpy as np
@@ -11,6 +12,15 @@ Rank = Literal["style", "look"]
 _FIRST_PAGE = 5
 _TURN_COST = 4.0
 """A style's probability is divided by this each time it takes a place on the first page."""
+_BLOCK_CELLS = 1 << 23
+
+
+def similarity_rows(queries: Floats, table: Floats, rows: Ints | None = None) -> Iterator[Floats]:
+    """Yield each query's cosines to the table's `rows` (default: all), in bounded memory."""
+    step = max(1, _BLOCK_CELLS // max(1, len(table)))
+    for start in range(0, len(queries), step):
+        block = np.asarray(queries[start : start + step] @ table.T)
+        yield from block if rows is None else block[:, rows]
 
 
 def rank_by_look(similarity: Floats, k: int) -> Ints:

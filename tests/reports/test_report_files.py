@@ -23,7 +23,7 @@ def report_of(styles, truth, predicted, **fields):
     truth, predicted = np.array(truth, int), np.array(predicted, int)
     first = np.where(truth == predicted, 1, 3)
     scores = summarise(Outcomes(styles, truth, predicted, first, 1 / first))
-    report = Report(scores, "On test photos.", "analytic", "a/b", "style", 0, 0, 0, [], [])
+    report = Report(scores, "On test photos.", "analytic", "a/b", "style", 0, 0, 0, [], [], scores)
     return replace(report, **fields)
 
 

@@ -1,0 +1,242 @@
+"""The Python interface. Each method imports what it needs, so that small jobs start quickly."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from heritage_retrieval.changes import adding, corrections, history
+from heritage_retrieval.changes.draft import Draft
+from heritage_retrieval.changes.learners import choose_learner, refuse_other_learner
+from heritage_retrieval.collection.folder import Folder, delete
+from heritage_retrieval.collection.records import NO_STYLE, Learner, Method
+from heritage_retrieval.collection.styles import valid_name
+from heritage_retrieval.errors import InputError
+from heritage_retrieval.progress import Progress, silent
+from heritage_retrieval.results import Added, Change, Checked, Status
+from heritage_retrieval.sources.listing import Listing, Skipped
+from heritage_retrieval.sources.nothing import nothing_usable
+from heritage_retrieval.sources.options import CatalogueOptions
+from heritage_retrieval.sources.read import photos_under, read_source
+
+if TYPE_CHECKING:
+    from heritage_retrieval.reports.report import Report
+    from heritage_retrieval.search.answers import Answer
+    from heritage_retrieval.search.gallery import Gallery
+    from heritage_retrieval.search.ranking import Rank
+
+Location = str | os.PathLike[str]
+Locations = Location | Sequence[Location]
+_DETECT = CatalogueOptions()
+
+
+class Collection:
+    """A folder of learned styles and searchable photos. The first `add` creates it.
+
+    `path` defaults to $HERITAGE_COLLECTION, else ./heritage-collection. Every method raises a
+    `HeritageError` when it cannot do its job. Threads may share an instance.
+    """
+
+    def __init__(self, path: Location | None = None, *, progress: Progress = silent) -> None:
+        chosen = path or os.environ.get("HERITAGE_COLLECTION") or "heritage-collection"
+        self.path = Path(chosen).expanduser().absolute()
+        self.progress = progress
+        self._folder = Folder(self.path)
+        self._last_gallery: Gallery | None = None
+
+    def add(
+        self,
+        sources: Locations,
+        *,
+        method: Method | None = None,
+        encoder: str | None = None,
+        settings: Sequence[str] = (),
+        catalogue: CatalogueOptions = _DETECT,
+    ) -> Added:
+        """Add and learn folders with one subfolder per style, catalogues, or unlabelled photos."""
+        parts = [read_source(path, catalogue, exclude=self.path) for path in _paths(sources)]
+        listing = Listing(
+            [i for p in parts for i in p.items], [s for p in parts for s in p.skipped]
+        )
+        with self._adding(listing, method, encoder, settings) as (draft, learner):
+            return adding.add(draft, listing, learner)
+
+    def register(self, style: str, paths: Locations, *, settings: Sequence[str] = ()) -> Added:
+        """Learn one new style from every photo under `paths`. The result carries a receipt."""
+        name = valid_name(style)
+        listing = photos_under(_paths(paths), name, exclude=self.path)
+        with self._adding(listing, None, None, settings) as (draft, learner):
+            return adding.register(draft, name, listing, learner)
+
+    def query(
+        self,
+        photos: Locations,
+        k: int = 10,
+        *,
+        rank: Rank = "style",
+        styles: str | Sequence[str] = (),
+        where: str | Sequence[str] = (),
+        on_skip: Callable[[Skipped], object] | None = None,
+    ) -> list[Answer]:
+        """Name each photo's style and list its k closest photos.
+
+        Matches can be limited to `styles` and to conditions `where` such as "era=Ayutthaya".
+        An unreadable file is an error, unless `on_skip` is there to be told of it.
+        """
+        from heritage_retrieval.search.querying import query_files
+
+        if k < 1:
+            raise InputError(f"-k must be at least 1, not {k}.")
+        gallery, listing = self._gallery(), photos_under(_paths(photos), exclude=self.path)
+        among = gallery.select(_texts(styles), _texts(where))
+        answers, skipped = query_files(gallery, listing, _rank(rank), k, among, self.progress)
+        if not answers or (skipped and not on_skip):
+            raise nothing_usable(skipped)
+        if on_skip:
+            for file in skipped:
+                on_skip(file)
+        return answers
+
+    def report(
+        self,
+        test: Location | None = None,
+        *,
+        rank: Rank = "style",
+        catalogue: CatalogueOptions = _DETECT,
+    ) -> Report:
+        """Score each style on a labelled folder or catalogue, or else by leave-one-out."""
+        from heritage_retrieval.reports import evaluate
+
+        gallery = self._gallery()
+        if not gallery.styles:
+            raise InputError("There is no style to score. Add some with `heritage add`.")
+        if test is None:
+            return evaluate.evaluate_own_photos(gallery, _rank(rank), self.progress)
+        listing = read_source(Path(test), catalogue, exclude=self.path)
+        return evaluate.evaluate_test_set(gallery, listing, _rank(rank), self.progress)
+
+    def status(self) -> Status:
+        """Count the photos of each style."""
+        store = self._folder.store
+        revision = store.latest()
+        counts, learner = store.counts(revision.id), revision.learner
+        return Status(
+            photos=sum(counts.values()),
+            method=learner.method if learner else None,
+            encoder=learner.encoder if learner else None,
+            styles={name: counts[style] for style, name in store.styles(revision.id).items()},
+            unlabelled=counts.get(NO_STYLE, 0),
+            revision=revision.id,
+        )
+
+    def history(self) -> list[Change]:
+        """List the changes, oldest first."""
+        return history.history(self._folder.store)
+
+    def undo(self) -> Change:
+        """Take back the last change that is still in force."""
+        with self._draft() as draft:
+            return history.undo(draft)
+
+    def remove(self, photos: Locations = (), *, styles: str | Sequence[str] = ()) -> Change:
+        """Take photos (by file, folder or hash) and whole styles out. Originals stay."""
+        with self._draft() as draft:
+            chosen = corrections.select(draft, _texts(photos), _texts(styles))
+            return corrections.remove(draft, chosen)
+
+    def relabel(
+        self, photos: Locations = (), *, to: str, styles: str | Sequence[str] = ()
+    ) -> Change:
+        """Move photos, or all photos of `styles`, to the style `to`, which may be new."""
+        with self._draft() as draft:
+            chosen = corrections.select(draft, _texts(photos), _texts(styles))
+            return corrections.relabel(draft, chosen, to)
+
+    def rename(self, old: str, new: str) -> Change:
+        """Give a style another name."""
+        with self._draft() as draft:
+            return corrections.rename(draft, old, new)
+
+    def rebuild(
+        self,
+        *,
+        method: Method | None = None,
+        encoder: str | None = None,
+        settings: Sequence[str] = (),
+    ) -> Change:
+        """Learn everything again from the stored previews, with this or another model."""
+        with self._draft() as draft:
+            learner = choose_learner(draft.base.learner, method, encoder, settings)
+            return corrections.rebuild(draft, learner)
+
+    def purge(self) -> Change:
+        """Erase removed photos, old models and the history. This cannot be undone."""
+        with self._draft() as draft:
+            return history.purge(draft)
+
+    def check(self, *, repair: bool = False) -> Checked:
+        """Verify the database, previews, model, vectors and head."""
+        from heritage_retrieval.changes.checking import check
+
+        self._last_gallery = None
+        with self._folder.writing() if repair else nullcontext():
+            return check(self._folder, self.progress, repair=repair)
+
+    def export(self, out: Location) -> list[Path]:
+        """Write catalogue.csv, vectors.npy and export.json into the folder `out`."""
+        from heritage_retrieval.reports.exporting import export
+
+        return export(self._gallery(), Path(out))
+
+    def _gallery(self) -> Gallery:
+        from heritage_retrieval.search.gallery import Gallery
+
+        revision, gallery = self._folder.store.latest(), self._last_gallery
+        if gallery is None or gallery.revision != revision:
+            gallery = self._last_gallery = Gallery(self._folder, revision)
+        gallery.require_photos()
+        return gallery
+
+    @contextmanager
+    def _draft(self, *, create: bool = False) -> Iterator[Draft]:
+        with self._folder.writing(create=create):
+            draft = Draft(self._folder, self.progress)
+            yield draft
+            if draft.revision.model != draft.base.model:
+                delete(self._folder.training)
+
+    @contextmanager
+    def _adding(
+        self, listing: Listing, method: Method | None, encoder: str | None, settings: Sequence[str]
+    ) -> Iterator[tuple[Draft, Learner]]:
+        if not listing.items:
+            raise nothing_usable(listing.skipped)
+        if not self._folder.exists():
+            choose_learner(None, method, encoder, settings)  # A mistake should create nothing.
+        with self._draft(create=True) as draft:
+            current = draft.base.learner
+            learner = choose_learner(current, method, encoder, settings)
+            if current:
+                refuse_other_learner(current, learner)
+                learner = learner._replace(encoder=current.encoder)
+            yield draft, learner
+
+
+def _texts(given: Locations) -> list[str]:
+    return [os.fspath(one) for one in ([given] if isinstance(given, str | os.PathLike) else given)]
+
+
+def _paths(given: Locations) -> list[Path]:
+    texts = _texts(given)
+    if not all(texts):
+        raise InputError("A path is empty. Write . for the current folder.")
+    return [Path(text) for text in texts]
+
+
+def _rank(rank: Rank) -> Rank:
+    if rank not in ("style", "look"):
+        raise InputError(f"There is no rank order '{rank}'. Use style or look.")
+    return rank

@@ -1,0 +1,1 @@
+"""Everything that changes a collection. Callers hold the writer lock."""

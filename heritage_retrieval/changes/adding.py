@@ -1,0 +1,94 @@
+"""Add photos, and register a new style."""
+
+import time
+from collections.abc import Sequence
+
+from heritage_retrieval.changes.draft import Draft
+from heritage_retrieval.changes.learners import train_network, use_pretrained
+from heritage_retrieval.changes.reconcile import recognise, reconcile
+from heritage_retrieval.collection.records import Learner
+from heritage_retrieval.errors import InputError, PhotoError
+from heritage_retrieval.names import counted, name_key, printable
+from heritage_retrieval.results import Added
+from heritage_retrieval.sources.listing import Item, Listing, Skipped
+from heritage_retrieval.sources.nothing import nothing_usable
+
+
+def add(draft: Draft, listing: Listing, learner: Learner) -> Added:
+    result = _gather(draft, listing, learner)
+    if draft.edits:
+        _learn(draft, learner, result)
+        draft.prepare()
+        summary = f"Added {counted(result.added, 'photo')}"
+        if draft.names:
+            summary += f", with {counted(len(draft.names), 'new style')}"
+        if result.updated:
+            summary += f"; updated the path or metadata of {result.updated:,}"
+        draft.publish("add", summary)
+    return result
+
+
+def register(draft: Draft, name: str, listing: Listing, learner: Learner) -> Added:
+    from heritage_retrieval.reports.receipt import measure_before, write_receipt
+
+    started = time.monotonic()
+    if existing := draft.keys.get(name_key(name)):
+        raise InputError(
+            f"The style '{printable(draft.styles[existing])}' exists already. To give it more "
+            "photos, put them in a subfolder of that name and use `heritage add`."
+        )
+    result = _gather(draft, listing, learner)
+    if not result.added:
+        raise nothing_usable(result.skipped)
+    _learn(draft, learner, result)
+    before = measure_before(draft.folder, draft.base, draft.progress)
+    ridge = draft.prepare()
+    assert ridge is not None
+    result.receipt = write_receipt(draft.folder, draft.revision, ridge, before, started)
+    draft.publish("register", f"Registered '{name}' from {counted(result.added, 'photo')}")
+    return result
+
+
+def _gather(draft: Draft, listing: Listing, learner: Learner) -> Added:
+    draft.revision = draft.revision._replace(learner=learner)
+    items, known = recognise(draft, listing.items)
+    result = Added(unchanged=len(listing.items) - len(items), skipped=list(listing.skipped))
+    unread = [item for item in items if item.path not in known]
+    photos = known | _read(draft, learner, unread) if unread or not draft.base.model else known
+    copies: dict[int, list[Item]] = {}
+    for item in items:
+        if isinstance(photo := photos[item.path], PhotoError):
+            result.skipped.append(Skipped(item.path, str(photo)))
+        else:
+            copies.setdefault(photo, []).append(item)
+    if copies:
+        reconcile(draft, copies, result)
+    if not (draft.edits or result.unchanged or (copies and draft.base.model)):
+        raise nothing_usable(result.skipped)
+    return result
+
+
+def _read(draft: Draft, learner: Learner, items: Sequence[Item]) -> dict[str, int | PhotoError]:
+    from heritage_retrieval.encoders.exported import Encoder
+    from heritage_retrieval.indexing.intake import take_in
+
+    if learner.method == "adlfig":
+        encoder = None
+    elif draft.base.model:
+        encoder = Encoder(draft.folder.models / draft.base.model)
+    else:
+        encoder = use_pretrained(draft, learner.encoder)
+    return take_in(draft.folder, items, encoder, draft.progress)
+
+
+def _learn(draft: Draft, learner: Learner, result: Added) -> None:
+    if learner.method != "adlfig":
+        return
+    novel = [entry for entry in draft.edits.values() if entry and entry.style in draft.names]
+    if novel or not draft.base.model:
+        train_network(draft, learner, novel, first=not draft.base.model)
+    if indexed := result.added - len(novel):
+        result.notes.append(
+            f"Indexed {counted(indexed, 'photo')} without training: adlfig trains only on new "
+            "styles. `heritage rebuild` trains on everything."
+        )

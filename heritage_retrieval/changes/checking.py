@@ -1,0 +1,118 @@
+"""Verify a collection, and remake what can be made again."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from heritage_retrieval.changes.learners import install
+from heritage_retrieval.collection.folder import Folder
+from heritage_retrieval.collection.records import Entry
+from heritage_retrieval.collection.snapshot import Snapshot
+from heritage_retrieval.collection.vectors import map_vectors
+from heritage_retrieval.encoders.exported import is_intact
+from heritage_retrieval.errors import CollectionError, PhotoError
+from heritage_retrieval.images.decode import read_photo
+from heritage_retrieval.images.prepare import PREVIEW_SIDE
+from heritage_retrieval.indexing.embedding import embed_previews, photo_hash
+from heritage_retrieval.indexing.intake import write_preview
+from heritage_retrieval.indexing.workers import batches, in_parallel
+from heritage_retrieval.learning.models import pretrained_encoder
+from heritage_retrieval.learning.stored_heads import fit_and_save, load_head
+from heritage_retrieval.names import counted
+from heritage_retrieval.progress import Progress
+from heritage_retrieval.results import Checked
+
+
+class _Fault(NamedTuple):
+    text: str
+    mend: Callable[[], object] | None = None
+    blocks: bool = False
+    """Whether the later checks depend on this part."""
+
+
+def check(folder: Folder, progress: Progress, *, repair: bool) -> Checked:
+    revision = folder.store.latest()
+    entries = list(folder.store.entries(revision.id).values())
+    problems, repaired = [], []
+    for fault in _faults(Snapshot(folder, revision), entries, progress):
+        if repair and fault.mend:
+            try:
+                fault.mend()
+                repaired.append(fault.text)
+                continue
+            except CollectionError as error:
+                problems.append(f"{fault.text} {error}")
+        else:
+            problems.append(
+                fault.text + (" `heritage check --repair` may mend it." * bool(fault.mend))
+            )
+        if fault.blocks:
+            break
+    unavailable = sorted(entry.path for entry in entries if not entry.available())
+    return Checked(not problems, len(entries), problems, repaired, unavailable)
+
+
+def _faults(snapshot: Snapshot, entries: list[Entry], progress: Progress) -> Iterator[_Fault]:
+    """Yield faults in an order in which each one's remedy needs only the parts before it."""
+    folder, revision = snapshot.folder, snapshot.revision
+    if damage := folder.store.damage():
+        yield _Fault(f"The database is damaged ({damage[0]}). Restore it from a copy.", blocks=True)
+    for batch in batches(entries, "Checking previews", progress):
+        read = in_parallel(lambda entry: read_photo(folder.preview(entry.sha256), 32), batch)
+        for entry, result in zip(batch, read, strict=True):
+            if isinstance(result, PhotoError):
+                text = f"The preview of {entry.path} is missing or damaged."
+                yield _Fault(text, partial(_remake_preview, folder, entry))
+    if not entries:
+        return
+    if not is_intact(folder.models / revision.model):
+        text = f"The model {revision.model} is missing or damaged."
+        yield _Fault(text, partial(_reinstall, snapshot, progress), blocks=True)
+    if lost := _lost_vectors(snapshot):
+        text = f"The vectors of {counted(len(lost), 'photo')} are missing or damaged."
+        yield _Fault(text, partial(embed_previews, folder, snapshot.encoder, lost, progress), True)
+    if snapshot.styles and (lost or not _head_fits(snapshot)):
+        yield _Fault("The head that names styles needs refitting.", partial(_refit, snapshot))
+
+
+def _remake_preview(folder: Folder, entry: Entry) -> None:
+    try:
+        if photo_hash(Path(entry.path)) != entry.sha256:
+            raise PhotoError("it has changed")
+        write_preview(folder, entry.sha256, read_photo(Path(entry.path), PREVIEW_SIDE))
+    except PhotoError as error:
+        raise CollectionError(
+            f"Its original cannot be used ({error}). Connect its drive, or `heritage remove` it."
+        ) from error
+
+
+def _reinstall(snapshot: Snapshot, progress: Progress) -> None:
+    learner = snapshot.revision.learner
+    if learner and learner.method == "analytic":
+        encoder = pretrained_encoder(learner.encoder, progress)
+        if encoder.card.fingerprint == snapshot.revision.model:
+            install(snapshot.folder, encoder)
+            return
+    raise CollectionError("It cannot be made again exactly. `heritage rebuild` makes a new one.")
+
+
+def _lost_vectors(snapshot: Snapshot) -> list[int]:
+    path = snapshot.folder.vector_file(snapshot.revision.model)
+    table = map_vectors(path, snapshot.encoder.card.dimension)
+    whole = np.flatnonzero(np.abs(np.einsum("ij,ij->i", table, table) - 1) < 1e-3)
+    return np.setdiff1d(snapshot.photos, whole).tolist()
+
+
+def _head_fits(snapshot: Snapshot) -> bool:
+    try:
+        return load_head(snapshot).styles.tolist() == list(snapshot.styles)
+    except CollectionError:
+        return False
+
+
+def _refit(snapshot: Snapshot) -> None:
+    snapshot.folder.sums_file(snapshot.revision.model).unlink(missing_ok=True)
+    fit_and_save(snapshot)

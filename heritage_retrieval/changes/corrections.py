@@ -1,0 +1,123 @@
+"""Remove and relabel photos, rename styles, and move to another model."""
+
+import os
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from heritage_retrieval.changes.draft import Draft
+from heritage_retrieval.changes.learners import train_network, use_pretrained
+from heritage_retrieval.collection.records import Entry, Learner
+from heritage_retrieval.collection.styles import find_style, valid_name
+from heritage_retrieval.errors import InputError
+from heritage_retrieval.files import file_hash
+from heritage_retrieval.names import counted, name_key, printable
+from heritage_retrieval.results import Change
+
+
+def select(draft: Draft, photos: Sequence[str], styles: Sequence[str]) -> list[Entry]:
+    """Return the named photos and all photos of the named styles."""
+    if not photos and not styles:
+        raise InputError("Name the photos, or a style with --style.")
+    entries = draft.store.entries(draft.base.id).values()
+    wanted = {find_style(draft.styles, name) for name in styles}
+    chosen = {entry.photo: entry for entry in entries if entry.style in wanted}
+    index = _Index(entries)
+    for name in photos:
+        found = index.find(name)
+        if not found:
+            hint = " For a whole style, use --style." if name_key(name) in draft.keys else ""
+            raise InputError(
+                f"No photo in the collection is at '{printable(name)}' or has that content, so "
+                f"nothing was changed. Give a path as `heritage query` shows it.{hint}"
+            )
+        chosen |= {entry.photo: entry for entry in found}
+    return list(chosen.values())
+
+
+class _Index:
+    """Finds photos by stored path or folder, by a copy of the file, or by the start of its hash."""
+
+    def __init__(self, entries: Iterable[Entry]) -> None:
+        self._by_hash = {entry.sha256: entry for entry in entries}
+        self._by_path: dict[str, list[Entry]] = {}
+        for entry in self._by_hash.values():
+            self._by_path.setdefault(_composed(entry.path), []).append(entry)
+
+    def find(self, name: str) -> list[Entry]:
+        if not name:  # An unset shell variable must not mean the whole working directory.
+            return []
+        path = Path(os.path.normpath(Path(name).expanduser().absolute()))
+        key = _composed(str(path))
+        if path.is_file() and (copy := self._by_hash.get(file_hash(path))):
+            return [copy]
+        if key in self._by_path:
+            return self._by_path[key]
+        inside = key.rstrip(os.sep) + os.sep
+        found = [e for at, there in self._by_path.items() if at.startswith(inside) for e in there]
+        if not found and re.fullmatch("[0-9a-f]{12,64}", name):
+            return [entry for sha256, entry in self._by_hash.items() if sha256.startswith(name)]
+        return found
+
+
+def _composed(path: str) -> str:
+    return unicodedata.normalize("NFC", path)
+
+
+def remove(draft: Draft, entries: Sequence[Entry]) -> Change:
+    draft.edits = {entry.photo: None for entry in entries}
+    draft.prepare()
+    left = draft.store.styles(draft.revision.id)
+    gone = [f"'{name}'" for style, name in draft.styles.items() if style not in left]
+    summary = f"Removed {counted(len(entries), 'photo')}"
+    summary += f", which ends {', '.join(gone)}" if gone else ""
+    return draft.publish("remove", summary, *_retraining_note(entries))
+
+
+def relabel(draft: Draft, entries: Sequence[Entry], name: str) -> Change:
+    style = draft.style_for(valid_name(name))
+    moved = [entry for entry in entries if entry.style != style]
+    shown = (draft.styles | draft.names)[style]
+    if not moved:
+        raise InputError(f"Those photos are '{printable(shown)}' already.")
+    draft.edits = {entry.photo: entry._replace(style=style) for entry in moved}
+    draft.prepare()
+    summary = f"Relabelled {counted(len(moved), 'photo')} as "
+    summary += f"the new style '{shown}'" if draft.names else f"'{shown}'"
+    return draft.publish("relabel", summary, *_retraining_note(moved))
+
+
+def _retraining_note(entries: Sequence[Entry]) -> list[str]:
+    trained = sum(entry.trained for entry in entries)
+    note = (
+        f"Answers follow this change, but the network keeps what it learned from "
+        f"{counted(trained, 'photo')} of these. `heritage rebuild` retrains it."
+    )
+    return [note] if trained else []
+
+
+def rename(draft: Draft, old: str, new: str) -> Change:
+    style, name = find_style(draft.styles, old), valid_name(new)
+    if draft.keys.get(name_key(name), style) != style:
+        raise InputError(
+            f"There is a style '{printable(name)}' already. To merge the two, use "
+            "`heritage relabel --style OLD --to NEW`."
+        )
+    draft.names[style] = name
+    draft.prepare()
+    return draft.publish("rename", f"Renamed '{draft.styles[style]}' to '{name}'")
+
+
+def rebuild(draft: Draft, learner: Learner) -> Change:
+    entries = [e._replace(trained=False) for e in draft.store.entries(draft.base.id).values()]
+    if not entries:
+        raise InputError("There is nothing to rebuild. Add photos with `heritage add`.")
+    draft.revision = draft.revision._replace(learner=learner)
+    draft.edits = {entry.photo: entry for entry in entries}
+    if learner.method == "adlfig":
+        train_network(draft, learner, [entry for entry in entries if entry.style], first=True)
+    else:
+        use_pretrained(draft, learner.encoder)
+    draft.prepare()
+    return draft.publish("rebuild", f"Rebuilt with {learner.method} on '{learner.encoder}'")

@@ -1,0 +1,68 @@
+"""A change on its way into a collection. Nothing shows until it is published."""
+
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING
+
+from heritage_retrieval.collection.folder import Folder
+from heritage_retrieval.collection.records import Entry, Revision
+from heritage_retrieval.collection.styles import by_key
+from heritage_retrieval.names import name_key
+from heritage_retrieval.progress import Progress
+from heritage_retrieval.results import Change
+
+if TYPE_CHECKING:
+    from heritage_retrieval.learning.ridge import Ridge
+
+
+class Draft:
+    def __init__(self, folder: Folder, progress: Progress) -> None:
+        self.folder, self.store, self.progress = folder, folder.store, progress
+        self.base = self.store.latest()
+        self.styles = self.store.styles(self.base.id)
+        self.keys = by_key(self.styles)
+        self.names: dict[int, str] = {}
+        """New and renamed styles."""
+        self.edits: dict[int, Entry | None] = {}
+        """New and changed entries; None removes one."""
+        self.revision = self.base._replace(id=self.base.id + 1, origin=self.base.id + 1)
+
+    def style_for(self, name: str) -> int:
+        """Return the identifier of a style, giving out a new one for a new name."""
+        key = name_key(name)
+        if key not in self.keys:
+            self.revision = self.revision._replace(last_style=self.revision.last_style + 1)
+            self.keys[key] = self.revision.last_style
+            self.names[self.keys[key]] = name
+        return self.keys[key]
+
+    def prepare(self) -> "Ridge | None":
+        """Put everything that the new revision needs on disk. Returns the refitted regression."""
+        from heritage_retrieval.collection.snapshot import Snapshot
+        from heritage_retrieval.indexing.embedding import embed_previews
+        from heritage_retrieval.learning.stored_heads import fit_and_save
+
+        new = self.revision
+        self.store.stage(new.id, self.names, self.edits)
+        if not self.edits and new.model == self.base.model:
+            return None
+        self.revision = new._replace(head=new.id if self.store.styles(new.id) else 0)
+        snapshot = Snapshot(self.folder, self.revision)
+        missing = self.store.without_vector(new.id, new.model)
+        embed_previews(self.folder, snapshot.encoder, missing, self.progress)
+        if not snapshot.styles:
+            return None
+        self.progress("Fitting the styles", 0, 0)
+        return fit_and_save(snapshot)
+
+    def described(self, action: str, summary: str) -> Revision:
+        time = datetime.now(UTC).isoformat(timespec="seconds")
+        return self.revision._replace(time=time, action=action, summary=summary)
+
+    def publish(self, action: str, summary: str, *notes: str) -> Change:
+        revision = self.described(action, summary)
+        self.store.publish(revision)
+        return as_change(revision, notes=notes)
+
+
+def as_change(revision: Revision, *, undone: bool = False, notes: tuple[str, ...] = ()) -> Change:
+    return Change(revision.id, revision.time, revision.action, revision.summary, undone, notes)

@@ -1,0 +1,59 @@
+"""List changes, take the last one back, or give up the past for good."""
+
+from heritage_retrieval.changes.draft import Draft, as_change
+from heritage_retrieval.collection.folder import delete
+from heritage_retrieval.collection.store import Store
+from heritage_retrieval.errors import InputError
+from heritage_retrieval.results import Change
+
+
+def history(store: Store) -> list[Change]:
+    revisions = store.revisions()
+    in_force, origin = set(), revisions[max(revisions)].origin
+    while origin in revisions:
+        in_force.add(origin)
+        origin = revisions[origin - 1].origin if origin - 1 in revisions else -1
+    return [
+        as_change(revision, undone=revision.origin == number and number not in in_force)
+        for number, revision in revisions.items()
+        if number
+    ]
+
+
+def undo(draft: Draft) -> Change:
+    """Return to the state before the last change still in force, with the very same head."""
+    revisions = draft.store.revisions()
+    earlier = revisions.get(draft.base.origin - 1)
+    if earlier is None:
+        raise InputError("There is nothing to undo. `heritage history` lists the changes.")
+    draft.revision = earlier._replace(id=draft.revision.id, last_style=draft.base.last_style)
+    draft.store.stage_return(draft.revision.id, earlier.id)
+    return draft.publish("undo", f"Undid: {revisions[draft.base.origin].summary}")
+
+
+def purge(draft: Draft) -> Change:
+    """Erase the records first, so that a second run can finish erasing the files."""
+    import numpy as np
+
+    from heritage_retrieval.collection.snapshot import Snapshot
+    from heritage_retrieval.collection.vectors import write_vectors
+
+    folder = draft.folder
+    revision = draft.described("purge", "Purged removed photos, old models and earlier history")
+    draft.store.publish_alone(revision)
+    kept = {folder.preview(entry.sha256) for entry in draft.store.entries(revision.id).values()}
+    kept |= {folder.models / revision.model, folder.head_file(revision.head)}
+    kept.add(folder.vector_file(revision.model))
+    stored = [*folder.previews.glob("*/*"), *folder.models.glob("*"), *folder.heads.glob("*")]
+    for path in [*stored, *folder.vectors.glob("*"), folder.training]:
+        if path not in kept:
+            delete(path)
+    if revision.model:
+        snapshot = Snapshot(folder, revision)
+        table = snapshot.table
+        unused = np.setdiff1d(np.arange(len(table)), snapshot.photos).tolist()
+        blank = np.zeros(table.shape[1])
+        write_vectors(folder.vector_file(revision.model), dict.fromkeys(unused, blank))
+    note = "An adlfig network keeps traces of removed photos until `heritage rebuild` and a purge."
+    trained = revision.learner is not None and revision.learner.method == "adlfig"
+    return as_change(revision, notes=(note,) if trained else ())

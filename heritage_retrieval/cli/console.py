@@ -1,0 +1,112 @@
+"""Results go to standard output and everything else to standard error. All text stays text."""
+
+import json
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from datetime import timedelta
+from typing import TYPE_CHECKING, TypeVar
+
+from heritage_retrieval.names import printable
+from heritage_retrieval.progress import Progress
+from heritage_retrieval.sources.listing import Skipped
+
+if TYPE_CHECKING:
+    import rich.progress
+
+T = TypeVar("T")
+_QUIET_SECONDS = 0.5
+_LINE_SECONDS = 10.0
+
+
+def say(text: str = "") -> None:
+    print(printable(text))
+
+
+def warn(text: str) -> None:
+    print(*map(printable, text.split("\n")), sep="\n", file=sys.stderr)
+
+
+def warn_skipped(file: Skipped) -> None:
+    warn(f"Skipped {printable(file.path)}: {printable(file.reason)}")
+
+
+def present(result: T, show: Callable[[T], None], as_json: bool) -> None:
+    """Print a result, or a list of them, for a program or for a person."""
+    if not as_json:
+        show(result)
+        return
+    print(json.dumps(result, default=lambda part: part.to_json(), allow_nan=False))
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], align: str) -> None:
+    """`align` has an l or an r for each column. Nothing is cut, so paths can be copied."""
+    from rich.cells import cell_len
+
+    lines = [[printable(str(cell)) for cell in row] for row in (header, *rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    lines.insert(1, ["-" * width for width in widths])
+    for line in lines:
+        cells = []
+        for cell, width, side in zip(line, widths, align, strict=True):
+            padding = " " * (width - cell_len(cell))
+            cells.append(cell + padding if side == "l" else padding + cell)
+        print("  ".join(cells).rstrip())
+
+
+def percent(share: float | None) -> str:
+    return "-" if share is None else f"{share:.1%}"
+
+
+class _Reporter:
+    """Shows a bar in a terminal and an occasional line in a log. Quick jobs show nothing."""
+
+    def __init__(self, stack: ExitStack) -> None:
+        self._stack, self._stage, self._terminal = stack, "", sys.stderr.isatty()
+        self._began = self._stage_began = self._last_line = time.monotonic()
+        self._first_done = 0
+        self._bar: rich.progress.Progress | None = None
+
+    def __call__(self, stage: str, done: int, total: int) -> None:
+        now, fresh = time.monotonic(), stage != self._stage
+        if fresh:
+            self._stage, self._stage_began, self._first_done = stage, now, done
+        if 0 < total < 8 and now - self._began < _QUIET_SECONDS:
+            return
+        text = f"{done:,}/{total:,}" if total else ""
+        if self._first_done < done < total:
+            left = (now - self._stage_began) * (total - done) / (done - self._first_done)
+            text += f", {timedelta(seconds=round(left))} left"
+        if self._terminal:
+            self._draw(stage, done, total, text, fresh)
+        elif fresh or now - self._last_line > _LINE_SECONDS:
+            self._last_line = now
+            warn(f"{stage} {text}".strip())
+
+    def _draw(self, stage: str, done: int, total: int, text: str, fresh: bool) -> None:
+        from rich import console, progress
+
+        if self._bar is None:
+            label, detail = (
+                progress.TextColumn(field, markup=False)
+                for field in ("{task.description}", "{task.fields[text]}")
+            )
+            bar = progress.Progress(
+                *(label, progress.BarColumn(), detail),
+                console=console.Console(stderr=True),
+                transient=True,
+                redirect_stdout=False,
+            )
+            self._bar = self._stack.enter_context(bar)
+        if fresh or not self._bar.task_ids:
+            for task in self._bar.task_ids:
+                self._bar.remove_task(task)
+            self._bar.add_task(printable(stage), total=total or None, text=text)
+        self._bar.update(self._bar.task_ids[0], completed=done, text=text)
+
+
+@contextmanager
+def progress_bars() -> Iterator[Progress]:
+    with ExitStack() as stack:
+        yield _Reporter(stack)

@@ -1,0 +1,90 @@
+"""Commands that correct a collection: remove, relabel, rename, history and undo."""
+
+from typing import Annotated
+
+import typer
+
+from heritage_retrieval.cli import options as opt
+from heritage_retrieval.cli.console import present
+from heritage_retrieval.cli.tables import show_change, show_history
+
+app = typer.Typer()
+
+Photos = Annotated[
+    list[str] | None,
+    typer.Argument(help="Photos or folders as `query` shows them, copies of photos, or hashes."),
+]
+Styles = Annotated[list[str] | None, typer.Option(help="All photos of this style. Repeatable.")]
+
+
+@app.command()
+def remove(
+    context: typer.Context,
+    photos: Photos = None,
+    style: Styles = None,
+    collection: opt.Where = None,
+    as_json: opt.AsJson = False,
+) -> None:
+    """Take photos or a whole style out of the collection. Originals are never touched.
+
+    Examples:
+      heritage remove photos/Prang/blurred.jpg
+      heritage remove --style "Square wooden"
+    """
+    with opt.opened(context, collection) as opened:
+        change = opened.remove(photos or (), styles=style or ())
+    present(change, show_change, as_json)
+
+
+@app.command()
+def relabel(
+    context: typer.Context,
+    to: Annotated[str, typer.Option(metavar="STYLE", help="The right style, old or new.")],
+    photos: Photos = None,
+    style: Styles = None,
+    collection: opt.Where = None,
+    as_json: opt.AsJson = False,
+) -> None:
+    """Give photos another style, or their first.
+
+    Examples:
+      heritage relabel photos/Prang/041.jpg --to Bell-shaped
+      heritage relabel --style Lankan --to "Lankan art"
+    """
+    with opt.opened(context, collection) as opened:
+        change = opened.relabel(photos or (), to=to, styles=style or ())
+    present(change, show_change, as_json)
+
+
+@app.command()
+def rename(
+    context: typer.Context,
+    old: Annotated[str, typer.Argument(help="The style's present name.")],
+    new: Annotated[str, typer.Argument(help="Its new name.")],
+    collection: opt.Where = None,
+    as_json: opt.AsJson = False,
+) -> None:
+    """Rename a style.
+
+    Example:
+      heritage rename Lankan "Lankan art"
+    """
+    with opt.opened(context, collection) as opened:
+        change = opened.rename(old, new)
+    present(change, show_change, as_json)
+
+
+@app.command()
+def history(
+    context: typer.Context, collection: opt.Where = None, as_json: opt.AsJson = False
+) -> None:
+    """List the changes made to the collection."""
+    with opt.opened(context, collection) as opened:
+        present(opened.history(), show_history, as_json)
+
+
+@app.command()
+def undo(context: typer.Context, collection: opt.Where = None, as_json: opt.AsJson = False) -> None:
+    """Take the last change back. Repeat to go further."""
+    with opt.opened(context, collection) as opened:
+        present(opened.undo(), show_change, as_json)

@@ -1,0 +1,57 @@
+"""Commands that look after a collection: check, export and purge."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from heritage_retrieval.cli import options as opt
+from heritage_retrieval.cli.console import present, say
+from heritage_retrieval.cli.tables import show_change, show_checked
+
+app = typer.Typer()
+
+
+@app.command()
+def check(
+    context: typer.Context,
+    repair: Annotated[bool, typer.Option("--repair", help="Remake what is damaged.")] = False,
+    collection: opt.Where = None,
+    as_json: opt.AsJson = False,
+) -> None:
+    """Verify the database, previews, model and vectors. Exits with 1 if any is damaged."""
+    with opt.opened(context, collection) as opened:
+        checked = opened.check(repair=repair)
+    present(checked, show_checked, as_json)
+    raise typer.Exit(0 if checked.ok else 1)
+
+
+@app.command()
+def export(
+    context: typer.Context,
+    out: Annotated[Path, typer.Argument(help="The folder to write.")] = Path("heritage-export"),
+    collection: opt.Where = None,
+    as_json: opt.AsJson = False,
+) -> None:
+    """Write the catalogue as CSV, which `add` reads back, and the vectors as NumPy.
+
+    Example:
+      heritage export backup/
+    """
+    with opt.opened(context, collection) as opened:
+        files = [str(path) for path in opened.export(out)]
+    present({"files": files}, lambda _: say(f"Wrote {', '.join(files)}."), as_json)
+
+
+@app.command()
+def purge(
+    context: typer.Context,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
+    collection: opt.Where = None,
+    as_json: opt.AsJson = False,
+) -> None:
+    """Erase removed photos, old models and the history for good."""
+    if not yes:
+        typer.confirm("Nothing before a purge can be undone. Go on?", abort=True, err=True)
+    with opt.opened(context, collection) as opened:
+        present(opened.purge(), show_change, as_json)

@@ -1,0 +1,91 @@
+"""Commands that teach a collection: add, register and rebuild."""
+
+from typing import Annotated
+
+import typer
+
+from heritage_retrieval.cli import options as opt
+from heritage_retrieval.cli.console import present
+from heritage_retrieval.cli.tables import show_added, show_change
+
+app = typer.Typer()
+
+
+@app.command()
+def add(
+    context: typer.Context,
+    sources: Annotated[
+        list[str],
+        typer.Argument(
+            help="Folders with one subfolder per style, or CSV, TSV or xlsx catalogues."
+        ),
+    ],
+    method: opt.MethodName = None,
+    encoder: opt.EncoderName = None,
+    settings: opt.Settings = None,
+    encoding: opt.Encoding = None,
+    path_column: opt.PathColumn = None,
+    style_column: opt.StyleColumn = None,
+    photos: opt.Photos = None,
+    separator: opt.Separator = "|",
+    column: opt.Column = None,
+    sheet: opt.Sheet = None,
+    collection: opt.Where = None,
+    as_json: opt.AsJson = False,
+) -> None:
+    """Add photos and learn their styles, creating the collection if needed.
+
+    Adding the same photos again changes nothing, and an interrupted run goes on where it stopped.
+
+    Examples:
+      heritage add photos/
+      heritage add catalogue.csv --style-column Subject
+      heritage add photos/ --method adlfig
+    """
+    with opt.opened(context, collection) as opened:
+        result = opened.add(
+            sources,
+            method=method,
+            encoder=encoder,
+            settings=settings or (),
+            catalogue=opt.catalogue_options(context),
+        )
+    present(result, show_added, as_json)
+
+
+@app.command()
+def register(
+    context: typer.Context,
+    style: Annotated[str, typer.Argument(help="The new style's name.")],
+    paths: Annotated[list[str], typer.Argument(help="Its photos, or folders of them.")],
+    settings: opt.Settings = None,
+    collection: opt.Where = None,
+    as_json: opt.AsJson = False,
+) -> None:
+    """Learn one new style, and show how the old ones do before and after.
+
+    Example:
+      heritage register "Lankan art" new-photos/
+    """
+    with opt.opened(context, collection) as opened:
+        result = opened.register(style, paths, settings=settings or ())
+    present(result, show_added, as_json)
+
+
+@app.command()
+def rebuild(
+    context: typer.Context,
+    method: opt.MethodName = None,
+    encoder: opt.EncoderName = None,
+    settings: opt.Settings = None,
+    collection: opt.Where = None,
+    as_json: opt.AsJson = False,
+) -> None:
+    """Learn everything again, with this or another model. Needs no originals; can be undone.
+
+    Example:
+      heritage rebuild --encoder facebook/dinov2-base
+    """
+    with opt.opened(context, collection) as opened:
+        change = opened.rebuild(method=method, encoder=encoder, settings=settings or ())
+    present(change, show_change, as_json)

@@ -1,0 +1,54 @@
+"""Put the commands together, and turn errors into messages and exit codes."""
+
+import io
+import sys
+from typing import Annotated
+
+import typer
+
+from heritage_retrieval.cli import ask, correct, demo, experiment, keep, learn
+from heritage_retrieval.cli import options as opt
+from heritage_retrieval.cli.console import warn
+from heritage_retrieval.errors import HeritageError
+
+app = typer.Typer(
+    name="heritage",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for group in (demo, learn, ask, correct, keep):
+    app.add_typer(group.app)
+app.add_typer(experiment.app, name="experiment")
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(version("heritage-retrieval"))
+        raise typer.Exit
+
+
+@app.callback()
+def root(
+    collection: opt.Where = None,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Photo search for cultural heritage that learns new styles without forgetting old ones.
+
+    Start with `heritage demo`, or with `heritage add FOLDER` on one subfolder per style.
+    """
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        app()
+    except (HeritageError, OSError) as error:
+        warn(f"Error: {error}")
+        sys.exit(1)

@@ -1,0 +1,68 @@
+"""Options that several commands share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from heritage_retrieval.api import Collection
+from heritage_retrieval.cli.console import progress_bars
+from heritage_retrieval.collection.records import Method
+from heritage_retrieval.sources.options import CatalogueOptions
+
+Where = Annotated[
+    Path | None,
+    typer.Option(
+        "--collection",
+        "-c",
+        metavar="DIR",
+        help="The collection's folder. Default: $HERITAGE_COLLECTION, else ./heritage-collection.",
+    ),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+MethodName = Annotated[
+    Method | None,
+    typer.Option(help="analytic (the default) learns in seconds; adlfig trains a ResNet50."),
+]
+EncoderName = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="A preset (default, fast), a Hugging Face id or a folder."),
+]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Change the adlfig recipe. Repeatable."),
+]
+RankName = Annotated[
+    Literal["style", "look"],
+    typer.Option(help="style puts likely styles first; look is plain visual similarity."),
+]
+
+
+def _catalogue(help: str, metavar: str = "NAME") -> Any:
+    return typer.Option(help=help, metavar=metavar, rich_help_panel="Catalogues")
+
+
+Encoding = Annotated[str | None, _catalogue("The text encoding, such as cp874.")]
+PathColumn = Annotated[str | None, _catalogue("The column that names the photo files.")]
+StyleColumn = Annotated[str | None, _catalogue("The column that holds the style, or none.")]
+Photos = Annotated[Path | None, _catalogue("Where to find files named in URLs.", "DIR")]
+Separator = Annotated[str, _catalogue("What separates several values in a cell.", "TEXT")]
+Column = Annotated[list[str] | None, _catalogue("Read a header as a field.", "FIELD=HEADER")]
+Sheet = Annotated[str | None, _catalogue("The sheet of a workbook.")]
+
+
+def catalogue_options(context: typer.Context) -> CatalogueOptions:
+    """Gather the options above from the running command."""
+    given = context.params
+    named = {field: given[field] for field in CatalogueOptions._fields if field in given}
+    photos = given["photos"] and Path(given["photos"])
+    return CatalogueOptions(**named)._replace(photos=photos, columns=tuple(given["column"] or ()))
+
+
+@contextmanager
+def opened(context: typer.Context, path: Path | None) -> Iterator[Collection]:
+    """Yield the collection named after the command or before it, with progress on show."""
+    with progress_bars() as progress:
+        yield Collection(path or context.find_root().params.get("collection"), progress=progress)

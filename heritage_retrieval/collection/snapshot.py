@@ -1,0 +1,66 @@
+"""One revision of a collection as arrays, ready for searching and fitting."""
+
+from functools import cached_property
+
+import numpy as np
+
+from heritage_retrieval.arrays import Floats, Ints
+from heritage_retrieval.collection.folder import Folder
+from heritage_retrieval.collection.records import NO_STYLE, Entry, Revision
+from heritage_retrieval.collection.vectors import map_vectors
+from heritage_retrieval.encoders.exported import Encoder
+from heritage_retrieval.errors import CollectionError, InputError
+
+
+class Snapshot:
+    """A position is an index into `photos`, which are in the order of their content hashes."""
+
+    def __init__(self, folder: Folder, revision: Revision) -> None:
+        self.folder, self.revision = folder, revision
+        self.styles = folder.store.styles(revision.id)
+        self.names = list(self.styles.values())
+        members = np.array(folder.store.members(revision.id), np.int64).reshape(-1, 3)
+        self.photos, self.labels, self.trained = members[:, 0], members[:, 1], members[:, 2] > 0
+        self.labelled = np.flatnonzero(self.labels != NO_STYLE)
+        self.columns = np.searchsorted([NO_STYLE, *self.styles], self.labels) - 1
+        """Each photo's index into `names`, or -1 if it has no style."""
+
+    def require_photos(self) -> None:
+        if not len(self.photos):
+            raise InputError(f"{self.folder.root} has no photos. Add some with `heritage add`.")
+
+    @cached_property
+    def encoder(self) -> Encoder:
+        encoder = Encoder(self.folder.models / self.revision.model)
+        if encoder.card.fingerprint != self.revision.model:
+            raise CollectionError(
+                f"{encoder.folder} is not the model that made this collection's vectors, and "
+                "the two cannot be mixed. Run `heritage rebuild`."
+            )
+        return encoder
+
+    @cached_property
+    def table(self) -> Floats:
+        """The model's vectors, by photo identifier."""
+        path = self.folder.vector_file(self.revision.model)
+        table = map_vectors(path, self.encoder.card.dimension)
+        if len(self.photos) and len(table) <= self.photos.max():
+            raise CollectionError(f"{path} is missing or cut short. Run `heritage check --repair`.")
+        return table
+
+    def entries(self, positions: Ints) -> list[Entry]:
+        photos = self.photos[positions].tolist()
+        found = self.folder.store.entries(self.revision.id, photos)
+        return [found[photo] for photo in photos]
+
+    @cached_property
+    def metadata(self) -> list[dict[str, str]]:
+        """Every photo's metadata, by position."""
+        stored = self.folder.store.metadata(self.revision.id)
+        return [dict(stored.get(photo, ())) for photo in self.photos.tolist()]
+
+    def position_of(self, hashes: list[str]) -> dict[str, int]:
+        """Return the positions of those of the hashes that this revision holds."""
+        by_photo = {photo: h for h, photo in self.folder.store.photo_ids(hashes).items()}
+        positions = np.flatnonzero(np.isin(self.photos, list(by_photo))).tolist()
+        return {by_photo[int(self.photos[position])]: position for position in positions}

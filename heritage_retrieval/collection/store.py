@@ -1,0 +1,226 @@
+"""All of a collection's SQL. Each call is one transaction, and any thread may make it."""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from heritage_retrieval.collection.records import Entry, Learner, Revision, SeenFile
+from heritage_retrieval.collection.schema import FORMAT, OPEN, SCHEMA
+from heritage_retrieval.errors import CollectionError
+from heritage_retrieval.files import replacing
+
+_AT = "since <= :at AND until > :at"
+_LISTED = "(SELECT value FROM json_each(:listed))"
+_VERSIONED = {"styles": "style, name", "entries": "photo, path, style, metadata, trained"}
+_ANY_TEXT = ("utf-8", "surrogatepass")  # A file name need not be valid Unicode.
+
+
+class Store:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._uri = f"{path.absolute().as_uri()}?mode=rw"
+        [(found,)] = self._rows("PRAGMA user_version")
+        if found > FORMAT:
+            raise CollectionError(
+                f"{path.parent} has format {found}, from a newer heritage-retrieval than this one "
+                f"(format {FORMAT}). Upgrade the package to open it."
+            )
+
+    @staticmethod
+    def create(path: Path) -> None:
+        with closing(sqlite3.connect(":memory:")) as database, replacing(path) as file:
+            database.executescript(SCHEMA)
+            file.write(database.serialize())
+
+    @contextmanager
+    def _transaction(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with closing(sqlite3.connect(self._uri, uri=True, timeout=60)) as database, database:
+                yield database
+        except sqlite3.Error as error:
+            raise CollectionError(
+                f"{self._path} cannot be used ({error}). Check that the disk has room and can be "
+                "written; if the file is damaged, restore the collection from a copy."
+            ) from error
+
+    def _rows(self, query: str, **values: Any) -> list[Any]:
+        with self._transaction() as database:
+            return database.execute(query, values).fetchall()
+
+    # Reading
+
+    def latest(self) -> Revision:
+        return _revision(self._rows("SELECT * FROM revisions ORDER BY id DESC LIMIT 1")[0])
+
+    def revisions(self) -> dict[int, Revision]:
+        return {row[0]: _revision(row) for row in self._rows("SELECT * FROM revisions ORDER BY id")}
+
+    def styles(self, at: int) -> dict[int, str]:
+        return dict(self._rows(f"SELECT style, name FROM styles WHERE {_AT} ORDER BY style", at=at))
+
+    def names_ever(self, at: int) -> list[tuple[int, str]]:
+        """Return each style's present and former names."""
+        return self._rows("SELECT DISTINCT style, name FROM styles WHERE since <= :at", at=at)
+
+    def counts(self, at: int) -> dict[int, int]:
+        query = f"SELECT style, count(*) FROM entries WHERE {_AT} GROUP BY style"
+        return dict(self._rows(query, at=at))
+
+    def members(self, at: int) -> list[tuple[int, int, int]]:
+        """Return (photo, style, trained) by content hash, an order that no history affects."""
+        return self._rows(
+            f"SELECT photo, style, trained FROM photos CROSS JOIN entries ON photo = id WHERE {_AT}"
+            " ORDER BY sha256",
+            at=at,
+        )
+
+    def entries(self, at: int, photos: Iterable[int] | None = None) -> dict[int, Entry]:
+        """Return the entries of these photos, or of all, by content hash."""
+        rows = self._rows(
+            "SELECT photo, sha256, path, style, metadata, trained, EXISTS (SELECT 1 FROM files"
+            " WHERE files.path = entries.path AND files.photo != id) FROM entries JOIN photos"
+            f" ON photo = id WHERE {_AT} {'' if photos is None else f'AND photo IN {_LISTED}'}"
+            " ORDER BY sha256",
+            at=at,
+            listed=json.dumps([int(photo) for photo in (() if photos is None else photos)]),
+        )
+        return {
+            photo: Entry(
+                photo, sha, path.decode(*_ANY_TEXT), style, json.loads(text), *map(bool, flags)
+            )
+            for photo, sha, path, style, text, *flags in rows
+        }
+
+    def metadata(self, at: int) -> dict[int, Mapping[str, str]]:
+        """Return the metadata of the photos that have any."""
+        rows = self._rows(
+            f"SELECT photo, metadata FROM entries WHERE {_AT} AND metadata != '{{}}'", at=at
+        )
+        return {photo: json.loads(text) for photo, text in rows}
+
+    def photo_ids(self, hashes: Iterable[str]) -> dict[str, int]:
+        query = f"SELECT sha256, id FROM photos WHERE sha256 IN {_LISTED}"
+        return dict(self._rows(query, listed=json.dumps(list(hashes))))
+
+    def hashes(self, photos: Iterable[int]) -> dict[int, str]:
+        query = f"SELECT id, sha256 FROM photos WHERE id IN {_LISTED}"
+        return dict(self._rows(query, listed=json.dumps(list(photos))))
+
+    def seen_files(self, at: int, first: str, last: str) -> dict[str, tuple[Any, ...]]:
+        """Map each path from `first` to `last` to (size, mtime_ns, photo, style).
+
+        The style is None unless the photo's entry has that very path.
+        """
+        rows = self._rows(
+            "SELECT files.path, size, mtime_ns, files.photo, style FROM files LEFT JOIN"
+            f" entries ON entries.photo = files.photo AND entries.path = files.path AND {_AT}"
+            " WHERE files.path BETWEEN :first AND :last",
+            at=at,
+            first=first.encode(*_ANY_TEXT),
+            last=last.encode(*_ANY_TEXT),
+        )
+        return {row[0].decode(*_ANY_TEXT): row[1:] for row in rows}
+
+    def without_vector(self, at: int, model: str) -> list[int]:
+        rows = self._rows(
+            f"SELECT photo FROM entries WHERE {_AT} AND NOT EXISTS (SELECT 1 FROM vectors"
+            " WHERE model = :model AND vectors.photo = entries.photo)",
+            at=at,
+            model=model,
+        )
+        return [photo for (photo,) in rows]
+
+    def damage(self) -> list[str]:
+        return [found for (found,) in self._rows("PRAGMA integrity_check") if found != "ok"]
+
+    # Work that no reader sees yet, and that a second attempt finds again
+
+    def add_photos(self, hashes: Sequence[str]) -> None:
+        with self._transaction() as database:
+            database.executemany("INSERT INTO photos (sha256) VALUES (?)", zip(hashes))
+
+    def add_files(self, files: Iterable[SeenFile]) -> None:
+        rows = ((file.path.encode(*_ANY_TEXT), *file[1:]) for file in files)
+        with self._transaction() as database:
+            database.executemany("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)", rows)
+
+    def add_vectors(self, model: str, photos: Iterable[int]) -> None:
+        rows = ((model, photo) for photo in photos)
+        with self._transaction() as database:
+            database.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", rows)
+
+    def stage(self, at: int, names: Mapping[int, str], edits: Mapping[int, Entry | None]) -> None:
+        """Prepare revision `at`. None removes a photo, and a style ends with its last photo."""
+        rows = (
+            (e.photo, e.path.encode(*_ANY_TEXT), e.style, json.dumps(e.metadata), e.trained, at)
+            for e in edits.values()
+            if e
+        )
+        with self._staging(at) as database:
+            for table, key, keys in (("styles", "style", names), ("entries", "photo", edits)):
+                database.execute(
+                    f"UPDATE {table} SET until = :at WHERE until = {OPEN} AND {key} IN {_LISTED}",
+                    {"at": at, "listed": json.dumps(list(keys))},
+                )
+            database.executemany(f"INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, {OPEN})", rows)
+            database.executemany(f"INSERT INTO styles VALUES (?, ?, {at}, {OPEN})", names.items())
+            database.execute(
+                f"UPDATE styles SET until = {at} WHERE until = {OPEN}"
+                f" AND style NOT IN (SELECT style FROM entries WHERE until = {OPEN})"
+            )
+
+    def stage_return(self, at: int, earlier: int) -> None:
+        """Prepare revision `at` as a copy of revision `earlier`."""
+        with self._staging(at) as database:
+            for table, columns in _VERSIONED.items():
+                database.execute(
+                    f"UPDATE {table} SET until = {at} WHERE until = {OPEN} AND since > {earlier}"
+                )
+                database.execute(
+                    f"INSERT INTO {table} SELECT {columns}, {at}, {OPEN} FROM {table}"
+                    f" WHERE {_AT} AND until < {OPEN}",
+                    {"at": earlier},
+                )
+
+    @contextmanager
+    def _staging(self, at: int) -> Iterator[sqlite3.Connection]:
+        """Drop whatever an interrupted attempt at this revision left."""
+        with self._transaction() as database:
+            for table in _VERSIONED:
+                database.execute(f"DELETE FROM {table} WHERE since = {at}")
+                database.execute(f"UPDATE {table} SET until = {OPEN} WHERE until = {at}")
+            yield database
+
+    # Visible changes
+
+    def publish(self, revision: Revision) -> None:
+        with self._transaction() as database:
+            _insert(database, revision)
+
+    def publish_alone(self, revision: Revision) -> None:
+        """Publish an unchanged state, and erase every record that it does not need."""
+        with self._staging(revision.id) as database:
+            database.execute("PRAGMA secure_delete = ON")
+            database.execute("DELETE FROM revisions")
+            _insert(database, revision)
+            for table in _VERSIONED:
+                database.execute(f"DELETE FROM {table} WHERE until < {OPEN}")
+            for table, photo in (("photos", "id"), ("files", "photo"), ("vectors", "photo")):
+                database.execute(
+                    f"DELETE FROM {table} WHERE {photo} NOT IN (SELECT photo FROM entries)"
+                )
+            database.execute("DELETE FROM vectors WHERE model != ?", (revision.model,))
+        self._rows("VACUUM")
+
+
+def _insert(database: sqlite3.Connection, revision: Revision) -> None:
+    row = revision._asdict() | {"learner": json.dumps(revision.learner)}
+    database.execute("INSERT INTO revisions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", [*row.values()])
+
+
+def _revision(row: Sequence[Any]) -> Revision:
+    revision, stored = Revision(*row), json.loads(row[5])
+    return revision._replace(learner=stored and Learner(stored[0], stored[1], tuple(stored[2])))

@@ -1,0 +1,30 @@
+"""Look styles up by the names that people type."""
+
+from collections.abc import Mapping
+
+from heritage_retrieval.errors import InputError
+from heritage_retrieval.names import name_key, printable, suggestion, tidy
+
+_LISTED = 30
+
+
+def by_key(styles: Mapping[int, str]) -> dict[str, int]:
+    return {name_key(name): style for style, name in styles.items()}
+
+
+def find_style(styles: Mapping[int, str], name: str) -> int:
+    style = by_key(styles).get(name_key(name))
+    if style is None:
+        names = sorted(styles.values())
+        listed = f"The styles are: {', '.join(names)}." if 0 < len(names) <= _LISTED else ""
+        raise InputError(
+            f"There is no style '{printable(name)}'.{suggestion(name, names)} "
+            f"{listed or '`heritage status` lists the styles.'}"
+        )
+    return style
+
+
+def valid_name(name: str) -> str:
+    if not tidy(name):
+        raise InputError("A style's name cannot be empty.")
+    return tidy(name)

@@ -1,0 +1,101 @@
+"""Run an exported network without torch.
+
+Its folder holds `encoder.json`, the float graph and, where int8 helps, a reduced graph together
+with probe pictures and the float graph's vectors for them.
+"""
+
+import json
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from heritage_retrieval.arrays import Floats
+from heritage_retrieval.encoders import runtime
+from heritage_retrieval.encoders.machine import cache_folder, cores, processor_key
+from heritage_retrieval.errors import ModelError
+from heritage_retrieval.files import file_hash
+from heritage_retrieval.images.prepare import square_pixels
+
+CARD, FLOAT, REDUCED, PROBE = "encoder.json", "float.onnx", "int8.onnx", "probe.npz"
+AGREEMENT = 0.97
+"""The least mean cosine to the float graph, on the probe pictures, at which int8 is used."""
+
+
+class Card(NamedTuple):
+    """What `encoder.json` says about a model."""
+
+    fingerprint: str
+    """A hash of the weights and preprocessing. Only vectors that share it can be compared."""
+    side: int
+    dimension: int
+    files: dict[str, str]
+    """The SHA-256 of each other file in the folder."""
+
+
+def read_card(folder: Path) -> Card:
+    try:
+        return Card(**json.loads((folder / CARD).read_bytes()))
+    except (OSError, ValueError, TypeError) as error:
+        raise ModelError(
+            f"The model in {folder} is missing or damaged. Run `heritage check --repair`."
+        ) from error
+
+
+def is_intact(folder: Path) -> bool:
+    try:
+        return all(file_hash(folder / n) == h for n, h in read_card(folder).files.items())
+    except (ModelError, OSError):
+        return False
+
+
+def run(session: runtime.Session, pixels: NDArray[np.uint8], output: str = "vector") -> Floats:
+    return np.asarray(session.run([output], {"pixels": pixels[None]})[0])
+
+
+def agrees_with_float(session: runtime.Session, folder: Path) -> bool:
+    with np.load(folder / PROBE) as probe:
+        pairs = zip(probe["pixels"], probe["vectors"], strict=True)
+        cosines = [run(session, pixels) @ vector for pixels, vector in pairs]
+    return bool(np.mean(cosines) >= AGREEMENT)
+
+
+class Encoder:
+    """Turns photos into unit vectors. One instance can serve many threads."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.card = read_card(folder)
+        self._session = cache(self._open)
+
+    def warm_up(self, *, alone: bool) -> None:
+        """Load the graph now, instead of in every thread that first needs it."""
+        self._session(alone)
+
+    def embed(self, photo: Image.Image, *, alone: bool = False) -> Floats:
+        """Return shape (dimension,). Runs on one core, or on all if the photo comes `alone`."""
+        return run(self._session(alone), square_pixels(photo, self.card.side))
+
+    def patches(self, photo: Image.Image) -> Floats:
+        """Return the features of each part of the photo, shape (rows, columns, channels)."""
+        return run(self._session(True), square_pixels(photo, self.card.side), "patches")
+
+    def _open(self, alone: bool) -> runtime.Session:
+        threads = cores() if alone else 1
+        if REDUCED in self.card.files:
+            # Integer kernels differ between processors, so each one has to prove itself once.
+            name = f"{self.card.files[REDUCED][:16]}-{processor_key()}"
+            passed = cache_folder() / "checked" / name
+            reduced = runtime.open_session(self.folder / REDUCED, threads)
+            if passed.exists():
+                return reduced
+            if agrees_with_float(reduced, self.folder):
+                with suppress(OSError):  # A read-only cache only means checking again.
+                    passed.parent.mkdir(parents=True, exist_ok=True)
+                    passed.touch()
+                return reduced
+        return runtime.open_session(self.folder / FLOAT, threads)

@@ -1,0 +1,29 @@
+"""ONNX Runtime, set up so that it reports nothing."""
+
+import os
+from pathlib import Path
+
+# Official builds upload usage events and store a device identifier unless this is set before
+# the library starts. It lasts for this process only.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+import onnxruntime
+
+from heritage_retrieval.errors import ModelError
+
+onnxruntime.disable_telemetry_events()
+
+Session = onnxruntime.InferenceSession
+
+
+def open_session(graph: Path, threads: int) -> Session:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 4
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    try:
+        return Session(graph.read_bytes(), options, providers=["CPUExecutionProvider"])
+    except Exception as error:  # The runtime's errors share no narrower base.
+        raise ModelError(
+            f"The model {graph} cannot be loaded ({error}). Run `heritage check --repair`."
+        ) from error

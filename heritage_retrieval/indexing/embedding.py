@@ -1,0 +1,68 @@
+"""Embed photos from outside a collection, and the previews inside one."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from heritage_retrieval.arrays import Floats
+from heritage_retrieval.collection.folder import Folder
+from heritage_retrieval.collection.vectors import write_vectors
+from heritage_retrieval.encoders.exported import Encoder
+from heritage_retrieval.errors import CollectionError, PhotoError
+from heritage_retrieval.files import file_hash
+from heritage_retrieval.images.decode import read_photo
+from heritage_retrieval.images.prepare import PREVIEW_SIDE
+from heritage_retrieval.indexing.workers import batches, in_parallel
+from heritage_retrieval.progress import Progress
+
+
+class Embedded(NamedTuple):
+    sha256: str
+    vector: Floats
+
+
+def photo_hash(source: Path | bytes) -> str:
+    try:
+        return file_hash(source) if isinstance(source, Path) else hashlib.sha256(source).hexdigest()
+    except OSError as error:
+        raise PhotoError(f"cannot be read ({error.strerror})") from error
+
+
+def embed_photos(
+    encoder: Encoder, sources: Sequence[Path | bytes], progress: Progress
+) -> list[Embedded | PhotoError]:
+    alone = len(sources) == 1
+
+    def embed(source: Path | bytes) -> Embedded:
+        vector = encoder.embed(read_photo(source, PREVIEW_SIDE), alone=alone)
+        return Embedded(photo_hash(source), vector)
+
+    encoder.warm_up(alone=alone)
+    parts = batches(sources, "Reading photos", progress)
+    return [result for batch in parts for result in in_parallel(embed, batch)]
+
+
+def embed_previews(
+    folder: Folder, encoder: Encoder, photos: Sequence[int], progress: Progress
+) -> None:
+    """Store vectors made from the photos' previews, so that the originals may be offline."""
+    for batch in batches(photos, "Indexing photos", progress):
+        encoder.warm_up(alone=False)
+        hashes = folder.store.hashes(batch)
+        previews = [folder.preview(hashes[photo]) for photo in batch]
+        results = in_parallel(lambda path: encoder.embed(read_photo(path, PREVIEW_SIDE)), previews)
+        vectors = {}
+        for photo, preview, result in zip(batch, previews, results, strict=True):
+            if isinstance(result, PhotoError):
+                raise CollectionError(
+                    f"The preview {preview} is damaged ({result}). Run `heritage check --repair`."
+                )
+            vectors[photo] = result
+        store_vectors(folder, encoder, vectors)
+
+
+def store_vectors(folder: Folder, encoder: Encoder, vectors: Mapping[int, Floats]) -> None:
+    """Write the vectors, and only then record that they exist."""
+    write_vectors(folder.vector_file(encoder.card.fingerprint), vectors)
+    folder.store.add_vectors(encoder.card.fingerprint, vectors)

@@ -1,0 +1,1 @@
+"""Turning torch networks into torch-free encoders."""

@@ -1,0 +1,121 @@
+"""DINOv2 rewritten for one photo at a time on a CPU, from its Hugging Face weights."""
+
+from collections.abc import Mapping
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+_MERGED_SHARE = {3: 1 / 4, 5: 1 / 4, 7: 1 / 8, 9: 1 / 8}
+"""The share of the photo's patches that each of these blocks, of twelve, merges away."""
+_EPSILON = 1e-6
+_HEAD_WIDTH = 64
+
+
+class _Dense(nn.Module):
+    """A linear layer, with a per-channel factor folded in, stored the way ONNX multiplies."""
+
+    def __init__(self, weight: Tensor, bias: Tensor, factor: Tensor | float = 1.0) -> None:
+        super().__init__()
+        self.weight = nn.Parameter((weight.T * factor).contiguous())
+        self.bias = nn.Parameter(bias * factor)
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        return tokens @ self.weight + self.bias
+
+
+def _norm(weight: Tensor, bias: Tensor) -> nn.LayerNorm:
+    norm = nn.LayerNorm(len(weight), _EPSILON)
+    norm.load_state_dict({"weight": weight, "bias": bias})
+    return norm
+
+
+class _Block(nn.Module):
+    def __init__(self, weights: Mapping[str, Tensor], prefix: str) -> None:
+        super().__init__()
+
+        def pair(name: str) -> tuple[Tensor, Tensor]:
+            return weights[f"{prefix}{name}.weight"], weights[f"{prefix}{name}.bias"]
+
+        query, key, value = (pair(f"attention.attention.{n}") for n in ("query", "key", "value"))
+        joined = (torch.cat([query[i] * _HEAD_WIDTH**-0.5, key[i], value[i]]) for i in (0, 1))
+        self.width = len(key[1])
+        self.norm1, self.norm2 = _norm(*pair("norm1")), _norm(*pair("norm2"))
+        self.qkv = _Dense(*joined)
+        self.mix = _Dense(*pair("attention.output.dense"), weights[f"{prefix}layer_scale1.lambda1"])
+        self.widen = _Dense(*pair("mlp.fc1"))
+        self.narrow = _Dense(*pair("mlp.fc2"), weights[f"{prefix}layer_scale2.lambda1"])
+
+    def attend(self, tokens: Tensor, sizes: Tensor | None) -> tuple[Tensor, Tensor]:
+        """Return the new tokens, and how much the class token attended to each."""
+        heads = self.width // _HEAD_WIDTH
+        parts = self.qkv(self.norm1(tokens)).reshape(-1, 3 * heads, _HEAD_WIDTH).transpose(0, 1)
+        query, key, value = parts.split(heads)
+        logits = query @ key.transpose(1, 2)
+        # A merged token draws the attention of all the patches it stands for.
+        attention = (logits if sizes is None else logits + sizes.log()).softmax(-1)
+        mixed = (attention @ value).transpose(0, 1).reshape(1, -1, self.width)
+        return tokens + self.mix(mixed), attention[:, 0].mean(0)
+
+    def feed(self, tokens: Tensor) -> Tensor:
+        return tokens + self.narrow(functional.gelu(self.widen(self.norm2(tokens))))
+
+
+def _merge(
+    patches: Tensor, sizes: Tensor, attention: Tensor, keep: int
+) -> tuple[Tensor, Tensor, Tensor]:
+    """Average each patch into the most similar of `keep` survivors.
+
+    A patch survives if it is attended to and unlike every patch that is attended to more.
+    Returns the survivors, their sizes and the survivor that each patch went to.
+    """
+    unit = functional.normalize(patches, dim=1)
+    similarity = unit @ unit.T
+    covered = torch.where(attention[None] > attention[:, None], similarity, -1.0).amax(1)
+    survivors = (attention * (1 - covered)).topk(keep).indices
+    home = similarity[survivors].argmax(0)
+    shares = (home[None] == torch.arange(keep)[:, None]) * sizes
+    # Exactly equal patches all go to one survivor and would leave the others empty.
+    shares = shares + 1e-3 * (survivors[:, None] == torch.arange(patches.shape[0])[None])
+    merged = shares.sum(1)
+    return shares @ patches / merged[:, None], merged, home
+
+
+class Dinov2(nn.Module):
+    """Maps (1, 3, side, side) to the class token and the patch map, (rows, columns, width)."""
+
+    def __init__(self, weights: Mapping[str, Tensor], side: int, merge: bool) -> None:
+        super().__init__()
+        stem = weights["embeddings.patch_embeddings.projection.weight"]
+        self.width, self.patch = len(stem), stem.shape[-1]
+        self.grid = side // self.patch
+        self.stem = nn.Parameter(stem)
+        self.stem_bias = nn.Parameter(weights["embeddings.patch_embeddings.projection.bias"])
+        positions = weights["embeddings.position_embeddings"][0]
+        trained = round((len(positions) - 1) ** 0.5)
+        plane = positions[1:].T.reshape(1, -1, trained, trained)
+        plane = functional.interpolate(plane, size=(self.grid, self.grid), mode="bicubic")
+        self.positions = nn.Parameter(plane[0].flatten(1).T.contiguous())
+        self.first = nn.Parameter(weights["embeddings.cls_token"][0] + positions[:1])
+        depth = sum(name.endswith("norm1.weight") for name in weights)
+        self.blocks = nn.ModuleList(_Block(weights, f"encoder.layer.{i}.") for i in range(depth))
+        self.norm = _norm(weights["layernorm.weight"], weights["layernorm.bias"])
+        shares = _MERGED_SHARE if merge else {}
+        self.merged = {i * depth // 12: round(s * self.grid**2) for i, s in shares.items()}
+
+    def forward(self, photo: Tensor) -> tuple[Tensor, Tensor]:
+        stem = functional.conv2d(photo, self.stem, self.stem_bias, self.patch)
+        tokens = torch.cat([self.first, stem.reshape(self.width, -1).T + self.positions])[None]
+        count = self.grid**2
+        sizes, homes = torch.ones(count), torch.arange(count)
+        for index, block in enumerate(self.blocks):
+            assert isinstance(block, _Block)
+            weights = torch.cat([torch.ones(1), sizes]) if count < self.grid**2 else None
+            tokens, attention = block.attend(tokens, weights)
+            if index in self.merged:
+                count -= self.merged[index]
+                patches, sizes, home = _merge(tokens[0, 1:], sizes, attention[1:], count)
+                tokens, homes = torch.cat([tokens[0, :1], patches])[None], home[homes]
+            tokens = block.feed(tokens)
+        tokens = self.norm(tokens)[0]
+        return tokens[0], tokens[1:][homes].reshape(self.grid, self.grid, self.width)

@@ -1,0 +1,42 @@
+"""Get a pretrained encoder, exporting it the first time it is asked for."""
+
+import hashlib
+from pathlib import Path
+
+from heritage_retrieval.encoders.exported import Encoder
+from heritage_retrieval.encoders.hub import model_folder
+from heritage_retrieval.encoders.machine import cache_folder
+from heritage_retrieval.encoders.presets import Backbone, resolve
+from heritage_retrieval.errors import ModelError
+from heritage_retrieval.files import creating_folder
+from heritage_retrieval.progress import Progress, silent
+
+_EXPORT_VERSION = 1
+"""Raise this when the export changes, so that cached ones are made again."""
+
+
+def pretrained_encoder(name: str, progress: Progress = silent) -> Encoder:
+    backbone = resolve(name)
+    local = Path(backbone.source).is_absolute()
+    stamps = [(p.name, p.stat().st_mtime_ns) for p in Path(backbone.source).glob("*") if local]
+    key = hashlib.sha256(repr((_EXPORT_VERSION, backbone, sorted(stamps))).encode())
+    folder = cache_folder() / "encoders" / key.hexdigest()[:24]
+    if not folder.exists():
+        progress("Preparing the encoder (first use only)", 0, 0)
+        _export(Path(backbone.source) if local else model_folder(backbone.source), backbone, folder)
+    return Encoder(folder)
+
+
+def _export(weights: Path, backbone: Backbone, folder: Path) -> None:
+    from heritage_retrieval.learning.export.describers import pretrained_describer
+    from heritage_retrieval.learning.export.graphs import write_encoder
+
+    with creating_folder(folder) as scratch:
+        try:
+            write_encoder(pretrained_describer(weights, backbone), scratch)
+        except Exception as error:  # Any model may be named, and may fail in any way.
+            cause = next(iter(str(error).splitlines()), type(error).__name__)
+            raise ModelError(
+                f"'{backbone.source}' cannot be made into an image encoder ({cause}). It needs "
+                "the config.json and model.safetensors of a transformers or timm image model."
+            ) from error

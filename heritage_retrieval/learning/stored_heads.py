@@ -1,0 +1,55 @@
+"""Fit, save and load the head of one revision."""
+
+import zipfile
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from heritage_retrieval.collection.snapshot import Snapshot
+from heritage_retrieval.errors import CollectionError
+from heritage_retrieval.files import replacing
+from heritage_retrieval.learning.head import Head
+
+if TYPE_CHECKING:
+    from heritage_retrieval.learning.ridge import Ridge
+
+
+def solve_snapshot(snapshot: Snapshot, *, keep_sums: bool) -> "Ridge":
+    """Solve the regression over the photos that have a style, in the order of `labelled`."""
+    from heritage_retrieval.learning.ridge import solve
+    from heritage_retrieval.learning.sums import Examples
+
+    labelled = snapshot.labelled
+    examples = Examples(snapshot.table, snapshot.photos[labelled], snapshot.labels[labelled])
+    return solve(examples, snapshot.folder.sums_file(snapshot.revision.model), keep_sums=keep_sums)
+
+
+def fit_and_save(snapshot: Snapshot) -> "Ridge":
+    from heritage_retrieval.learning.ridge import calibrated_head
+
+    ridge = solve_snapshot(snapshot, keep_sums=True)
+    head = calibrated_head(ridge, np.flatnonzero(~snapshot.trained[snapshot.labelled]))
+    # The anchors are in the vector file already.
+    anchors = ridge.examples.rows[: 0 if head.anchors is None else None]
+    with replacing(snapshot.folder.head_file(snapshot.revision.head)) as file:
+        np.savez(file, **vars(head) | {"anchors": anchors})
+    return ridge
+
+
+def load_head(snapshot: Snapshot) -> Head:
+    path = snapshot.folder.head_file(snapshot.revision.head)
+    try:
+        with np.load(path) as saved:
+            anchors = saved["anchors"]
+            return Head(
+                styles=saved["styles"],
+                weights=saved["weights"],
+                anchors=snapshot.table[anchors] if len(anchors) else None,
+                boosts=saved["boosts"],
+                sharpness=float(saved["sharpness"]),
+                familiar_from=float(saved["familiar_from"]),
+            )
+    except (OSError, ValueError, EOFError, zipfile.BadZipFile) as error:
+        raise CollectionError(
+            f"{path} is missing or damaged. Run `heritage check --repair`."
+        ) from error

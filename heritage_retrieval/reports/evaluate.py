@@ -1,0 +1,142 @@
+"""Score a collection on a test set, or on its own photos."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from heritage_retrieval.arrays import NEAR_COPY, Ints
+from heritage_retrieval.errors import InputError, PhotoError
+from heritage_retrieval.indexing.embedding import embed_photos
+from heritage_retrieval.metrics.retrieval import rank_outcome
+from heritage_retrieval.metrics.scores import summarise
+from heritage_retrieval.names import counted, name_key
+from heritage_retrieval.progress import Progress
+from heritage_retrieval.reports.outcomes import as_outcomes
+from heritage_retrieval.reports.report import Mistake, Report
+from heritage_retrieval.search.gallery import Gallery, Sighting
+from heritage_retrieval.search.ranking import Rank
+from heritage_retrieval.sources.conflicts import agreeing_on_style
+from heritage_retrieval.sources.listing import Item, Listing, Skipped
+from heritage_retrieval.sources.nothing import nothing_usable
+from heritage_retrieval.sources.splits import site_key
+
+_OWN_QUERIES = 10_000
+_MISTAKES = 100
+
+
+class _Query(NamedTuple):
+    photo: Path
+    path: str
+    truth: int
+    sighting: Sighting
+    among: Ints | None = None
+
+
+def evaluate_test_set(gallery: Gallery, test: Listing, rank: Rank, progress: Progress) -> Report:
+    skipped = [*test.skipped, *(Skipped(i.path, "has no style") for i in test.items if not i.style)]
+    items = [item for item in test.items if item.style]
+    embedded = embed_photos(gallery.encoder, [Path(item.path) for item in items], progress)
+    copies, vectors = dict[str, list[Item]](), {}
+    for item, result in zip(items, embedded, strict=True):
+        if isinstance(result, PhotoError):
+            skipped.append(Skipped(item.path, str(result)))
+        else:
+            copies.setdefault(result.sha256, []).append(item)
+            vectors[result.sha256] = result.vector
+    in_collection = sum(len(copies.pop(sha256)) for sha256 in gallery.position_of(list(copies)))
+    scored = {}
+    for sha256, listed in copies.items():
+        if agreed := agreeing_on_style(listed, skipped):
+            scored[sha256] = agreed[0]
+            skipped.extend(Skipped(i.path, f"a copy of {agreed[0].path}") for i in agreed[1:])
+    if in_collection and not scored:
+        raise InputError(
+            f"Nothing to score: {counted(in_collection, 'test photo')} of these are in the "
+            "collection. Give other photos, or run `heritage report` alone for an estimate."
+        )
+    if not scored:
+        raise nothing_usable(skipped)
+
+    # A style that the collection lacks gets a row too; none of its photos can be named rightly.
+    names, columns = list(gallery.names), {name_key(n): i for i, n in enumerate(gallery.names)}
+    for item in scored.values():
+        if columns.setdefault(name_key(item.style or ""), len(names)) == len(names):
+            names.append(item.style or "")
+    sightings = gallery.sight(np.stack([vectors[sha256] for sha256 in scored]))
+    queries = (
+        _Query(Path(item.path), item.path, columns[name_key(item.style or "")], sighting)
+        for item, sighting in zip(scored.values(), sightings, strict=True)
+    )
+    sites = set(map(site_key, gallery.metadata)) - {None}
+    return _report(
+        gallery,
+        names,
+        queries,
+        rank,
+        basis=f"Measured on {counted(len(scored), 'test photo')} from outside the collection.",
+        in_collection=in_collection,
+        shared_site=sum(site_key(item.metadata) in sites for item in scored.values()),
+        skipped=skipped,
+    )
+
+
+def evaluate_own_photos(gallery: Gallery, rank: Rank, progress: Progress) -> Report:
+    from heritage_retrieval.learning.stored_heads import solve_snapshot
+    from heritage_retrieval.reports.leave_out import choose_queries, describe, trials
+
+    chosen = choose_queries(gallery, _OWN_QUERIES)
+    entries = dict(zip(chosen.tolist(), gallery.entries(chosen), strict=True))
+    everything = np.arange(len(gallery.photos))
+
+    def queries() -> Iterator[_Query]:
+        progress("Scoring photos", 0, len(chosen))
+        ridge = solve_snapshot(gallery, keep_sums=False)
+        for done, (position, sighting, left_out) in enumerate(trials(gallery, ridge, chosen), 1):
+            entry, truth = entries[position], int(gallery.columns[position])
+            preview = gallery.folder.preview(entry.sha256)
+            yield _Query(preview, entry.path, truth, sighting, np.delete(everything, left_out))
+            progress("Scoring photos", done, len(chosen))
+
+    about = {"basis": describe(gallery, chosen), "in_collection": 0, "shared_site": 0}
+    return _report(gallery, gallery.names, queries(), rank, **about, skipped=[])
+
+
+def _report(
+    gallery: Gallery, names: list[str], queries: Iterable[_Query], rank: Rank, **about: Any
+) -> Report:
+    truth, predicted, answered, results = [], [], [], []
+    wrong: list[tuple[float, str, Path, int, int, int]] = []
+    near_copies = 0
+    for photo, path, true, sighting, among in queries:
+        order = gallery.order(sighting, rank, len(gallery.photos), among)
+        named = int(sighting.probabilities.argmax())
+        truth.append(true)
+        predicted.append(named)
+        answered.append(sighting.known)
+        results.append(rank_outcome(gallery.columns[order] == true))
+        near_copies += bool(sighting.similarity.max() >= NEAR_COPY)
+        if named != true:
+            wrong.append((float(sighting.probabilities[named]), path, photo, true, named, order[0]))
+    outcomes = as_outcomes(names, np.array(truth, np.int64), np.array(predicted, np.int64), results)
+    worst = sorted(wrong, reverse=True)[:_MISTAKES]
+    matches = gallery.entries(np.array([case[-1] for case in worst], np.int64))
+    mistakes = [
+        Mistake(
+            photo, path, names[true], names[named], odds, gallery.folder.preview(m.sha256), m.path
+        )
+        for (odds, path, photo, true, named, _), m in zip(worst, matches, strict=True)
+    ]
+    learner = gallery.revision.learner
+    assert learner is not None
+    return Report(
+        scores=summarise(outcomes),
+        answered=summarise(outcomes.subset(np.flatnonzero(answered))),
+        method=learner.method,
+        encoder=learner.encoder,
+        rank=rank,
+        near_copies=near_copies,
+        mistakes=mistakes,
+        **about,
+    )

@@ -1,0 +1,110 @@
+"""What registering a style did to it and to the others."""
+
+import time
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from heritage_retrieval.arrays import Ints
+from heritage_retrieval.collection.folder import Folder
+from heritage_retrieval.collection.records import Revision
+from heritage_retrieval.learning.ridge import Ridge
+from heritage_retrieval.learning.stored_heads import solve_snapshot
+from heritage_retrieval.metrics.scores import Outcomes, Scores, summarise
+from heritage_retrieval.progress import Progress
+from heritage_retrieval.reports.leave_out import choose_queries, describe, trials
+from heritage_retrieval.search.gallery import Gallery
+
+_OLD_QUERIES = 2000
+
+
+@dataclass(frozen=True)
+class Figures:
+    """None means that it cannot be measured."""
+
+    precision: float | None
+    recall: float | None
+    support: int
+
+
+@dataclass(frozen=True)
+class Receipt:
+    style: str
+    photos: int
+    seconds: float
+    new: Figures
+    before: dict[str, Figures]
+    after: dict[str, Figures]
+    """The old styles, scored on the same photos as `before` and among the new style's too."""
+    confused_with: str | None
+    """The old style with the most mistakes between it and the new one, in either direction."""
+    confusions: int
+    basis: str
+
+
+@dataclass(frozen=True, eq=False)
+class Before:
+    photos: Ints
+    figures: dict[str, Figures]
+
+
+def measure_before(folder: Folder, revision: Revision, progress: Progress) -> Before:
+    gallery = Gallery(folder, revision)
+    queries = choose_queries(gallery, _OLD_QUERIES)
+    if not gallery.styles:
+        return Before(queries, {})
+    progress("Scoring the old styles", 0, 0)
+    scores = _score(gallery, solve_snapshot(gallery, keep_sums=False), queries)
+    return Before(gallery.photos[queries], _figures(scores))
+
+
+def write_receipt(
+    folder: Folder, revision: Revision, ridge: Ridge, before: Before, started: float
+) -> Receipt:
+    """The new style is the one with the highest identifier."""
+    gallery = Gallery(folder, revision)
+    name, is_new = gallery.names[-1], gallery.labels == revision.last_style
+    old = np.flatnonzero(np.isin(gallery.photos, before.photos))
+    sampled = len(old) == _OLD_QUERIES
+    share = _OLD_QUERIES // len(before.figures) + 1 if sampled else _OLD_QUERIES
+    queries = np.concatenate([old, np.flatnonzero(is_new & ~gallery.trained)[:share]])
+    scores = _score(gallery, ridge, queries)
+    after = _figures(scores)
+    mixed = Counter[str]()
+    for true, named, count in scores.confusion_cells():
+        if (true == name) != (named == name):
+            mixed[named if true == name else true] += count
+    confused_with, confusions = mixed.most_common(1)[0] if mixed else (None, 0)
+    return Receipt(
+        style=name,
+        photos=int(is_new.sum()),
+        seconds=time.monotonic() - started,
+        new=after.pop(name),
+        before=before.figures,
+        after=after,
+        confused_with=confused_with,
+        confusions=confusions,
+        basis=describe(gallery, queries),
+    )
+
+
+def _score(gallery: Gallery, ridge: Ridge, queries: Ints) -> Scores:
+    named = [
+        (gallery.columns[trial.position], trial.sighting.probabilities.argmax())
+        for trial in trials(gallery, ridge, queries)
+    ]
+    truth, predicted = np.array(named, np.int64).reshape(-1, 2).T
+    unranked = np.zeros_like(truth), np.full(len(truth), np.nan)
+    return summarise(Outcomes(gallery.names, truth, predicted, *unranked))
+
+
+def _figures(scores: Scores) -> dict[str, Figures]:
+    return {
+        name: Figures(
+            s.precision.value if s.precision and s.support else None,
+            s.recall.value if s.recall else None,
+            s.support,
+        )
+        for name, s in scores.per_style.items()
+    }

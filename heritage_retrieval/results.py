@@ -1,0 +1,67 @@
+"""What the operations on a collection return."""
+
+from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from heritage_retrieval.sources.listing import Skipped
+
+if TYPE_CHECKING:
+    from heritage_retrieval.reports.receipt import Receipt
+
+
+class _Plain:
+    def to_json(self: Any) -> dict[str, Any]:
+        return asdict(self)
+
+
+@dataclass
+class Added:
+    """Every file is counted once: as added, unchanged or skipped."""
+
+    added: int = 0
+    """Photos that are new to the collection, or that got their first style."""
+    unchanged: int = 0
+    """Files whose photo the collection holds already."""
+    skipped: list[Skipped] = field(default_factory=list)
+    updated: int = 0
+    """Unchanged photos whose path or metadata was brought up to date."""
+    notes: list[str] = field(default_factory=list)
+    receipt: "Receipt | None" = None
+    """How `register` affected each style."""
+
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {
+            "skipped": [skipped._asdict() for skipped in self.skipped],
+            "receipt": self.receipt and asdict(self.receipt),
+        }
+
+
+@dataclass(frozen=True)
+class Status(_Plain):
+    photos: int
+    method: str | None
+    encoder: str | None
+    styles: dict[str, int]
+    """The number of photos in each style."""
+    unlabelled: int
+    revision: int
+
+
+@dataclass(frozen=True)
+class Change(_Plain):
+    revision: int
+    time: str
+    action: str
+    summary: str
+    undone: bool = False
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Checked(_Plain):
+    ok: bool
+    photos: int
+    problems: list[str]
+    repaired: list[str]
+    unavailable: list[str]
+    """Originals that are offline, moved or overwritten. The collection works without them."""

@@ -1,0 +1,57 @@
+"""What a query returns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from heritage_retrieval.sources.fields import standard_fields
+
+
+@dataclass(frozen=True)
+class Guess:
+    style: str
+    probability: float
+
+
+@dataclass(frozen=True)
+class Match:
+    path: str
+    """Where the original was last seen."""
+    style: str | None
+    similarity: float
+    """The visual cosine, whatever the rank order."""
+    sha256: str
+    preview: Path
+    metadata: Mapping[str, str]
+    available: bool
+    """Whether the original is still there; its drive may be offline."""
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "path": self.path,
+            "style": self.style,
+            "similarity": self.similarity,
+            "sha256": self.sha256,
+            "available": self.available,
+            **standard_fields(self.metadata),
+            "metadata": dict(self.metadata),
+        }
+
+
+@dataclass(frozen=True)
+class Answer:
+    query: str
+    style: str | None
+    """None when the photo is of no registered style."""
+    styles: list[Guess]
+    """Every style, the likeliest first."""
+    matches: list[Match]
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "query": self.query,
+            "style": self.style,
+            "styles": [vars(guess) for guess in self.styles],
+            "matches": [match.to_json() for match in self.matches],
+        }

@@ -1,0 +1,91 @@
+"""Name a photo's style and rank a collection against it. Queries and reports both come here."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from heritage_retrieval.arrays import Floats, Ints
+from heritage_retrieval.collection.snapshot import Snapshot
+from heritage_retrieval.collection.styles import find_style
+from heritage_retrieval.learning.head import Head
+from heritage_retrieval.learning.stored_heads import load_head
+from heritage_retrieval.search.answers import Answer, Guess, Match
+from heritage_retrieval.search.ranking import Rank, rank_by_look, rank_by_style, similarity_rows
+from heritage_retrieval.sources.fields import Condition
+
+
+class Sighting(NamedTuple):
+    """What the collection makes of one vector."""
+
+    similarity: Floats
+    """The cosine to each photo, by position."""
+    probabilities: Floats
+    known: bool
+
+
+class Gallery(Snapshot):
+    @cached_property
+    def head(self) -> Head:
+        return load_head(self)
+
+    def similarities(self, vectors: Floats) -> Iterator[Floats]:
+        return similarity_rows(vectors, self.table, self.photos)
+
+    def sight(self, vectors: Floats) -> Iterator[Sighting]:
+        for vector, similarity in zip(vectors, self.similarities(vectors), strict=True):
+            if self.styles:
+                yield self.judge(similarity, self.head.scores(vector[None])[0])
+            else:
+                yield Sighting(similarity, np.empty(0), known=False)
+
+    def judge(self, similarity: Floats, scores: Floats) -> Sighting:
+        nearest = similarity[self.labelled].max(keepdims=True)
+        known = bool(self.head.recognises(scores[None], nearest)[0])
+        return Sighting(similarity, self.head.calibrate(scores[None])[0], known)
+
+    def order(self, sighting: Sighting, rank: Rank, k: int, among: Ints | None = None) -> Ints:
+        """Return the first k positions, of all photos or of those `among`."""
+        among = np.arange(len(self.photos)) if among is None else among
+        similarity = sighting.similarity[among]
+        if rank == "look" or not self.styles:
+            return among[rank_by_look(similarity, k)]
+        return among[rank_by_style(similarity, self.columns[among], sighting.probabilities, k)]
+
+    def select(self, styles: Sequence[str], where: Sequence[str]) -> Ints:
+        """Return the positions that have any of the styles and meet every condition."""
+        chosen = np.ones(len(self.photos), bool)
+        if styles:
+            chosen = np.isin(self.labels, [find_style(self.styles, name) for name in styles])
+        for condition in map(Condition.parse, where):
+            condition.check_name({column for metadata in self.metadata for column in metadata})
+            chosen &= np.array([condition.matches(metadata) for metadata in self.metadata], bool)
+        return np.flatnonzero(chosen)
+
+    def answer(
+        self, query: str, sighting: Sighting, own: int | None, rank: Rank, k: int, among: Ints
+    ) -> Answer:
+        """`own` is the position of the query itself, if the collection holds it."""
+        order = self.order(sighting, rank, k, among)
+        if own is not None and own in among:
+            order = np.concatenate([[own], order[order != own]])[:k]
+        guesses = [
+            Guess(self.names[column], float(sighting.probabilities[column]))
+            for column in np.argsort(-sighting.probabilities, kind="stable")
+        ]
+        matches = [
+            Match(
+                entry.path,
+                self.styles.get(entry.style),
+                float(similarity),
+                entry.sha256,
+                self.folder.preview(entry.sha256),
+                entry.metadata,
+                entry.available(),
+            )
+            for entry, similarity in zip(
+                self.entries(order), sighting.similarity[order].clip(-1, 1), strict=True
+            )
+        ]
+        return Answer(query, guesses[0].style if sighting.known else None, guesses, matches)
