@@ -6,7 +6,7 @@ pretrained: true # false starts from random weights
 stages: 4 # stages of the backbone that are kept
 head: projection # projection (ADLFIG), centres (DGCRL) or attention (ASEN)
 width: 512 # length of the embedding; the centres head has none of its own
-scale: 16 # length of the embedding when it meets the class centres
+scale: 8 # length of the embedding when it meets the class centres
 
 # Photos
 side: 224 # pixels
@@ -16,12 +16,12 @@ crop: 0.55 # side of a random training crop, as a share of the whole
 # Schedule
 seed: 0
 trained_blocks: 1 # residual blocks, counted from the end (3 is the last stage), or all
-epochs: 6
+epochs: 5
 min_steps: 24 # small increments get more epochs, to reach this many batches
-batch: 32
+batch: 16
 optimiser: adamw # or sgd, with momentum 0.9
 rate: 1.0e-3 # learning rate of the head
-backbone_rate: 3.0e-4
+backbone_rate: 1.0e-3
 weight_decay: 1.0e-4
 checkpoint_seconds: 5 # an epoch ends with a checkpoint if the last is this old
 
@@ -34,7 +34,8 @@ margin: 0.5
 mining: hardest # or all triplets of a batch
 decorrelation: 0
 
-# Losses of increments only
+# Increments only
+later_backbone_rate: 3.0e-5 # class statistics go stale if blocks move fast; null keeps backbone_rate
 distillation: 1
 temperature: 2
 mmd: 1
@@ -52,5 +53,7 @@ compile: auto # true or false; auto compiles long runs on CUDA
 gpu:
   trained_blocks: all
   epochs: 15
+  batch: 32
   backbone_rate: 5.0e-5
+  later_backbone_rate: 1.0e-5
   crop: 0.7

@@ -22,7 +22,7 @@ from heritage_retrieval.progress import Progress, silent
 
 R = TypeVar("R", bound=Recipe)
 
-_PHOTOS_FOR_A_CENTRE = 32
+_VIEWS_FOR_A_CENTRE = 32
 _VIEWS_FOR_STATISTICS = 96
 
 
@@ -47,33 +47,46 @@ def learn(
     """
     _, top = network.split(recipe.trained_blocks)
     old, classes = len(network.styles), samples.labels[:, 0]
-    distils = old and (recipe.distillation or recipe.mmd or recipe.correlation)
-    teacher = copy.deepcopy(top).eval().requires_grad_(False) if distils else None
     alone = len(np.unique(classes)) == 1
     draws = old and (recipe.statistics == "always" or (recipe.statistics == "single" and alone))
+    taught = draws or (old and (recipe.distillation or recipe.mmd or recipe.correlation))
+    teacher = copy.deepcopy(top).eval().requires_grad_(False) if taught else None
     # Cross-entropy over one output is always zero, so a lone class competes with the old outputs.
     first_class = 0 if draws or alone else int(classes.min())
+    if old and recipe.later_backbone_rate:
+        recipe = recipe.model_copy(update={"backbone_rate": recipe.later_backbone_rate})
     transform = partial(augmented, crop=recipe.crop)
 
     def views(position: int, count: int) -> tuple[Tensor, Tensor]:
+        """Infer on crops of one class; a second call sees the same crops first."""
         torch.manual_seed(recipe.seed)
-        members = np.random.default_rng(recipe.seed).permutation(
-            np.flatnonzero(classes == position)
-        )
-        return infer(top, samples.subset(np.resize(members, count)), recipe, transform)
+        members = np.flatnonzero(classes == position)
+        chosen = np.resize(np.random.default_rng(recipe.seed).permutation(members), count)
+        return infer(top, samples.subset(chosen), recipe, transform)
 
     network.styles = [*network.styles, *new_styles]
     added = range(old, len(network.styles))
+    before = [views(position, _VIEWS_FOR_A_CENTRE) for position in added]
     # Centres that start at their class's mean need far fewer steps than random ones.
-    means = [views(position, _PHOTOS_FOR_A_CENTRE)[1][:, 0].mean(0) for position in added]
-    network.head.add_classes(F.normalize(torch.stack(means), dim=1))
+    means = torch.stack([embeddings[:, 0].mean(0) for _, embeddings in before])
+    network.head.add_classes(F.normalize(means, dim=1))
     if len(network.styles) > 1:  # One style has nothing to be told apart from.
         statistics = network.statistics if draws else None
-        objective = Objective(recipe, first_class, teacher, statistics, penalty)
-        options = {"pretrained": top.blocks, "checkpoint": checkpoint, "progress": progress}
-        fit(top, objective, samples, transform, recipe, **options)
-    for position in added:
-        network.statistics.add_class(views(position, _VIEWS_FOR_STATISTICS)[0])
+        fit(
+            top,
+            Objective(recipe, first_class, teacher, statistics, penalty),
+            samples,
+            transform,
+            recipe,
+            pretrained=top.blocks,
+            checkpoint=checkpoint,
+            progress=progress,
+        )
+    after = [views(position, _VIEWS_FOR_STATISTICS)[0] for position in added]
+    drift = [now[: len(then)] - then for now, (then, _) in zip(after, before, strict=True)]
+    network.statistics.cpu().means += torch.cat(drift).mean(0)
+    for features in after:
+        network.statistics.add_class(features)
 
 
 def infer(

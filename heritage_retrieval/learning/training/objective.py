@@ -18,8 +18,9 @@ Penalty = Callable[[Top, Tensor, Tensor], Tensor | float]
 class Objective(nn.Module):
     """The loss of one step.
 
-    Cross-entropy covers the outputs from `first_class` on. With `statistics`, each batch is joined
-    by as many features drawn for the old classes, which give a lone new class its negatives.
+    Cross-entropy covers the outputs from `first_class` on. With `statistics`, which need the
+    frozen `teacher`, each batch is joined by as many features drawn for the old classes. They give
+    a lone new class its negatives.
     """
 
     def __init__(
@@ -36,17 +37,19 @@ class Objective(nn.Module):
 
     def forward(self, model: Top, inputs: Tensor, labels: Tensor) -> Tensor:
         output: Output = model(inputs)
-        with torch.no_grad():
-            taught = None if self.teacher is None else self.teacher(inputs)
+        taught: Output = output if self.teacher is None else self.teacher(inputs)
         loss = self.penalty(model, inputs, output.logits) if self.penalty else 0.0
         with torch.autocast(inputs.device.type, enabled=False):
-            if self.statistics is not None:
-                features, classes = self.statistics.sample(self.recipe.batch)
-                output = _joined(output, model, features)
-                taught = taught and _joined(taught, self.teacher, features)
-                blanks = labels.new_full((len(classes), labels.shape[1] - 1), -1)
-                labels = torch.cat([labels, torch.column_stack([classes, blanks])])
-            if taught is not None:
+            if self.teacher is not None:
+                if self.statistics is not None:
+                    features, classes = self.statistics.sample(len(labels))
+                    # The drawn features move as the photos' do. Were they to stand still, the
+                    # blocks would learn to move every real photo away from them, old ones too.
+                    output = _joined(output, model, features + output.pooled - taught.pooled)
+                    taught = _joined(taught, self.teacher, features)
+                    drawn = torch.full_like(labels, -1)
+                    drawn[:, 0] = classes
+                    labels = torch.cat([labels, drawn])
                 loss = loss + self._remembering(output, taught)
             return loss + self._learning(output, labels, model.head.centres)
 

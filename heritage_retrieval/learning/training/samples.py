@@ -57,7 +57,7 @@ class GroupedBatches:
         order = np.concatenate([groups[i] for i in random.permutation(len(groups))])
         order = np.resize(order, max(len(order), self.count * self.ranks))
         batches = np.array_split(order, self.count * self.ranks)
-        return (batch.tolist() for batch in batches[self.rank :: self.ranks])
+        yield from (batch.tolist() for batch in batches[self.rank :: self.ranks])
 
 
 def augmented(rows: Tensor, crop: float) -> Tensor:

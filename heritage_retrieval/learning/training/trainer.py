@@ -103,6 +103,13 @@ class _Lesson(pl.LightningModule):
     def on_fit_start(self) -> None:
         self.aside[0].to(self.device)
 
+    def on_train_start(self) -> None:
+        # A checkpoint loses the channels-last layout, and fused optimisers pair values by address.
+        for weights, state in self.trainer.optimizers[0].state.items():
+            for name, value in state.items():
+                if value.ndim == 4:
+                    state[name] = torch.empty_like(weights).copy_(value)
+
     def train_dataloader(self) -> DataLoader:
         order = GroupedBatches(
             self.samples.labels[:, 0],
@@ -111,7 +118,6 @@ class _Lesson(pl.LightningModule):
             self.global_rank,
             self.trainer.world_size,
         )
-        order.set_epoch(self.current_epoch)
         pinned = self.device.type == "cuda"
         return DataLoader(self.samples, None, sampler=order, pin_memory=pinned)  # type: ignore[arg-type]
 
