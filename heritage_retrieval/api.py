@@ -23,6 +23,7 @@ from heritage_retrieval.sources.options import CatalogueOptions
 from heritage_retrieval.sources.read import photos_under, read_source
 
 if TYPE_CHECKING:
+    from heritage_retrieval.reports.audit import Audit
     from heritage_retrieval.reports.report import Report
     from heritage_retrieval.search.answers import Answer
     from heritage_retrieval.search.gallery import Gallery
@@ -117,6 +118,12 @@ class Collection:
             return evaluate.evaluate_own_photos(gallery, _rank(rank), self.progress)
         listing = read_source(Path(test), catalogue, exclude=self.path)
         return evaluate.evaluate_test_set(gallery, listing, _rank(rank), self.progress)
+
+    def audit(self) -> Audit:
+        """Find likely wrong labels, near copies, and groups that may be a new style."""
+        from heritage_retrieval.reports.audit import audit
+
+        return audit(self._gallery(), self.progress)
 
     def status(self) -> Status:
         """Count the photos of each style."""

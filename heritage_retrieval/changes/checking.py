@@ -11,7 +11,6 @@ from heritage_retrieval.changes.learners import install
 from heritage_retrieval.collection.folder import Folder
 from heritage_retrieval.collection.records import Entry
 from heritage_retrieval.collection.snapshot import Snapshot
-from heritage_retrieval.collection.vectors import map_vectors
 from heritage_retrieval.encoders.exported import is_intact
 from heritage_retrieval.errors import CollectionError, PhotoError
 from heritage_retrieval.images.decode import read_photo
@@ -100,8 +99,7 @@ def _reinstall(snapshot: Snapshot, progress: Progress) -> None:
 
 
 def _lost_vectors(snapshot: Snapshot) -> list[int]:
-    path = snapshot.folder.vector_file(snapshot.revision.model)
-    table = map_vectors(path, snapshot.encoder.card.dimension)
+    table = snapshot.all_vectors()
     whole = np.flatnonzero(np.abs(np.einsum("ij,ij->i", table, table) - 1) < 1e-3)
     return np.setdiff1d(snapshot.photos, whole).tolist()
 

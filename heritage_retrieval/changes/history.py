@@ -50,7 +50,7 @@ def purge(draft: Draft) -> Change:
             delete(path)
     if revision.model:
         snapshot = Snapshot(folder, revision)
-        table = snapshot.table
+        table = snapshot.all_vectors()
         unused = np.setdiff1d(np.arange(len(table)), snapshot.photos).tolist()
         blank = np.zeros(table.shape[1])
         write_vectors(folder.vector_file(revision.model), dict.fromkeys(unused, blank))

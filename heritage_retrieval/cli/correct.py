@@ -1,4 +1,4 @@
-"""Commands that correct a collection: remove, relabel, rename, history and undo."""
+"""Commands that correct a collection: audit, remove, relabel, rename, history and undo."""
 
 from typing import Annotated
 
@@ -6,7 +6,7 @@ import typer
 
 from heritage_retrieval.cli import options as opt
 from heritage_retrieval.cli.console import present
-from heritage_retrieval.cli.tables import show_change, show_history
+from heritage_retrieval.cli.tables import show_audit, show_change, show_history
 
 app = typer.Typer()
 
@@ -15,6 +15,19 @@ Photos = Annotated[
     typer.Argument(help="Photos or folders as `query` shows them, copies of photos, or hashes."),
 ]
 Styles = Annotated[list[str] | None, typer.Option(help="All photos of this style. Repeatable.")]
+
+
+@app.command()
+def audit(
+    context: typer.Context,
+    limit: Annotated[int, typer.Option(min=1, help="Rows per table; --json has them all.")] = 25,
+    collection: opt.Where = None,
+    as_json: opt.AsJson = False,
+) -> None:
+    """List likely wrong labels, near copies, and photos that may form a new style."""
+    with opt.opened(context, collection) as opened:
+        found = opened.audit()
+    present(found, lambda _: show_audit(found, limit), as_json)
 
 
 @app.command()

@@ -12,6 +12,7 @@ from heritage_retrieval.sources.fields import standard_fields
 
 if TYPE_CHECKING:
     from heritage_retrieval.metrics.intervals import Estimate
+    from heritage_retrieval.reports.audit import Audit
     from heritage_retrieval.reports.receipt import Receipt
     from heritage_retrieval.reports.report import Report
     from heritage_retrieval.search.answers import Answer
@@ -58,6 +59,15 @@ def _show_receipt(receipt: Receipt) -> None:
         say("The new style is not measurable yet: it needs more photos, from more than one site.")
     elif receipt.after:
         say("Not confused with any old style.")
+    if receipt.duplicate_of:
+        say(
+            f"Warning: it can hardly be told from '{receipt.duplicate_of}'. If they are one style, "
+            "merge them with `heritage relabel --style NEW --to OLD`."
+        )
+    if receipt.more_photos_help is not None:
+        points = (f"{point.recall:.0%} from {point.photos:,}" for point in receipt.learning_curve)
+        verdict = "more photos should help" if receipt.more_photos_help else "it has levelled off"
+        say(f"Its recall is {', '.join(points)} photos: {verdict}.")
     say(receipt.basis)
 
 
@@ -132,6 +142,29 @@ def _spelt(estimate: Estimate | None) -> tuple[str, str]:
     if estimate is None:
         return "-", "not measurable"
     return percent(estimate.value), f"{percent(estimate.low)} to {percent(estimate.high)}"
+
+
+def show_audit(audit: Audit, limit: int) -> None:
+    def section(title: str, header: list[str], rows: list[list[object]], align: str) -> None:
+        shown = f" (the first {limit})" if len(rows) > limit else ""
+        say(f"{title}: {len(rows):,}{shown}")
+        if rows:
+            print_table(header, rows[:limit], align)
+        say()
+
+    for title, doubts in (
+        ("Doubtful labels", audit.labels),
+        ("Suggested styles", audit.unlabelled),
+    ):
+        rows: list[list[object]] = [
+            [d.photo.style or "-", d.suggested, percent(d.probability), d.photo.path]
+            for d in doubts
+        ]
+        section(title, ["Style", "Looks like", "Probability", "Photo"], rows, "llrl")
+    rows = [[f"{c.similarity:.3f}", c.photo.path, c.other.path] for c in audit.near_copies]
+    section("Near copies", ["Similarity", "Photo", "Copy"], rows, "rll")
+    rows = [[len(group), group[0].path] for group in audit.groups]
+    section("Groups that may be a new style", ["Photos", "Most typical"], rows, "rl")
 
 
 def show_status(status: Status) -> None:

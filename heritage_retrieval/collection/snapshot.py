@@ -39,14 +39,24 @@ class Snapshot:
             )
         return encoder
 
+    def all_vectors(self) -> Floats:
+        """Map the model's vector file, with whatever other revisions have put in it."""
+        path = self.folder.vector_file(self.revision.model)
+        return map_vectors(path, self.encoder.card.dimension)
+
+    def require_vectors(self) -> None:
+        if len(self.all_vectors()) <= self.photos.max(initial=-1):
+            raise CollectionError(
+                f"The vectors in {self.folder.vectors} are missing or cut short. "
+                "Run `heritage check --repair`."
+            )
+
     @cached_property
     def table(self) -> Floats:
         """The model's vectors, by photo identifier."""
-        path = self.folder.vector_file(self.revision.model)
-        table = map_vectors(path, self.encoder.card.dimension)
-        if len(self.photos) and len(table) <= self.photos.max():
-            raise CollectionError(f"{path} is missing or cut short. Run `heritage check --repair`.")
-        return table
+        self.require_vectors()
+        # Rows added later would change the rounding of products, and so the answers after undo.
+        return self.all_vectors()[: self.photos.max(initial=0) + 1]
 
     def entries(self, positions: Ints) -> list[Entry]:
         photos = self.photos[positions].tolist()

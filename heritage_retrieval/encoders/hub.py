@@ -1,10 +1,12 @@
 """Find pretrained weights in the standard Hugging Face cache, downloading only what is missing."""
 
+import json
 from pathlib import Path
 
 from heritage_retrieval.errors import ModelError
 
 _REQUIRED = ("config.json", "model.safetensors")
+_PREPROCESSOR = "preprocessor_config.json"
 
 
 def model_folder(repo_id: str) -> Path:
@@ -18,10 +20,9 @@ def model_folder(repo_id: str) -> Path:
     constants.HF_HUB_DISABLE_TELEMETRY = True
     try:
         cached = [try_to_load_from_cache(repo_id, name) for name in _REQUIRED]
-        if all(isinstance(path, str) for path in cached):
-            return Path(str(cached[0])).parent
-        wanted = [*_REQUIRED, "preprocessor_config.json"]
-        folder = Path(snapshot_download(repo_id, allow_patterns=wanted))
+        folder = Path(str(cached[0])).parent
+        if not all(isinstance(path, str) for path in cached) or _lacks_preprocessor(folder):
+            folder = Path(snapshot_download(repo_id, allow_patterns=[*_REQUIRED, _PREPROCESSOR]))
     except (OSError, ValueError, httpx2.HTTPError) as error:
         raise ModelError(
             f"Could not download the model '{repo_id}' ({str(error).strip().splitlines()[0]}). "
@@ -30,3 +31,9 @@ def model_folder(repo_id: str) -> Path:
     if not all((folder / name).is_file() for name in _REQUIRED):
         raise ModelError(f"'{repo_id}' has no {' and '.join(_REQUIRED)}. Choose another model.")
     return folder
+
+
+def _lacks_preprocessor(folder: Path) -> bool:
+    """Other programs may have cached the weights alone. timm's config holds the preprocessing."""
+    config = json.loads((folder / "config.json").read_bytes())
+    return "pretrained_cfg" not in config and not (folder / _PREPROCESSOR).exists()

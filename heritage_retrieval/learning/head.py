@@ -14,6 +14,8 @@ from heritage_retrieval.arrays import Floats, Ints, Mask
 
 EXACT_LIMIT = 4096
 RANDOM_FEATURES = 3328
+USUAL_SPREAD = 0.4
+"""The spread of DINOv2 on architecture, which stands in until a collection has its own."""
 _GAMMA = 2.0
 _RANDOM_GAMMA = 1.0
 """A smoother kernel than the exact one, because random features approximate it better."""
@@ -31,17 +33,17 @@ def lift(vectors: Floats) -> Floats:
     terms from the second on, which leaves them far less to get wrong than plain Fourier features.
     """
     mean, root = np.exp(-_RANDOM_GAMMA / 2), np.float32(_RANDOM_GAMMA**0.5)
-    waves = np.cos(root * vectors @ _directions(vectors.shape[1]))
+    waves = np.cos(root * vectors @ _directions(vectors.shape[1], RANDOM_FEATURES))
     constant = np.full((len(vectors), 1), mean)
     return np.hstack([constant, mean * root * vectors, (waves - mean) / RANDOM_FEATURES**0.5])
 
 
 @cache
-def _directions(dimension: int) -> Floats:
+def _directions(dimension: int, count: int) -> Floats:
     # Stored heads depend on these signs; unlike NumPy's generators, SHAKE will never change.
-    stream = hashlib.shake_128(b"heritage-retrieval").digest(dimension * RANDOM_FEATURES // 8)
+    stream = hashlib.shake_128(b"heritage-retrieval").digest(dimension * count // 8)
     bits = np.unpackbits(np.frombuffer(stream, np.uint8)).astype(np.float32)
-    return (2 * bits - 1).reshape(dimension, RANDOM_FEATURES)
+    return (2 * bits - 1).reshape(dimension, count)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +58,8 @@ class Head:
     """A factor per style that makes up for having few photos."""
     sharpness: float
     """The inverse temperature that turns scores into calibrated probabilities."""
+    spread: float
+    """The mean cosine distance between two photos of one style."""
     familiar_from: float
     """The `familiarity` below which a photo is of no known style."""
 
@@ -83,9 +87,18 @@ def familiarity(scores: Floats, nearest: Floats) -> Floats:
     return scores.max(axis=1) + nearest
 
 
+def near_copy_cosine(spread: float) -> float:
+    """Return the cosine from which two photos count as versions of one picture.
+
+    It follows the spread, because some encoders pack a whole style into a few hundredths.
+    """
+    return 1 - min(spread, USUAL_SPREAD) / 10
+
+
 def fit_head(vectors: Floats, labels: Ints) -> Head:
     """Fit a head to unit vectors in memory. Labels are any integers."""
-    from heritage_retrieval.learning.ridge import calibrated_head, solve
+    from heritage_retrieval.learning.calibration import calibrated_head
+    from heritage_retrieval.learning.ridge import solve
     from heritage_retrieval.learning.sums import Examples
 
     examples = Examples(vectors, np.arange(len(vectors)), np.asarray(labels))

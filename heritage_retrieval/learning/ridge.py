@@ -7,17 +7,12 @@ from pathlib import Path
 import numpy as np
 from scipy import linalg
 
-from heritage_retrieval.arrays import NEAR_COPY, Floats, Ints
+from heritage_retrieval.arrays import Floats, Ints
 from heritage_retrieval.learning import head as heads
-from heritage_retrieval.learning.head import Head, familiarity, kernel, lift
+from heritage_retrieval.learning.head import kernel, lift
 from heritage_retrieval.learning.sums import Examples, Sums, summed
 
 PENALTY = 0.1
-_FEW = 15
-"""A style with this many photos has its scores doubled; the boost fades as photos are added."""
-_CALIBRATION_PHOTOS = 1024
-_NEIGHBOUR_PHOTOS = 8192
-_REFUSED_SHARE = 0.05
 _BLOCK = 1024
 
 
@@ -123,46 +118,3 @@ def _inverse_root(gram: Floats) -> Floats:
     gram[np.diag_indices_from(gram)] += PENALTY
     factor = linalg.cholesky(gram, lower=True, overwrite_a=True, check_finite=False)
     return linalg.lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]
-
-
-def calibrated_head(ridge: Ridge, unseen: Ints) -> Head:
-    """Return the head, with its temperature and threshold set on left-out photos.
-
-    `unseen` are the positions that the encoder was not trained on. An even sample of them is used.
-    """
-    sample = unseen[:: max(1, len(unseen) // _CALIBRATION_PHOTOS)]
-    sample = sample[ridge.counts[ridge.columns[sample]] > 1]
-    size = len(ridge.columns)
-    pool = np.union1d(sample, np.arange(0, size, max(1, size // _NEIGHBOUR_PHOTOS)))
-    similarity = ridge.examples.vectors_at(sample) @ ridge.examples.vectors_at(pool).T
-    copies = (similarity >= NEAR_COPY) | (sample[:, None] == pool)
-    # A burst of near copies would make the collection look easier than new photos are.
-    scores = ridge.scores_without(sample, [pool[row] for row in copies])
-    nearest = np.where(copies, 0, similarity).max(axis=1, initial=0)
-    boosts = 1 + _FEW / ridge.counts
-    boosts /= boosts.min()
-    return Head(
-        styles=ridge.styles,
-        weights=ridge.weights.astype(np.float32),
-        anchors=ridge.anchors,
-        boosts=boosts,
-        sharpness=_sharpness(boosts * scores, ridge.columns[sample]),
-        familiar_from=_threshold(familiarity(scores, nearest)),
-    )
-
-
-def _sharpness(scores: Floats, truth: Ints) -> float:
-    """Minimise the log loss. A prior around the usual value carries small collections."""
-    candidates = np.geomspace(1, 40, 60)
-    margins = scores - scores.max(axis=1, keepdims=True)
-    right = margins[np.arange(len(truth)), truth].sum()
-    losses = [np.log(np.exp(c * margins).sum(axis=1)).sum() - c * right for c in candidates]
-    return float(candidates[np.argmin(losses + 4 * np.log(candidates / 6) ** 2)])
-
-
-def _threshold(familiarities: Floats) -> float:
-    """Refuse about `_REFUSED_SHARE` of known photos, and fewer while there is little evidence."""
-    count = len(familiarities)
-    if not count:
-        return 0.0
-    return float(np.quantile(familiarities, _REFUSED_SHARE) * count / (count + 5))

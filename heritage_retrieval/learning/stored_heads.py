@@ -19,13 +19,17 @@ def solve_snapshot(snapshot: Snapshot, *, keep_sums: bool) -> "Ridge":
     from heritage_retrieval.learning.ridge import solve
     from heritage_retrieval.learning.sums import Examples
 
+    snapshot.require_vectors()
     labelled = snapshot.labelled
-    examples = Examples(snapshot.table, snapshot.photos[labelled], snapshot.labels[labelled])
+    # The sums may cover removed photos, whose rows lie past the end of `snapshot.table`.
+    examples = Examples(
+        snapshot.all_vectors(), snapshot.photos[labelled], snapshot.labels[labelled]
+    )
     return solve(examples, snapshot.folder.sums_file(snapshot.revision.model), keep_sums=keep_sums)
 
 
 def fit_and_save(snapshot: Snapshot) -> "Ridge":
-    from heritage_retrieval.learning.ridge import calibrated_head
+    from heritage_retrieval.learning.calibration import calibrated_head
 
     ridge = solve_snapshot(snapshot, keep_sums=True)
     head = calibrated_head(ridge, np.flatnonzero(~snapshot.trained[snapshot.labelled]))
@@ -47,6 +51,7 @@ def load_head(snapshot: Snapshot) -> Head:
                 anchors=snapshot.table[anchors] if len(anchors) else None,
                 boosts=saved["boosts"],
                 sharpness=float(saved["sharpness"]),
+                spread=float(saved["spread"]),
                 familiar_from=float(saved["familiar_from"]),
             )
     except (OSError, ValueError, EOFError, zipfile.BadZipFile) as error:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from heritage_retrieval.arrays import NEAR_COPY, Ints
+from heritage_retrieval.arrays import Ints
 from heritage_retrieval.errors import InputError, PhotoError
 from heritage_retrieval.indexing.embedding import embed_photos
 from heritage_retrieval.metrics.retrieval import rank_outcome
@@ -116,7 +116,7 @@ def _report(
         predicted.append(named)
         answered.append(sighting.known)
         results.append(rank_outcome(gallery.columns[order] == true))
-        near_copies += bool(sighting.similarity.max() >= NEAR_COPY)
+        near_copies += bool(sighting.similarity.max() >= gallery.near_copy)
         if named != true:
             wrong.append((float(sighting.probabilities[named]), path, photo, true, named, order[0]))
     outcomes = as_outcomes(names, np.array(truth, np.int64), np.array(predicted, np.int64), results)

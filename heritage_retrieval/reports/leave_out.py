@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from heritage_retrieval.arrays import NEAR_COPY, Floats, Ints
+from heritage_retrieval.arrays import Floats, Ints
 from heritage_retrieval.learning.ridge import Ridge
 from heritage_retrieval.search.gallery import Gallery, Sighting
 from heritage_retrieval.sources.splits import site_key
@@ -58,7 +58,7 @@ def trials(gallery: Gallery, ridge: Ridge, queries: Ints) -> Iterator[Trial]:
         cases: list[tuple[int, Floats, Ints]] = []
         for query, row in zip(block, rows, strict=True):
             same_site = members[sites[query]] if sites[query] else [query]
-            left_out = np.union1d(np.flatnonzero(row >= NEAR_COPY), same_site)
+            left_out = np.union1d(np.flatnonzero(row >= gallery.near_copy), same_site)
             column = gallery.columns[query]
             if (gallery.columns[left_out] == column).sum() < ridge.counts[column]:
                 row[left_out] = -1

@@ -13,10 +13,14 @@ from heritage_retrieval.learning.ridge import Ridge
 from heritage_retrieval.learning.stored_heads import solve_snapshot
 from heritage_retrieval.metrics.scores import Outcomes, Scores, summarise
 from heritage_retrieval.progress import Progress
+from heritage_retrieval.reports.learning_curve import CurvePoint, learning_curve
 from heritage_retrieval.reports.leave_out import choose_queries, describe, trials
 from heritage_retrieval.search.gallery import Gallery
 
 _OLD_QUERIES = 2000
+_SAME_STYLE = 0.7
+"""Two halves of one style trade shares of their photos that add up to 1; distinct styles, to 0."""
+_WORTH_MORE = 0.02
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,11 @@ class Receipt:
     confused_with: str | None
     """The old style with the most mistakes between it and the new one, in either direction."""
     confusions: int
+    duplicate_of: str | None
+    """An old style that the new one can hardly be told from."""
+    learning_curve: list[CurvePoint]
+    """The new style's recall with a quarter, half and all of its photos, if measurable."""
+    more_photos_help: bool | None
     basis: str
 
 
@@ -76,17 +85,33 @@ def write_receipt(
         if (true == name) != (named == name):
             mixed[named if true == name else true] += count
     confused_with, confusions = mixed.most_common(1)[0] if mixed else (None, 0)
+    new = after.pop(name)
+    curve = learning_curve(gallery, ridge, len(gallery.names) - 1) if after else []
+    if curve and new.recall is not None:
+        curve.append(CurvePoint(int(is_new.sum()), new.recall))
     return Receipt(
         style=name,
         photos=int(is_new.sum()),
         seconds=time.monotonic() - started,
-        new=after.pop(name),
+        new=new,
         before=before.figures,
         after=after,
         confused_with=confused_with,
         confusions=confusions,
+        duplicate_of=_duplicate_of(scores),
+        learning_curve=curve,
+        more_photos_help=curve[-1].recall - curve[-2].recall > _WORTH_MORE if curve[1:] else None,
         basis=describe(gallery, queries),
     )
+
+
+def _duplicate_of(scores: Scores) -> str | None:
+    support = scores.confusion.sum(axis=0)
+    shares = scores.confusion / np.maximum(support, 1)
+    traded = shares[:-1, -1] + shares[-1, :-1]
+    if support[-1] < 5 or traded.max(initial=0) < _SAME_STYLE:
+        return None
+    return list(scores.per_style)[traded.argmax()]
 
 
 def _score(gallery: Gallery, ridge: Ridge, queries: Ints) -> Scores:

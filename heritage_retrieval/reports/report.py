@@ -58,6 +58,10 @@ class Report:
             **{name: valid_text(getattr(self, name)) for name in about},
             **{name: int(getattr(self, name)) for name in counts},
             **self.scores.to_json(),
+            "answered": {
+                "share": self.answered_share,
+                "accuracy": self.answered.accuracy and self.answered.accuracy.value,
+            },
             "skipped": [
                 {"path": valid_text(path), "reason": valid_text(reason)}
                 for path, reason in self.skipped

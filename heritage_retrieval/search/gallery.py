@@ -9,7 +9,7 @@ import numpy as np
 from heritage_retrieval.arrays import Floats, Ints
 from heritage_retrieval.collection.snapshot import Snapshot
 from heritage_retrieval.collection.styles import find_style
-from heritage_retrieval.learning.head import Head
+from heritage_retrieval.learning.head import USUAL_SPREAD, Head, near_copy_cosine
 from heritage_retrieval.learning.stored_heads import load_head
 from heritage_retrieval.search.answers import Answer, Guess, Match
 from heritage_retrieval.search.ranking import Rank, rank_by_look, rank_by_style, similarity_rows
@@ -29,6 +29,14 @@ class Gallery(Snapshot):
     @cached_property
     def head(self) -> Head:
         return load_head(self)
+
+    @cached_property
+    def spread(self) -> float:
+        return self.head.spread if self.styles else USUAL_SPREAD
+
+    @property
+    def near_copy(self) -> float:
+        return near_copy_cosine(self.spread)
 
     def similarities(self, vectors: Floats) -> Iterator[Floats]:
         return similarity_rows(vectors, self.table, self.photos)
@@ -51,7 +59,11 @@ class Gallery(Snapshot):
         similarity = sighting.similarity[among]
         if rank == "look" or not self.styles:
             return among[rank_by_look(similarity, k)]
-        return among[rank_by_style(similarity, self.columns[among], sighting.probabilities, k)]
+        return among[
+            rank_by_style(
+                similarity, self.columns[among], sighting.probabilities, k, self.near_copy
+            )
+        ]
 
     def select(self, styles: Sequence[str], where: Sequence[str]) -> Ints:
         """Return the positions that have any of the styles and meet every condition."""

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from heritage_retrieval.arrays import NEAR_COPY, Floats, Ints
+from heritage_retrieval.arrays import Floats, Ints
 
 Rank = Literal["style", "look"]
 
@@ -28,28 +28,32 @@ def rank_by_look(similarity: Floats, k: int) -> Ints:
     return _smallest(-similarity, k)
 
 
-def rank_by_style(similarity: Floats, columns: Ints, probabilities: Floats, k: int) -> Ints:
+def rank_by_style(
+    similarity: Floats, columns: Ints, probabilities: Floats, k: int, near_copy: float = np.inf
+) -> Ints:
     """Return the positions of the first k photos, by likely style and then by similarity.
 
-    `columns` gives each photo's index into `probabilities`, or -1 if it has no style. Near copies
-    of the query come first, and the first page is shared with likely runner-up styles. A photo
-    without a style keeps the place that its similarity alone gives it.
+    `columns` gives each photo's index into `probabilities`, or -1 if it has no style. Photos as
+    similar as `near_copy` come first, and the first page is shared with likely runner-up styles.
+    A photo without a style keeps the place that its similarity alone gives it.
     """
     labelled = np.flatnonzero(columns >= 0)
     if len(labelled) == len(columns):
-        return _smallest(_style_keys(similarity, columns, probabilities), k)
+        return _smallest(_style_keys(similarity, columns, probabilities, near_copy), k)
     order = rank_by_look(similarity, k)
     places = columns[order] >= 0
-    keys = _style_keys(similarity[labelled], columns[labelled], probabilities)
+    keys = _style_keys(similarity[labelled], columns[labelled], probabilities, near_copy)
     order[places] = labelled[_smallest(keys, int(places.sum()))]
     return order
 
 
-def _style_keys(similarity: Floats, columns: Ints, probabilities: Floats) -> Floats:
+def _style_keys(
+    similarity: Floats, columns: Ints, probabilities: Floats, near_copy: float
+) -> Floats:
     # Cosines span 2, so steps of 4 keep the styles in separate bands.
     bands = 4.0 * np.argsort(np.argsort(-probabilities, kind="stable")) + 2
     keys = bands[columns] - similarity
-    copies = similarity >= NEAR_COPY
+    copies = similarity >= near_copy
     keys[copies] = -2.0 * _FIRST_PAGE - similarity[copies]
     waiting = np.bincount(columns[~copies], minlength=len(probabilities))
     claims = probabilities.astype(np.float64)

@@ -8,6 +8,7 @@ from torch.nn import functional
 
 _MERGED_SHARE = {3: 1 / 4, 5: 1 / 4, 7: 1 / 8, 9: 1 / 8}
 """The share of the photo's patches that each of these blocks, of twelve, merges away."""
+_SOFTNESS = 0.04
 _EPSILON = 1e-6
 _HEAD_WIDTH = 64
 
@@ -61,24 +62,17 @@ class _Block(nn.Module):
         return tokens + self.narrow(functional.gelu(self.widen(self.norm2(tokens))))
 
 
-def _merge(
-    patches: Tensor, sizes: Tensor, attention: Tensor, keep: int
-) -> tuple[Tensor, Tensor, Tensor]:
-    """Average each patch into the most similar of `keep` survivors.
+def _merge_shares(patches: Tensor, attention: Tensor, keep: int) -> Tensor:
+    """Return how each patch is divided among `keep` survivors, shape (keep, n_patches).
 
-    A patch survives if it is attended to and unlike every patch that is attended to more.
-    Returns the survivors, their sizes and the survivor that each patch went to.
+    A patch survives if it is attended to and unlike every patch that is attended to more. The
+    division is soft, so that a little noise in the photo moves the vector only a little.
     """
-    unit = functional.normalize(patches, dim=1)
+    unit = functional.normalize(patches - patches.mean(0), dim=1)
     similarity = unit @ unit.T
     covered = torch.where(attention[None] > attention[:, None], similarity, -1.0).amax(1)
     survivors = (attention * (1 - covered)).topk(keep).indices
-    home = similarity[survivors].argmax(0)
-    shares = (home[None] == torch.arange(keep)[:, None]) * sizes
-    # Exactly equal patches all go to one survivor and would leave the others empty.
-    shares = shares + 1e-3 * (survivors[:, None] == torch.arange(patches.shape[0])[None])
-    merged = shares.sum(1)
-    return shares @ patches / merged[:, None], merged, home
+    return (similarity[survivors] / _SOFTNESS).softmax(0)
 
 
 class Dinov2(nn.Module):
@@ -107,15 +101,20 @@ class Dinov2(nn.Module):
         stem = functional.conv2d(photo, self.stem, self.stem_bias, self.patch)
         tokens = torch.cat([self.first, stem.reshape(self.width, -1).T + self.positions])[None]
         count = self.grid**2
-        sizes, homes = torch.ones(count), torch.arange(count)
+        blend, sizes = None, None  # Each patch's share in each token, and each token's total.
         for index, block in enumerate(self.blocks):
             assert isinstance(block, _Block)
-            weights = torch.cat([torch.ones(1), sizes]) if count < self.grid**2 else None
-            tokens, attention = block.attend(tokens, weights)
+            tokens, attention = block.attend(tokens, sizes)
             if index in self.merged:
                 count -= self.merged[index]
-                patches, sizes, home = _merge(tokens[0, 1:], sizes, attention[1:], count)
-                tokens, homes = torch.cat([tokens[0, :1], patches])[None], home[homes]
+                shares = _merge_shares(tokens[0, 1:], attention[1:], count)
+                blend = shares if blend is None else shares @ blend
+                weighted = shares if sizes is None else shares * sizes[1:]
+                totals = weighted.sum(1)
+                patches = weighted @ tokens[0, 1:] / totals[:, None]
+                tokens = torch.cat([tokens[0, :1], patches])[None]
+                sizes = torch.cat([torch.ones(1), totals])
             tokens = block.feed(tokens)
         tokens = self.norm(tokens)[0]
-        return tokens[0], tokens[1:][homes].reshape(self.grid, self.grid, self.width)
+        patches = tokens[1:] if blend is None else blend.T @ tokens[1:]
+        return tokens[0], patches.reshape(self.grid, self.grid, self.width)

@@ -1,0 +1,45 @@
+"""How a style's recall grows with the number of its photos."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from heritage_retrieval.learning.calibration import boosts_for
+from heritage_retrieval.learning.ridge import Ridge
+from heritage_retrieval.search.gallery import Gallery
+from heritage_retrieval.sources.splits import site_groups
+
+_MOST_PHOTOS = 1000
+"""A larger style gets no curve: it would take longer than learning it did."""
+
+
+@dataclass(frozen=True)
+class CurvePoint:
+    photos: int
+    recall: float
+
+
+def learning_curve(gallery: Gallery, ridge: Ridge, column: int) -> list[CurvePoint]:
+    """Keep each quarter of the style in turn, then each half, and score the rest of it.
+
+    A site stays in one part. A trained network has seen every part, so it gets no curve.
+    """
+    own = np.flatnonzero(ridge.columns == column)
+    positions = gallery.labelled[own]
+    sites = site_groups(gallery.metadata[position] for position in positions)
+    if gallery.trained.any() or sites.max() < 3 or len(own) > _MOST_PHOTOS:
+        return []
+    vectors = ridge.examples.vectors_at(own)
+    copies = vectors @ vectors.T >= gallery.near_copy
+    curve = []
+    for parts in (4, 2):
+        hits: list[bool] = []
+        for kept in (sites % parts == part for part in range(parts)):
+            queries = own[~kept & ~copies[:, kept].any(axis=1)]
+            counts = ridge.counts.copy()
+            counts[column] = kept.sum()
+            scores = ridge.scores_without(queries, [own[~kept]] * len(queries))
+            hits.extend((boosts_for(counts) * scores).argmax(axis=1) == column)
+        if hits:
+            curve.append(CurvePoint(round(len(own) / parts), float(np.mean(hits))))
+    return curve

@@ -1,0 +1,109 @@
+import csv
+import shutil
+
+import numpy as np
+import pytest
+
+from heritage_retrieval import Collection, HeritageError
+from heritage_retrieval.files import file_hash
+from tests.samples import answers, save_tiny_dinov2
+
+
+def test_undo_restores_each_earlier_answer_exactly(collection, photos, probes, tmp_path):
+    save_tiny_dinov2(tmp_path / "other", seed=1)
+    states = []
+    for change in (
+        lambda: collection.register("Red", photos / "Red"),
+        lambda: collection.relabel(photos / "Red/0.png", to="Blue"),
+        lambda: collection.remove(styles="Amber"),
+        lambda: collection.rebuild(encoder=str(tmp_path / "other")),
+        lambda: collection.rename("green", "Jade"),
+        lambda: collection.add(photos / "Amber"),
+    ):
+        states.append(answers(collection, probes, k=30))
+        change()
+        assert answers(collection, probes, k=30) != states[-1]
+    while states:
+        collection.undo()
+        assert answers(collection, probes, k=30) == states.pop()
+    assert [change.undone for change in collection.history()[:7]] == [False] + [True] * 6
+    collection.undo()
+    assert (collection.status().photos, collection.status().method) == (0, None)
+    assert collection.check().ok
+    with pytest.raises(HeritageError, match="nothing to undo"):
+        collection.undo()
+
+
+def test_photos_are_found_by_path_folder_copy_or_hash(collection, photos, tmp_path):
+    copy, sha256 = shutil.copy(photos / "Blue/1.png", tmp_path), file_hash(photos / "Blue/2.png")
+    shutil.rmtree(photos)
+    collection.remove([photos / "Blue/0.png", copy, sha256[:12], photos / "Amber"])
+    assert collection.status().styles == {"Blue": 3, "Green": 6}
+    for wrong in ("", photos / "Gre", photos / "Blue/0.png"):
+        with pytest.raises(HeritageError, match="nothing was changed"):
+            collection.remove([photos / "Blue/3.png", wrong])
+    assert collection.status().photos == 9
+
+
+def test_a_folder_keeps_meaning_its_renamed_style(collection, photos):
+    collection.rename("Blue", "Azure")
+    result = collection.add(photos)
+    assert (result.unchanged, result.skipped) == (18, [])
+    with pytest.raises(HeritageError, match="relabel"):
+        collection.rename("Azure", "green")
+
+
+def test_purge_leaves_no_trace_and_the_same_answers(collection, photos, probes):
+    secret = shutil.move(photos / "Red/0.png", photos / "secret-shrine.png")
+    collection.register("Hidden style", secret)
+    vector = np.load(collection.export(photos / "out")[1])[-1].tobytes()
+    collection.remove(styles="Hidden style")
+    marks = (b"secret-shrine", b"Hidden style", file_hash(secret).encode(), vector)
+
+    def traces():
+        files = [path for path in collection.path.rglob("*") if path.is_file()]
+        held = b"".join(path.name.encode() + path.read_bytes() for path in files)
+        return [mark in held for mark in marks]
+
+    before = answers(collection, probes)
+    assert all(traces())
+    collection.purge()
+    assert not any(traces())
+    assert answers(collection, probes) == before
+    assert collection.check().ok
+    with pytest.raises(HeritageError, match="nothing to undo"):
+        collection.undo()
+
+
+def test_an_export_imports_to_the_same_collection(
+    collection, photos, probes, tiny_encoder, tmp_path
+):
+    (photos / "list.csv").write_text(
+        'path,style,title\nRed/0.png,=cmd,"+1, ""ก""\nb"\nRed/1.png,,@x'
+    )
+    collection.add(photos / "list.csv")
+    catalogue, vectors, _ = collection.export(tmp_path / "out")
+    with catalogue.open(encoding="utf-8-sig", newline="") as file:
+        assert not any(cell.startswith(tuple("=+-@")) for row in csv.reader(file) for cell in row)
+    again = Collection(tmp_path / "again")
+    again.add(catalogue, encoder=tiny_encoder)
+    assert again.status().styles == collection.status().styles
+    exported = again.export(tmp_path / "out2")
+    assert exported[0].read_bytes() == catalogue.read_bytes()
+    assert np.array_equal(np.load(exported[1]), np.load(vectors))
+    with pytest.raises(HeritageError, match="would replace"):
+        collection.export(shutil.copy(catalogue, photos / "catalogue.csv").parent)
+
+
+@pytest.mark.parametrize("part", ["previews", "models", "vectors", "heads"])
+def test_check_finds_damage_and_repairs_it(collection, probes, part):
+    before = [answer.styles[0].style for answer in collection.query(probes)]
+    for path in (collection.path / part).rglob("*.*"):
+        path.write_bytes(path.read_bytes()[:100])
+    assert not collection.check().ok
+    if part != "previews":
+        with pytest.raises(HeritageError, match="check --repair"):
+            collection.query(probes)
+    assert collection.check(repair=True).repaired
+    assert collection.check().ok
+    assert [answer.styles[0].style for answer in collection.query(probes)] == before

@@ -1,0 +1,114 @@
+import json
+import shutil
+import sqlite3
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from heritage_retrieval import Collection, HeritageError
+from heritage_retrieval.collection import folder
+from heritage_retrieval.encoders.exported import Encoder
+from heritage_retrieval.indexing import workers
+from tests.samples import answers, heritage, save_photo
+
+posix = pytest.mark.skipif(sys.platform == "win32", reason="needs fork and resource limits")
+
+
+@posix
+def test_kills_at_random_moments_do_no_harm(tiny_encoder, tmp_path):
+    from benchmarks.kills import kill_many
+
+    assert kill_many(tmp_path, {"encoder": tiny_encoder}, kills=10, seed=0).total() == 10
+
+
+def test_ctrl_c_keeps_the_work_that_was_saved(collection, tmp_path, monkeypatch):
+    monkeypatch.setattr(workers, "cores", lambda: 1)
+    for seed in range(40):
+        save_photo(tmp_path / f"new/{seed}.png", "Red", seed)
+    embedded, original = [], Encoder.embed
+    monkeypatch.setattr(Encoder, "embed", lambda *a: embedded.append(1) or original(*a))
+
+    def interrupt(stage, done, total):
+        if done:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        Collection(collection.path, progress=interrupt).register("Red", tmp_path / "new")
+    assert (collection.status().photos, len(embedded)) == (18, 32)
+    assert collection.register("Red", tmp_path / "new").added == len(embedded) == 40
+
+
+@posix
+@pytest.mark.parametrize("room", [500, 6_000, 20_000])
+def test_a_full_disk_is_explained_and_loses_nothing(collection, photos, probes, room):
+    before = answers(collection, probes)
+    limit = f"import resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({room}, {room}))"
+    result = heritage("add", photos, "-c", collection.path, before=limit)
+    assert result.returncode == 1
+    assert "room" in result.stderr and "Traceback" not in result.stderr
+    assert answers(collection, probes) == before
+    assert collection.add(photos).added == 6
+    assert collection.check().ok
+
+
+def test_a_second_writer_stops_while_queries_go_on(collection, photos, probes, monkeypatch):
+    monkeypatch.setattr(folder, "_PATIENCE", 0.05)
+    before, stages = answers(collection, probes), []
+
+    def meanwhile(stage, done, total):
+        with pytest.raises(HeritageError, match="Another command"):
+            collection.undo()
+        assert answers(Collection(collection.path), probes) == before
+        stages.append(stage)
+
+    Collection(collection.path, progress=meanwhile).register("Red", photos / "Red")
+    assert "Fitting the styles" in stages
+    assert answers(collection, probes) != before
+
+
+def test_a_copy_needs_nothing_outside_itself(collection, photos, probes, tmp_path, monkeypatch):
+    before = answers(collection, probes)
+    copy = Collection(collection.path.rename(tmp_path / "else where #1?"))
+    monkeypatch.setenv("HERITAGE_CACHE", str(tmp_path / "empty"))
+    assert answers(copy, probes) == before
+    assert copy.add(photos).added == 6
+    assert not (tmp_path / "empty/encoders").exists()
+
+
+def test_vectors_of_another_model_are_refused(collection, probes):
+    [card] = collection.path.glob("models/*/encoder.json")
+    card.write_text(json.dumps(json.loads(card.read_text()) | {"fingerprint": "other"}))
+    with pytest.raises(HeritageError, match="rebuild"):
+        collection.query(probes)
+
+
+def test_a_newer_format_is_refused(collection):
+    with closing(sqlite3.connect(collection.path / "collection.sqlite")) as database:
+        database.execute("PRAGMA user_version = 999")
+    with pytest.raises(HeritageError, match="Upgrade"):
+        Collection(collection.path).undo()
+
+
+def test_a_collection_of_format_1_opens_whole(tmp_path):
+    fixture = Path(__file__).parents[1] / "fixtures/format-1"
+    collection = Collection(shutil.copytree(fixture, tmp_path / "collection"))
+    probe = save_photo(tmp_path / "probe.png", "Blue", 100)
+    assert collection.check().ok
+    assert (collection.status().styles, collection.status().unlabelled) == (
+        {"Amber": 3, "น้ำเงิน": 3},
+        1,
+    )
+    assert [change.action for change in collection.history()] == [
+        "add",
+        "register",
+        "rename",
+        "remove",
+    ]
+    [answer] = collection.query(probe, where="era=Sukhothai")
+    assert (answer.styles[0].style, answer.matches[0].path) == ("น้ำเงิน", "/archive/Blue/0.png")
+    collection.undo()
+    assert collection.status().styles["Green"] == 3
+    assert collection.register("Red", save_photo(tmp_path / "red.png", "Red", 9)).added == 1
+    assert collection.check().ok

@@ -1,0 +1,93 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+from safetensors.torch import save_file
+
+from heritage_retrieval.drawings import draw_pagoda
+from heritage_retrieval.encoders import exported, presets
+from heritage_retrieval.encoders.exported import Encoder
+from heritage_retrieval.errors import HeritageError
+from heritage_retrieval.images.prepare import square_pixels
+from heritage_retrieval.learning.export.describers import pretrained_describer
+from heritage_retrieval.learning.models import pretrained_encoder
+from tests.samples import save_tiny_dinov2
+
+PHOTO = draw_pagoda("Prang", 0)
+
+
+def normalised(side, mean=(0.485, 0.456, 0.406), std=(0.229, 0.224, 0.225)):
+    pixels = (square_pixels(PHOTO, side) / 255 - mean) / std
+    return torch.tensor(pixels).permute(2, 0, 1)[None].float()
+
+
+def cosine(a, b):
+    b = b.numpy()
+    return float(np.dot(a, b) / np.linalg.norm(a) / np.linalg.norm(b))
+
+
+def test_our_dinov2_equals_the_one_in_transformers(tmp_path):
+    expected = save_tiny_dinov2(tmp_path)(normalised(224)).last_hidden_state[0].detach()
+    describer = pretrained_describer(tmp_path, presets.Backbone(str(tmp_path), merge=False))
+    first, patches = describer.network(normalised(224))
+    torch.testing.assert_close(first, expected[0], atol=1e-4, rtol=0)
+    torch.testing.assert_close(patches.flatten(0, 1), expected[1:], atol=1e-4, rtol=0)
+
+
+def test_a_timm_folder_gives_timm_features(tmp_path):
+    import timm
+
+    model = timm.create_model("test_resnet", num_classes=0).eval()
+    settings = {"input_size": [3, 64, 64], "mean": [0.5] * 3, "std": [0.5] * 3}
+    config = {"architecture": "test_resnet", "num_classes": 0, "pretrained_cfg": settings}
+    (tmp_path / "config.json").write_text(json.dumps(config))
+    save_file(model.state_dict(), tmp_path / "model.safetensors")
+    expected = model(normalised(64, 0.5, 0.5))[0].detach()
+    assert cosine(pretrained_encoder(str(tmp_path)).embed(PHOTO), expected) > 0.999
+
+
+def test_a_transformers_folder_gives_its_class_token(tmp_path):
+    from transformers import ViTConfig, ViTModel
+
+    sizes = {"hidden_size": 32, "intermediate_size": 32, "image_size": 64}
+    config = ViTConfig(num_hidden_layers=1, num_attention_heads=1, **sizes)
+    model = ViTModel(config, add_pooling_layer=False).eval()
+    model.save_pretrained(tmp_path)
+    (tmp_path / "preprocessor_config.json").write_text('{"size": {"height": 64, "width": 64}}')
+    expected = model(normalised(64)).last_hidden_state[0, 0].detach()
+    assert cosine(pretrained_encoder(str(tmp_path)).embed(PHOTO), expected) > 0.99
+
+
+@pytest.mark.parametrize("photo", [PHOTO, Image.new("RGB", (1, 1), "white")])
+def test_vectors_are_unit_length_on_any_number_of_cores(tiny_encoder, photo):
+    encoder = pretrained_encoder(tiny_encoder)
+    assert np.linalg.norm(encoder.embed(photo)) == pytest.approx(1, abs=1e-5)
+    assert encoder.embed(photo) == pytest.approx(encoder.embed(photo, alone=True), abs=1e-5)
+    assert encoder.patches(photo).shape == (8, 8, 64)
+
+
+def test_int8_is_checked_again_on_a_new_processor(tiny_encoder, tmp_path, monkeypatch):
+    folder = shutil.copytree(pretrained_encoder(tiny_encoder).folder, tmp_path / "model")
+    reduced = Encoder(folder).embed(PHOTO)
+    monkeypatch.setattr(exported, "AGREEMENT", 1.1)
+    assert np.array_equal(Encoder(folder).embed(PHOTO), reduced)
+    monkeypatch.setattr(exported, "processor_key", lambda: "another")
+    exact = Encoder(folder).embed(PHOTO)
+    assert not np.array_equal(exact, reduced)
+    assert exact @ reduced > 0.97
+
+
+@pytest.mark.parametrize(
+    ("name", "remedy"), [("fsat", "Did you mean 'fast'"), ("./gone", "folder")]
+)
+def test_a_mistyped_encoder_is_explained(name, remedy):
+    with pytest.raises(HeritageError, match=remedy):
+        pretrained_encoder(name)
+
+
+def test_a_folder_without_a_model_is_explained(tmp_path):
+    with pytest.raises(HeritageError, match=r"model\.safetensors"):
+        pretrained_encoder(str(tmp_path))

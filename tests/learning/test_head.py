@@ -1,0 +1,115 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn.kernel_ridge import KernelRidge
+
+from heritage_retrieval.learning import head, ridge
+from heritage_retrieval.learning.head import fit_head
+from heritage_retrieval.learning.sums import Examples, summed
+
+
+def clusters(counts, seed=0, spread=1.0, dimension=32):
+    centres = np.random.default_rng(0).normal(size=(8, dimension))
+    labels = np.repeat(np.arange(len(counts)), counts)
+    noise = np.random.default_rng(seed + 1).normal(size=(len(labels), dimension))
+    vectors = centres[labels] + spread * noise
+    return (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32), labels
+
+
+@pytest.fixture(params=["exact", "summed"])
+def regime(request, monkeypatch):
+    if request.param == "summed":
+        monkeypatch.setattr(head, "EXACT_LIMIT", 0)
+    return request.param
+
+
+def test_exact_head_is_kernel_ridge():
+    (vectors, labels), (queries, _) = clusters([20, 30, 10]), clusters([5, 5, 5], seed=1)
+    # On unit vectors, exp(2 cos - 2) is the RBF kernel with gamma 1.
+    expected = KernelRidge(alpha=ridge.PENALTY, kernel="rbf", gamma=1).fit(
+        vectors, np.eye(3)[labels]
+    )
+    assert fit_head(vectors, labels).scores(queries) == pytest.approx(
+        expected.predict(queries), abs=1e-4
+    )
+
+
+def test_random_features_approximate_their_kernel():
+    vectors, _ = clusters([30, 30], dimension=256)
+    features = head.lift(vectors)
+    assert np.abs(features @ features.T - np.exp(vectors @ vectors.T - 1)).mean() < 0.02
+
+
+@pytest.mark.parametrize("block", [1024, 2])
+def test_leaving_out_equals_refitting(regime, few_features, monkeypatch, block):
+    monkeypatch.setattr(ridge, "_BLOCK", block)
+    vectors, labels = clusters([12, 12, 12])
+    everything = Examples(vectors, np.arange(36), labels)
+    left_out = [np.array(rows) for rows in ([3], [20], [1, 2, 5, 13, 30], [1, 2, 5, 13, 30])]
+    positions = np.array([3, 20, 13, 2])
+    found = ridge.solve(everything).scores_without(positions, left_out)
+    for position, rows, scores in zip(positions, left_out, found, strict=True):
+        refitted = fit_head(np.delete(vectors, rows, 0), np.delete(labels, rows))
+        assert scores == pytest.approx(refitted.scores(vectors[[position]])[0], abs=1e-4)
+
+
+@settings(max_examples=15)
+@given(st.lists(st.lists(st.integers(0, 3), min_size=20, max_size=20), min_size=1, max_size=4))
+def test_sums_after_any_changes_equal_fresh_sums(tmp_path_factory, few_features, labellings):
+    vectors, _ = clusters([20])
+    cache = tmp_path_factory.mktemp("sums") / "sums.npz"
+    for labels in map(np.array, labellings):
+        examples = Examples(vectors, np.flatnonzero(labels), labels[labels > 0])
+        updated = summed(examples, cache, update=True)
+    fresh = summed(examples, None, update=False)
+    assert updated.gram == pytest.approx(fresh.gram, abs=1e-9)
+    assert updated.by_style == pytest.approx(fresh.by_style, abs=1e-9)
+
+
+def test_a_large_head_reads_only_new_photos_and_stops_growing(few_features, tmp_path, monkeypatch):
+    monkeypatch.setattr(head, "EXACT_LIMIT", 50)
+    vectors, labels = clusters([100, 100, 100])
+    small = ridge.solve(
+        Examples(vectors, np.arange(200), labels[:200]), tmp_path / "s", keep_sums=True
+    )
+    expected = ridge.solve(Examples(vectors, np.arange(300), labels))
+    vectors[:200] = np.nan
+    large = ridge.solve(Examples(vectors, np.arange(300), labels), tmp_path / "s")
+    assert large.weights == pytest.approx(expected.weights, abs=1e-8)
+    assert len(large.weights) == len(small.weights)
+
+
+def test_probabilities_are_calibrated(regime, few_features):
+    fitted = fit_head(*clusters([150] * 4, spread=3))
+    queries, truth = clusters([500] * 4, seed=5, spread=3)
+    probabilities = fitted.probabilities(queries)
+    accuracy = (probabilities.argmax(1) == truth).mean()
+    assert 0.5 < accuracy < 0.95
+    assert probabilities.max(1).mean() == pytest.approx(accuracy, abs=0.05)
+
+
+def test_a_style_of_five_photos_holds_its_own():
+    fitted = fit_head(*clusters([200, 200, 5], spread=1.8))
+    queries, truth = clusters([200, 200, 200], seed=3, spread=1.8)
+    right, plain = (
+        fitted.probabilities(queries).argmax(1) == truth,
+        fitted.scores(queries).argmax(1),
+    )
+    assert right[400:].mean() > (plain[400:] == 2).mean() + 0.2
+    assert right[:400].mean() > 0.93
+
+
+def test_an_unregistered_style_is_not_recognised():
+    vectors, labels = clusters([80, 80, 80], spread=0.7)
+    fitted = fit_head(vectors, labels)
+    queries, truth = clusters([100] * 4, seed=2, spread=0.7)
+    known = fitted.recognises(fitted.scores(queries), (queries @ vectors.T).max(1))
+    assert known[truth < 3].mean() > 0.9
+    assert known[truth == 3].mean() < 0.1
+
+
+@pytest.mark.parametrize("counts", [[1], [5], [1, 1], [1, 9]])
+def test_tiny_collections_name_their_own_photos(counts):
+    vectors, labels = clusters(counts)
+    assert fit_head(vectors, labels).probabilities(vectors).argmax(1).tolist() == labels.tolist()

@@ -1,0 +1,61 @@
+"""Photos that even a random network tells apart, and such a network."""
+
+import subprocess
+import sys
+
+import numpy as np
+from PIL import Image
+
+STYLES = {
+    "Amber": (190, 160, 60),
+    "Blue": (60, 80, 190),
+    "Green": (60, 180, 80),
+    "Red": (190, 60, 70),
+}
+TINY_ADLFIG = (
+    *("backbone=timm/resnet18.a1_in1k", "pretrained=false", "stages=2", "side=32", "width=32"),
+    *("epochs=2", "min_steps=4"),
+)
+
+
+def save_photo(path, style, seed):
+    rng = np.random.default_rng([seed, *STYLES[style]])
+    pixels = STYLES[style] + rng.normal(0, 12, 3) + rng.normal(0, 25, (6, 8, 3))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(pixels.clip(0, 255).astype(np.uint8)).resize((64, 48)).save(path, "PNG")
+    return path
+
+
+def save_tiny_dinov2(folder, seed=0, layers=2):
+    import torch
+    from transformers import Dinov2Config, Dinov2Model
+
+    torch.manual_seed(seed)
+    config = Dinov2Config(
+        hidden_size=64, num_hidden_layers=layers, num_attention_heads=1, mlp_ratio=2,
+        patch_size=28, image_size=112, initializer_range=0.1, layerscale_value=0.5,
+    )  # fmt: skip
+    model = Dinov2Model(config).eval()
+    model.save_pretrained(folder)
+    return model
+
+
+def answers(collection, photos, **options):
+    return [answer.to_json() for answer in collection.query(photos, **options)]
+
+
+def heritage(*arguments, before=""):
+    """Run the command in a new process, after the Python statements `before`."""
+    code = f"{before}\nfrom heritage_retrieval.cli.main import main\nmain()"
+    command = [sys.executable, "-c", code, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL)
+
+
+NO_SOCKETS = """
+import os, sys
+def refuse(event, arguments):
+    if event in ("socket.connect", "socket.getaddrinfo", "socket.sendto", "socket.gethostbyname"):
+        print(event, arguments, file=sys.stderr, flush=True)
+        os._exit(86)
+sys.addaudithook(refuse)
+"""

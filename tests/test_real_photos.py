@@ -1,0 +1,62 @@
+"""The default encoder, downloaded if need be, on real photos."""
+
+import json
+
+import pytest
+from PIL import Image
+
+from heritage_retrieval import Collection
+from heritage_retrieval.images.decode import read_photo
+from heritage_retrieval.images.prepare import PREVIEW_SIDE
+from heritage_retrieval.learning.models import pretrained_encoder
+from tests.samples import NO_SOCKETS, heritage
+
+
+@pytest.fixture(scope="module")
+def styles(real_data):
+    return [sorted(folder.iterdir()) for folder in sorted(real_data.glob("indian-styles/train/*"))]
+
+
+@pytest.fixture(scope="module")
+def learned(styles, tmp_path_factory):
+    collection = Collection(tmp_path_factory.mktemp("real"))
+    for photos in styles:
+        collection.register(photos[0].parent.name, photos[:25])
+    return collection
+
+
+def test_styles_are_named_and_other_subjects_are_unknown(learned, styles, real_data):
+    found = learned.query([photo for photos in styles for photo in photos[25:35]])
+    right = [answer.styles[0].style in answer.query for answer in found]
+    assert sum(right) >= 36
+    assert sum(answer.style is None for answer in found) <= 8
+    others = sorted(real_data.glob("corel1k/train/*/*"))[-400::40]
+    assert [answer.style for answer in learned.query(others)] == [None] * 10
+
+
+def test_a_preview_and_each_form_give_nearly_the_same_vector(learned, styles, tmp_path):
+    original = styles[0][0]
+    picture = read_photo(original, 10_000)
+    turned = Image.Exif()
+    turned[0x0112] = 6
+    picture.rotate(90, expand=True).save(tmp_path / "turned.jpg", quality=95, exif=turned)
+    picture.convert("CMYK").save(tmp_path / "cmyk.tif")
+    picture.convert("RGBA").save(tmp_path / "alpha.png")
+    for form in ("webp", "avif", "jp2", "bmp"):
+        picture.save(tmp_path / f"plain.{form}", quality=95)
+    preview = learned.query(original)[0].matches[0].preview
+    for answer in learned.query([tmp_path, preview]):
+        assert answer.matches[0].path == str(original)
+        assert answer.matches[0].similarity > 0.98, answer.query
+
+
+def test_the_fast_preset_stays_near_the_default(styles):
+    fast, default = pretrained_encoder("fast"), pretrained_encoder("default")
+    pictures = [read_photo(photos[0], PREVIEW_SIDE) for photos in styles]
+    assert sum(fast.embed(picture) @ default.embed(picture) for picture in pictures) / 5 > 0.92
+
+
+def test_a_cached_model_is_exported_without_a_connection(learned, styles, tmp_path, monkeypatch):
+    monkeypatch.setenv("HERITAGE_CACHE", str(tmp_path / "cache"))
+    result = heritage("add", styles[0][0], "-c", tmp_path / "c", "--json", before=NO_SOCKETS)
+    assert (result.returncode, json.loads(result.stdout)["added"]) == (0, 1)
