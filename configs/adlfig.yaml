@@ -35,7 +35,7 @@ mining: hardest # or all triplets of a batch
 decorrelation: 0
 
 # Increments only
-later_backbone_rate: 3.0e-5 # class statistics go stale if blocks move fast; null keeps backbone_rate
+slowdown: 30 # divides backbone_rate, since class statistics go stale when blocks move fast
 distillation: 1
 temperature: 2
 mmd: 1
@@ -55,5 +55,4 @@ gpu:
   epochs: 15
   batch: 32
   backbone_rate: 5.0e-5
-  later_backbone_rate: 1.0e-5
   crop: 0.7

@@ -1,1 +1,1 @@
-"""Studies that compare methods on one split, trainer and set of metrics."""
+"""Studies that compare methods on one data set, through the learner's own trainer and metrics."""

@@ -59,7 +59,7 @@ class Recipe(Architecture, Schedule, FirstLosses):
     held_out: Annotated[float, Field(ge=0, lt=1)]
     trained_blocks: PositiveInt | Literal["all"]
     crop: Annotated[float, Field(gt=0, le=1)]
-    later_backbone_rate: PositiveFloat | None
+    slowdown: PositiveFloat
     distillation: NonNegativeFloat
     temperature: PositiveFloat
     mmd: NonNegativeFloat

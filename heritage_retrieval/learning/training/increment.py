@@ -53,8 +53,8 @@ def learn(
     teacher = copy.deepcopy(top).eval().requires_grad_(False) if taught else None
     # Cross-entropy over one output is always zero, so a lone class competes with the old outputs.
     first_class = 0 if draws or alone else int(classes.min())
-    if old and recipe.later_backbone_rate:
-        recipe = recipe.model_copy(update={"backbone_rate": recipe.later_backbone_rate})
+    if old:
+        recipe = recipe.model_copy(update={"backbone_rate": recipe.backbone_rate / recipe.slowdown})
     transform = partial(augmented, crop=recipe.crop)
 
     def views(position: int, count: int) -> tuple[Tensor, Tensor]:

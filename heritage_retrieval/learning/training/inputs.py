@@ -9,18 +9,21 @@ from pathlib import Path
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from PIL import Image
 from timm.data import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
 from torch import Tensor, nn
 from torch.fx.experimental.optimization import fuse
 
 from heritage_retrieval.errors import PhotoError
+from heritage_retrieval.files import file_hash, replacing
 from heritage_retrieval.images.decode import read_photo
 from heritage_retrieval.images.prepare import PREVIEW_SIDE, square_pixels
 from heritage_retrieval.learning.recipe import Recipe
 from heritage_retrieval.learning.training.hardware import autocast, device_of
 from heritage_retrieval.progress import Progress
 
-Photo = Path | bytes
+Photo = Path | NDArray[np.uint8]
+"""A file, or RGB pixels (H, W, 3)."""
 
 
 def fingerprint(*parts: object) -> str:
@@ -29,13 +32,22 @@ def fingerprint(*parts: object) -> str:
 
 
 def content_hash(photo: Photo) -> str:
-    if isinstance(photo, bytes):
-        return hashlib.sha256(photo).hexdigest()
+    if not isinstance(photo, Path):
+        return hashlib.sha256(photo.tobytes()).hexdigest()
     try:
-        with photo.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        return file_hash(photo)
     except OSError as error:
         raise PhotoError(f"{photo}: {error.strerror}") from error
+
+
+def picture(photo: Photo) -> Image.Image:
+    """Decode a photo as a collection does."""
+    if not isinstance(photo, Path):
+        return Image.fromarray(photo)
+    try:
+        return read_photo(photo, PREVIEW_SIDE)
+    except PhotoError as error:
+        raise PhotoError(f"{photo}: {error}") from error
 
 
 def as_input(rows: Tensor) -> Tensor:
@@ -56,9 +68,7 @@ def prepare_inputs(
     is reused, so its name must tell the photos, the trunk and the size.
     """
     if not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial = path.with_suffix(".partial")
-        with partial.open("wb") as file:
+        with replacing(path) as file:
             done = 0
             for rows in _through_trunk(photos, trunk, recipe):
                 if not done:
@@ -68,7 +78,6 @@ def prepare_inputs(
                 file.write(rows.tobytes())
                 done += len(rows)
                 progress("Preparing photos", done, len(photos))
-        partial.replace(path)
     return np.load(path, mmap_mode="r")
 
 
@@ -88,12 +97,7 @@ def _through_trunk(photos: Sequence[Photo], trunk: nn.Module, recipe: Recipe) ->
 
 def _decoded(photos: Sequence[Photo], side: int, size: int) -> Iterator[NDArray[np.uint8]]:
     def decode(photo: Photo) -> NDArray[np.uint8]:
-        try:
-            return square_pixels(read_photo(photo, PREVIEW_SIDE), side)
-        except PhotoError as error:
-            raise PhotoError(
-                f"{photo if isinstance(photo, Path) else 'A photo'}: {error}"
-            ) from error
+        return square_pixels(picture(photo), side)
 
     with ThreadPoolExecutor(torch.get_num_threads()) as pool:
         for start in range(0, len(photos), size):

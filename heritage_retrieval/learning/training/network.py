@@ -67,7 +67,7 @@ def new_network(recipe: Recipe, attributes: int = 1) -> Network:
 
 
 def save_network(network: Network, path: Path, trained_blocks: int | str = "all") -> None:
-    """Write the network. Blocks before the last `trained_blocks` are left to the backbone's file."""
+    """Write the network. Blocks before the last `trained_blocks` stay in the backbone's file."""
     trunk, _ = network.split(trained_blocks)
     frozen = trunk.state_dict(prefix="blocks.")
     tree = {

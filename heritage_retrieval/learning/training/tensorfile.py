@@ -1,15 +1,17 @@
 """Nested settings and tensors in one safetensors file, so that nothing is ever unpickled."""
 
 import json
-import os
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import torch
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save_file
+from safetensors.torch import save
 from torch import Tensor
 
 from heritage_retrieval.errors import ModelError
+from heritage_retrieval.files import replacing
 
 
 def write_tree(tree: dict[str, Any], path: Path) -> None:
@@ -17,29 +19,25 @@ def write_tree(tree: dict[str, Any], path: Path) -> None:
     tensors: dict[str, Tensor] = {}
 
     def pack(node: Any, name: str) -> Any:
-        if isinstance(node, Tensor):
-            tensors[name] = node.detach().cpu().contiguous()
+        if isinstance(node, Tensor | np.ndarray):
+            tensors[name] = torch.as_tensor(node).detach().cpu().contiguous()
             return {"tensor": name}
         if isinstance(node, dict):  # As pairs, because optimisers key their state by integers.
             return {"pairs": [[key, pack(value, f"{name}/{key}")] for key, value in node.items()]}
         if isinstance(node, list | tuple):
             return [pack(value, f"{name}/{index}") for index, value in enumerate(node)]
-        return node
+        return node.item() if isinstance(node, np.generic) else node
 
     outline = json.dumps(pack(tree, ""))
-    partial = path.with_name(f"{path.name}.partial")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        save_file(tensors, partial, {"outline": outline})
-        with partial.open("r+b") as file:
-            os.fsync(file.fileno())
-        partial.replace(path)
-    except (OSError, SafetensorError) as error:
+        with replacing(path) as file:
+            file.write(save(tensors, {"outline": outline}))
+    except OSError as error:
         raise ModelError(f"Cannot write {path} ({error}). Check the free space.") from error
 
 
 def read_tree(path: Path) -> dict[str, Any]:
-    """Return what `write_tree` wrote, with lists in place of tuples."""
+    """Return what `write_tree` wrote, with lists for tuples and tensors for arrays."""
 
     def unpack(node: dict[str, Any]) -> Any:
         return file.get_tensor(node["tensor"]).clone() if "tensor" in node else dict(node["pairs"])

@@ -1,0 +1,44 @@
+extends: adlfig
+description: ADLFIG beside DGPCRL, ASEN, continual-learning baselines and the default learner
+
+# The protocol, shared by all runs
+seeds: [0, 1, 2] # of training; the split and the class order stay the same
+queries: test # validation scores on a part of train, for choosing settings
+test_share: 0.3 # of each style, where the data lack the part to query with
+split_seed: 0
+class_order: null # styles to learn first, in order; the others follow alphabetically
+steps: 2
+first: 0.6 # styles in the first step, as a count or a share; null makes all steps equal
+attributes: auto # manifest columns to retrieve by; auto takes the categorical ones
+
+# What a run does unless it says otherwise: plain fine-tuning, step by step
+learner: network # or frozen, or analytic
+incremental: true # false learns all styles at once
+encoder: backbone # for frozen and analytic: this study's network, or a name as for --encoder
+epochs: 3
+slowdown: 1
+distillation: 0
+mmd: 0
+statistics: never
+lwf: 0 # weight of Avalanche's LwF
+ewc: 0 # weight of Avalanche's EWC
+replay: 0 # old photos kept of each style
+
+runs:
+  frozen: {learner: frozen}
+  finetune: {}
+  finetune/slow: {slowdown: 30}
+  joint: {incremental: false}
+  adlfig: {distillation: 1, mmd: 1, statistics: always, slowdown: 30}
+  adlfig/paper: {distillation: 3, mmd: 5, statistics: single}
+  lwf: {lwf: 10}
+  ewc: {ewc: 1000}
+  replay: {replay: 20}
+  dgcrl: &dgcrl {head: centres, scale: 128, triplet: 0, decorrelation: 0.1, rate: 1.0e-4}
+  dgpcrl: &dgpcrl {<<: *dgcrl, scale: 100, piecewise: reverse}
+  dgpcrl/joint: {<<: *dgpcrl, incremental: false}
+  dgpcrl/clamp: {<<: *dgpcrl, piecewise: clamp}
+  asen: &asen {head: attention, width: 1024, cross_entropy: 0, margin: 0.2, mining: all, rate: 3.0e-4}
+  asen/joint: {<<: *asen, incremental: false}
+  analytic: {learner: analytic, encoder: default}
+  analytic/resnet50: {learner: analytic}

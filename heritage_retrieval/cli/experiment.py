@@ -1,0 +1,92 @@
+"""`heritage experiment`: run studies. Nothing heavy loads until a command needs it."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from heritage_retrieval.cli import console
+from heritage_retrieval.cli.options import AsJson
+from heritage_retrieval.errors import ModelError
+
+app = typer.Typer(help="Compare learning methods on your own photos.", no_args_is_help=True)
+
+Config = Annotated[str, typer.Argument(help="A YAML file, or a name from `experiment list`.")]
+Data = Annotated[
+    Path,
+    typer.Option(
+        metavar="DIR",
+        help="A folder of styles, one with train/ and test/, a manifest, CIFAR-10/100 or CUB-200.",
+    ),
+]
+Out = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="Where results go. Default: checkpoints/CONFIG.")
+]
+Only = Annotated[list[str] | None, typer.Option(metavar="NAME", help="Just this run. Repeatable.")]
+Overrides = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Change a setting. Repeatable."),
+]
+
+
+@app.command()
+def run(
+    config: Config,
+    data: Data,
+    out: Out = None,
+    only: Only = None,
+    overrides: Overrides = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run a study. Started again, it skips the runs that are finished.
+
+    Example: heritage experiment run compare --data photos --out study --set "seeds=[0]"
+    """
+    from heritage_retrieval.experiments.study import load_study
+
+    # Mistakes in the config show before torch and Avalanche take their time to load.
+    study = load_study(config, overrides or ())
+    names = study.chosen(only or ())
+
+    from heritage_retrieval.experiments.runner import run_study
+
+    out = (out or Path("checkpoints", Path(config).stem)).expanduser()
+    with console.progress_bars() as progress:
+        results = run_study(study, data, out, names, progress)
+    for file in results.skipped:
+        console.warn_skipped(file)
+    for name in results.outdated:
+        console.warn(f"Left out {name}: it was run with other data or settings.")
+    console.present({"runs": results.runs}, _show_results, as_json)
+    console.warn(f"Tables and plots: {out / 'results.html'}")
+    if results.failures:
+        failed = (f"The run '{name}' failed. {why}" for name, why in results.failures.items())
+        raise ModelError("\n".join(failed))
+
+
+def _show_results(document: dict) -> None:
+    from heritage_retrieval.experiments import tables
+
+    for dataset, methods in tables.by_dataset(document["runs"]).items():
+        _, header, rows = tables.summary_table(methods)
+        console.say(dataset)
+        console.print_table(header, rows, "l" + "r" * (len(header) - 1))
+        console.say()
+    console.say(tables.NOTE)
+
+
+@app.command("list")
+def list_studies(as_json: AsJson = False) -> None:
+    """Show the studies that come with the package, and their runs."""
+    from heritage_retrieval.experiments.study import shipped_studies
+
+    def show(studies: list[dict]) -> None:
+        for study in studies:
+            console.say(f"{study['name']}: {study['description']}")
+            console.say(f"  Runs: {', '.join(study['runs'])}")
+
+    studies = [
+        {"name": name, "description": study.protocol.description, "runs": list(study.runs)}
+        for name, study in shipped_studies().items()
+    ]
+    console.present(studies, show, as_json)

@@ -1,0 +1,170 @@
+"""Everything taken from avalanche-lib: scenarios, forgetting, and three baselines."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+import torch
+from avalanche.benchmarks import nc_benchmark
+from avalanche.evaluation.metrics import Forgetting
+from avalanche.training.plugins import EWCPlugin
+from avalanche.training.regularization import LearningWithoutForgetting
+from avalanche.training.storage_policy import ClassBalancedBuffer
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from heritage_retrieval.arrays import Ints
+from heritage_retrieval.errors import InputError
+from heritage_retrieval.experiments.dataset import Dataset
+from heritage_retrieval.experiments.study import Protocol, Run
+from heritage_retrieval.learning.training.hardware import device_of
+from heritage_retrieval.learning.training.network import Top
+from heritage_retrieval.learning.training.samples import Samples, augmented
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """The classes that arrive together, and the rows of their training photos."""
+
+    classes: list[int]
+    rows: Ints
+    experience: Any
+
+
+def class_counts(classes: int, protocol: Protocol) -> list[int]:
+    """Return how many classes each step brings."""
+    if protocol.steps > classes:
+        raise InputError(f"{classes} styles cannot fill {protocol.steps} steps. Lower `steps`.")
+    if protocol.first is None or protocol.steps == 1:
+        return [len(part) for part in np.array_split(range(classes), protocol.steps)]
+    later, first = protocol.steps - 1, protocol.first
+    if isinstance(first, float):
+        first = min(max(round(first * classes), 1), classes - later)
+    if first > classes - later:
+        raise InputError(
+            f"With first={first} of {classes} styles, a later step has none. Lower `first`."
+        )
+    return [first, *(len(part) for part in np.array_split(range(classes - first), later))]
+
+
+def scenario(dataset: Dataset, counts: Sequence[int]) -> list[Step]:
+    """Return the class-incremental steps, in the data set's class order."""
+    gallery, queries = np.flatnonzero(~dataset.is_query), np.flatnonzero(dataset.is_query)
+    benchmark = nc_benchmark(
+        _RowNumbers(gallery, dataset.labels[gallery, 0]),
+        _RowNumbers(queries, dataset.labels[queries, 0]),
+        n_experiences=len(counts),
+        task_labels=False,
+        fixed_class_order=list(range(sum(counts))),
+        per_exp_classes=dict(enumerate(counts)),
+    )
+    return [
+        Step(sorted(map(int, step.classes_in_this_experience)), _rows(step.dataset), step)
+        for step in benchmark.train_stream
+    ]
+
+
+def forgetting(history: Sequence[Sequence[float | None]]) -> float | None:
+    """Return the mean fall of each step's score, from just after that step to the end.
+
+    `history[t][s]` is the score of step s's classes after step t.
+    """
+    metric = Forgetting()
+    for now, scores in enumerate(history):
+        for step, score in enumerate(scores):
+            if score is not None:
+                metric.update(step, score, initial=step == now)
+    return fmean(falls.values()) if (falls := metric.result()) else None
+
+
+class Baselines:
+    """LwF, EWC and replay, each in force if the run gives it a weight."""
+
+    def __init__(self, run: Run, classes: int) -> None:
+        self.run, self.steps_done = run, 0
+        self.lwf = LearningWithoutForgetting(run.lwf, run.temperature)
+        self.ewc = EWCPlugin(run.ewc, mode="online", decay_factor=1.0)
+        self.memory = ClassBalancedBuffer(run.replay * classes, False, classes)
+
+    def training_rows(self, step: Step) -> Ints:
+        """Return the step's photos, with kept ones repeated until they are as many."""
+        if not (self.run.replay and self.steps_done):
+            return step.rows
+        kept = _rows(self.memory.buffer)
+        return np.concatenate([step.rows, np.resize(kept, max(len(kept), len(step.rows)))])
+
+    def penalty(self, top: Top, inputs: Tensor, logits: Tensor) -> Tensor:
+        strategy = self._strategy(top, loss=logits.new_zeros(()))
+        if self.run.ewc:
+            with warnings.catch_warnings():  # Avalanche indexes with a list when outputs grow.
+                warnings.filterwarnings("ignore", "Using a non-tuple sequence")
+                self.ewc.before_backward(strategy)
+        return strategy.loss + self.lwf(inputs, logits, strategy.model)
+
+    def remember(self, top: Top, step: Step, samples: Samples) -> None:
+        """Take from a finished step what the next one needs."""
+        torch.manual_seed(self.run.seed)
+        strategy = self._strategy(top.to(device_of(self.run)))
+        if self.run.lwf:
+            self.lwf.post_adapt(strategy, step.experience)
+            self.lwf.prev_model.eval()
+        if self.run.ewc:
+            strategy._criterion, strategy.optimizer = F.cross_entropy, top  # Only for zero_grad.
+            strategy.experience = SimpleNamespace(dataset=_Views(samples, self.run.crop))
+            self.ewc.after_training_exp(strategy)
+        if self.run.replay:
+            self.memory.update_from_dataset(step.experience.dataset)
+        top.cpu().eval().zero_grad()
+        self.steps_done += 1
+
+    def _strategy(self, top: Top, **more: Any) -> Any:
+        """Stand in for the Avalanche training loop, whose fields its plugins read."""
+        return SimpleNamespace(
+            model=_Logits(top),
+            device=top.head.centres.device,
+            clock=SimpleNamespace(train_exp_counter=self.steps_done),
+            train_mb_size=self.run.batch,
+            **more,
+        )
+
+
+class _RowNumbers(torch.utils.data.Dataset):
+    """Avalanche only sorts and keeps samples here, so row numbers stand in for the photos."""
+
+    def __init__(self, rows: Ints, classes: Ints) -> None:
+        self.rows, self.targets = rows.tolist(), classes.tolist()
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, index: int) -> tuple[int, int]:
+        return self.rows[index], self.targets[index]
+
+
+def _rows(numbers: Any) -> Ints:
+    return np.sort([numbers[index][0] for index in range(len(numbers))])
+
+
+class _Views(list[int]):
+    """A step's samples as EWC reads them: shuffled batches of (inputs, classes, tasks)."""
+
+    def __init__(self, samples: Samples, crop: float) -> None:
+        super().__init__(torch.randperm(len(samples)).tolist())
+        self.samples, self.crop = samples, crop
+
+    def collate_fn(self, chosen: list[int]) -> tuple[Tensor, Tensor, None]:
+        rows, labels = self.samples[chosen]
+        return augmented(rows, self.crop), labels[:, 0], None
+
+
+class _Logits(nn.Module):
+    def __init__(self, top: Top) -> None:
+        super().__init__()
+        self.top = top
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return self.top(inputs).logits

@@ -1,0 +1,180 @@
+"""The readable photos of a study, split once, with their classes numbered in learning order."""
+
+from collections import Counter
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from heritage_retrieval.arrays import Ints, Mask
+from heritage_retrieval.encoders.machine import cores
+from heritage_retrieval.errors import InputError, PhotoError
+from heritage_retrieval.experiments.layouts import TEST, TRAIN, VALIDATION, Entry, read_layout
+from heritage_retrieval.experiments.study import Protocol
+from heritage_retrieval.files import file_hash
+from heritage_retrieval.images.decode import read_photo
+from heritage_retrieval.learning.training.inputs import Photo, content_hash, fingerprint
+from heritage_retrieval.names import name_key, suggestion, tidy
+from heritage_retrieval.progress import Progress
+from heritage_retrieval.sources.fields import FIELDS, Condition, column_value, term, values
+from heritage_retrieval.sources.listing import Skipped
+from heritage_retrieval.sources.locate import existing
+from heritage_retrieval.sources.splits import held_out, site_groups
+
+_MOST_CATEGORIES = 50
+_PHOTOS_PER_CATEGORY = 4
+_NOT_VISIBLE = {
+    "split",
+    *(t for field, names in FIELDS.items() if field != "period" for t in names),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    name: str
+    photos: list[Photo]
+    photos_hash: str
+    attributes: list[tuple[str, list[str]]]
+    """Each attribute's name and values. The first is the style."""
+    labels: Ints
+    """(photos, attributes): positions among those values, or -1 for a blank."""
+    is_query: Mask
+    """The other photos are trained on, and are the gallery."""
+    skipped: list[Skipped]
+
+    @property
+    def styles(self) -> list[str]:
+        return self.attributes[0][1]
+
+    @property
+    def hash(self) -> str:
+        """Covers the photos' contents, their labels and the split."""
+        labels, split = self.labels.tolist(), self.is_query.tolist()
+        return fingerprint(self.photos_hash, self.attributes, labels, split)
+
+
+def load_dataset(source: Path, protocol: Protocol, progress: Progress) -> Dataset:
+    source = Path(existing(source))
+    entries, skipped, official = read_layout(source)
+    # Of two copies, the one kept is for training: a query must not find itself.
+    entries.sort(key=lambda entry: (TRAIN, VALIDATION, TEST).index(entry.part))
+    hashed = _readable(entries, skipped, progress, keep_copies=official)
+    if len({name_key(entry.style) for entry, _ in hashed}) < 2:
+        raise InputError(
+            f"{source} has readable photos of fewer than two styles. Give a folder with one "
+            "subfolder per style, a folder with train/ and test/, a manifest, CIFAR or CUB-200."
+        )
+    entries = _with_part([entry for entry, _ in hashed], TEST, protocol)
+    if protocol.queries == VALIDATION:
+        entries = _with_part(entries, VALIDATION, protocol)
+    used = [i for i, entry in enumerate(entries) if entry.part in (TRAIN, protocol.queries)]
+    entries = [entries[i] for i in used]
+    is_query = np.array([entry.part != TRAIN for entry in entries])
+    if not is_query.any():
+        raise InputError(
+            f"No photo of {source} can be held out as a query. "
+            "A style needs two photos or more, from different sites if the manifest names them."
+        )
+    columns = [("style", [entry.style for entry in entries]), *_attributes(entries, protocol)]
+    attributes = [(name, _distinct(cells)) for name, cells in columns]
+    attributes[0] = ("style", _in_order(attributes[0][1], protocol.class_order or []))
+    labels = np.column_stack(
+        [
+            _numbered(cells, known)
+            for (_, cells), (_, known) in zip(columns, attributes, strict=True)
+        ]
+    )
+    if untaught := sorted(set(labels[:, 0]) - set(labels[~is_query, 0])):
+        style, trained = attributes[0][1][untaught[0]], _distinct(_training_styles(entries))
+        raise InputError(
+            f"The style '{style}' has no training photo.{suggestion(style, trained)} "
+            "Add some, or remove the style."
+        )
+    name = tidy(source.name if source.is_dir() else source.stem)
+    photos, photos_hash = [e.photo for e in entries], fingerprint([hashed[i][1] for i in used])
+    return Dataset(name, photos, photos_hash, attributes, labels, is_query, skipped)
+
+
+def _training_styles(entries: list[Entry]) -> list[str]:
+    return [entry.style for entry in entries if entry.part == TRAIN]
+
+
+def _readable(
+    entries: list[Entry], skipped: list[Skipped], progress: Progress, *, keep_copies: bool
+) -> list[tuple[Entry, str]]:
+    """Return the entries that decode, with their hashes, and add the others to `skipped`."""
+
+    def check(photo: Photo) -> str | Exception:
+        if not isinstance(photo, Path):
+            return content_hash(photo)
+        try:
+            read_photo(photo, 32)
+            return file_hash(photo)
+        except (PhotoError, OSError) as error:
+            return error
+
+    kept: list[tuple[Entry, str]] = []
+    first: dict[str, Entry] = {}
+    with ThreadPoolExecutor(cores()) as pool:
+        results = pool.map(check, [entry.photo for entry in entries])
+        for done, (entry, result) in enumerate(zip(entries, results, strict=True), 1):
+            progress("Checking photos", done, len(entries))
+            if isinstance(result, Exception):
+                skipped.append(Skipped(str(entry.photo), str(result)))
+            elif keep_copies or first.setdefault(result, entry) is entry:
+                kept.append((entry, result))
+            else:
+                skipped.append(Skipped(str(entry.photo), f"a copy of {first[result].photo}"))
+    return kept
+
+
+def _with_part(entries: list[Entry], part: str, protocol: Protocol) -> list[Entry]:
+    """Cut `part` out of the training photos, in whole sites, unless the data come with it."""
+    if any(entry.part == part for entry in entries):
+        return entries
+    groups = site_groups(entry.metadata for entry in entries if entry.part == TRAIN)
+    styles = [name_key(style) for style in _training_styles(entries)]
+    moved = iter(held_out(styles, groups, protocol.test_share, protocol.split_seed))
+    return [e._replace(part=part) if e.part == TRAIN and next(moved) else e for e in entries]
+
+
+def _attributes(entries: list[Entry], protocol: Protocol) -> list[tuple[str, list[str]]]:
+    """Return the categorical columns. A cell with several values counts as blank."""
+    headers = sorted({header for entry in entries for header in entry.metadata})
+
+    def cells(name: str) -> list[str]:
+        found = (values(column_value(entry.metadata, name) or "") for entry in entries)
+        return [cell[0] if len(cell) == 1 else "" for cell in found]
+
+    if protocol.attributes != "auto":
+        for name in protocol.attributes:
+            Condition(name, "").check_name(headers)
+        return [(name, cells(name)) for name in protocol.attributes]
+    columns = [(name, cells(name)) for name in headers if term(name) not in _NOT_VISIBLE]
+    return [(name, column) for name, column in columns if _is_categorical(column)]
+
+
+def _is_categorical(cells: list[str]) -> bool:
+    counts = Counter(name_key(cell) for cell in cells if cell)
+    return 2 <= len(counts) <= min(_MOST_CATEGORIES, counts.total() / _PHOTOS_PER_CATEGORY)
+
+
+def _distinct(cells: list[str]) -> list[str]:
+    """Return the first spelling of each value, in alphabetical order."""
+    spellings = {name_key(cell): cell for cell in reversed(cells) if cell}
+    return [spellings[key] for key in sorted(spellings)]
+
+
+def _numbered(cells: list[str], known: list[str]) -> list[int]:
+    position = {name_key(value): index for index, value in enumerate(known)}
+    return [position.get(name_key(cell), -1) for cell in cells]
+
+
+def _in_order(styles: list[str], first: Sequence[str]) -> list[str]:
+    positions = _numbered(list(first), styles)
+    if -1 in positions:
+        name = first[positions.index(-1)]
+        raise InputError(f"class_order names no style with '{name}'.{suggestion(name, styles)}")
+    return list(dict.fromkeys([*(styles[position] for position in positions), *styles]))

@@ -1,0 +1,46 @@
+"""What a result was measured with."""
+
+import platform
+import subprocess
+from contextlib import suppress
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from heritage_retrieval.learning.recipe import Schedule
+from heritage_retrieval.learning.training.hardware import device_of, precision_of
+
+_PACKAGES = (
+    "heritage-retrieval",
+    "torch",
+    "timm",
+    "pytorch-lightning",
+    "pytorch-metric-learning",
+    "avalanche-lib",
+    "numpy",
+    "pillow",
+)
+
+
+def versions() -> dict[str, str]:
+    found = {"python": platform.python_version(), **{name: version(name) for name in _PACKAGES}}
+    checkout = Path(__file__).parents[2]
+    if (checkout / ".git").exists():
+        with suppress(OSError, subprocess.CalledProcessError):
+            describe = ["git", "-C", str(checkout), "rev-parse", "HEAD"]
+            found["commit"] = subprocess.check_output(describe, text=True).strip()
+    return found
+
+
+def hardware(schedule: Schedule) -> dict[str, Any]:
+    device = device_of(schedule).type
+    return {
+        "system": f"{platform.system()} {platform.machine()}",
+        "processor": torch.cpu.get_capabilities().get("cpu_name"),
+        "instructions": torch.backends.cpu.get_cpu_capability(),
+        "threads": torch.get_num_threads(),
+        "device": torch.cuda.get_device_name() if device == "cuda" else device,
+        "precision": precision_of(schedule),
+    }
