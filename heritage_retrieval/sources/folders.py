@@ -85,7 +85,8 @@ class Walk:
     def _take(self, entries: list[os.DirEntry[str]], style: str | None) -> list[os.DirEntry[str]]:
         items, skipped = self.listing
         first = len(items)
-        subfolders, raws = [], []
+        subfolders = []
+        raws: list[Item] = []
         for entry in entries:
             name = entry.name.lower()
             if name in LITTER or name.startswith("._"):

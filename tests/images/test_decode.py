@@ -20,7 +20,7 @@ from PIL import Image, ImageCms
 
 from heritage_retrieval.errors import PhotoError
 from heritage_retrieval.images.decode import read_photo
-from heritage_retrieval.images.decoders import everyday
+from heritage_retrieval.images.decoders import everyday, jpeg2000
 from heritage_retrieval.images.preview import preview_bytes
 
 # The decoder sets this filter itself, but pytest resets filters for each test.
@@ -146,7 +146,7 @@ def stray_pixel():
     return tiff(samples)
 
 
-def dng(orientation=1):
+def dng(orientation=1, nested=False):
     """The scene as a Bayer mosaic from a camera whose filters are the sRGB primaries."""
     stored = STORED.get(orientation, np.asarray)(np.asarray(SCENE)) / 255
     linear = np.where(stored < 0.04045, stored / 12.92, ((stored + 0.055) / 1.055) ** 2.4)
@@ -164,7 +164,13 @@ def dng(orientation=1):
         (50728, "2I", 3, (1,) * 6),
         (50778, "H", 1, 21),
     ]
-    return tiff(mosaic, photometric="cfa", extratags=tags)
+    if not nested:
+        return tiff(mosaic, photometric="cfa", extratags=tags)
+    buffer = io.BytesIO()  # as cameras lay it out: a thumbnail, with the mosaic under it
+    with tifffile.TiffWriter(buffer) as writer:
+        writer.write(np.zeros((8, 8, 3), np.uint8), subfiletype=1, subifds=1, extratags=tags)
+        writer.write(mosaic, photometric="cfa", extratags=tags[1:3] + tags[5:6])
+    return buffer.getvalue()
 
 
 COLOUR_FORMS = {
@@ -222,6 +228,7 @@ COLOUR_FORMS = {
     "BMP": lambda: saved(SCENE, "BMP"),
     "PPM": lambda: saved(SCENE, "PPM"),
     "DNG": dng,
+    "DNG behind a thumbnail": lambda: dng(nested=True),
     "DNG on its side": lambda: dng(6),
 }
 GREY_FORMS = {
@@ -298,6 +305,15 @@ def test_a_large_png_is_streamed_to_the_same_picture(monkeypatch):
     monkeypatch.setattr(everyday, "_STREAMED_PIXELS", 0)
     for form in ("P3 PNG", "palette PNG", "transparent PNG"):
         assert distance(read_photo(FORMS[form](), 40), SCENE) < 3
+
+
+@pytest.mark.parametrize("options", [{}, {"bitspersample": 12}, {"reversible": False, "level": 60}])
+def test_a_large_deep_jpeg2000_keeps_its_whites(monkeypatch, options):
+    monkeypatch.setattr(jpeg2000, "SHARED_BYTES", 0)
+    content = imagecodecs.jpeg2k_encode(deep(SCENE, options.get("bitspersample", 16)), **options)
+    photo = read_photo(content, 100)
+    assert min(photo.getpixel((5, 5))) > 250
+    assert distance(photo, SCENE) < 2.5
 
 
 @pytest.mark.parametrize("size", [(1, 1), (1, 900), (900, 1), (900, 2)])

@@ -1,44 +1,57 @@
-"""JPEG 2000, decoded at the smallest of its stored resolutions that is large enough."""
+"""JPEG 2000, decoded at the smallest of its stored resolutions that is large enough.
 
+Pillow can pick a resolution, but in colour of more than 8 bits it rounds white up to 256, which
+wraps to black. imagecodecs keeps every bit, but decodes only the full resolution.
+"""
+
+import io
 import re
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
+import numpy as np
 from PIL import Image
 from PIL.Jpeg2KImagePlugin import Jpeg2KImageFile
 
 from heritage_retrieval.images.decoders.everyday import plain
 from heritage_retrieval.images.finish import finish, fitted
-from heritage_retrieval.images.limits import room_for
+from heritage_retrieval.images.limits import SHARED_BYTES, room_for
 from heritage_retrieval.images.samples import picture_of, thinning
 
-# Pillow reports none of these three. The layouts are those of ISO 15444-1, A.5.1, A.6.1, I.5.3.3.
+# Pillow reports none of these. They are in the SIZ and COD segments and the colour box.
 _HEADER_BYTES = 4 << 20
-_DEPTH_AND_LEVELS = re.compile(rb"\xff\x4f\xff\x51.{38}(.).{2,999}?\xff\x52\0.{6}(.)", re.DOTALL)
+_CODING = re.compile(
+    rb"\xff\x4f\xff\x51.{38}(?P<depth>.).{2,999}?\xff\x52\0.{6}(?P<levels>.).{3}(?P<reversible>.)",
+    re.DOTALL,
+)
 _PROFILE = re.compile(rb"colr[\x02\x03]..(?=(.{4}).{32}acsp)", re.DOTALL)
 
 
 def read(file: BinaryIO, kind: str, long_side: int) -> Image.Image:
     head = file.read(_HEADER_BYTES)
-    coding, colour = _DEPTH_AND_LEVELS.search(head), _PROFILE.search(head)
-    bits, levels = ((ord(coding[1]) & 0x7F) + 1, ord(coding[2])) if coding else (8, 0)
+    coding, colour = _CODING.search(head), _PROFILE.search(head)
+    if not coding:
+        raise ValueError("no picture follows the header")
     profile = head[colour.end() :][: int.from_bytes(colour[1])] if colour else None
-    length = file.seek(0, 2)
+    length = file.seek(0, io.SEEK_END)
     file.seek(0)
     image = Jpeg2KImageFile(file)
-    full, bands = image.size, len(image.getbands())
-    stored = length / (image.width * image.height)
+    full, bands, pixels = image.size, len(image.getbands()), image.width * image.height
+    size, stored = fitted(full, long_side), length / pixels
+    file.seek(0)
 
-    if bits > 8 and bands > 1:
-        # Pillow turns the whites of deep colour black, and imagecodecs cannot reduce.
+    deep_colour = bands > 1 and ord(coding["depth"]) & 0x7F >= 8
+    whole_cost = 2 * stored + 6 * bands
+    if deep_colour and (whole_cost * pixels <= SHARED_BYTES or not ord(coding["reversible"])):
         import imagecodecs
 
-        with room_for(full, 2 * stored + 4 * bands):
-            file.seek(0)
+        with room_for(full, whole_cost):
             step = thinning(full, long_side)
             picture = picture_of(imagecodecs.jpeg2k_decode(file.read())[::step, ::step], image.mode)
-            return finish(picture, fitted(full, long_side), profile=profile)
+            return finish(picture, size, profile=profile)
 
-    halvings = min(levels, max(1, max(full) // long_side).bit_length() - 1)
+    depths = [coding.start("depth") + 3 * band for band in range(bands) if deep_colour]
+    image = Jpeg2KImageFile(cast(BinaryIO, _Feed(file, depths)))
+    halvings = min(ord(coding["levels"]), max(1, max(full) // long_side).bit_length() - 1)
     scale = 2**halvings
     with room_for(full, stored + 0.5 + 8 * bands / scale**2):
         # OpenJPEG rounds the reduced size up and Pillow to the nearest; it fails when they differ.
@@ -46,5 +59,29 @@ def read(file: BinaryIO, kind: str, long_side: int) -> Image.Image:
         image.reduce = halvings
         image.load()
         image.reduce = 0
-        box = (0, 0, full[0] / scale, full[1] / scale)
-        return finish(plain(image), fitted(full, long_side), profile=profile, box=box)
+        picture = _from_middle_half(image) if deep_colour else plain(image)
+        return finish(picture, size, profile=profile, box=(0, 0, full[0] / scale, full[1] / scale))
+
+
+class _Feed:
+    """The file in short reads, since Pillow copies each, with the bytes at `depths` one higher.
+
+    Declared one bit deeper, a reversibly coded band has the same samples in the middle half of
+    its range, where nothing wraps.
+    """
+
+    def __init__(self, file: BinaryIO, depths: list[int]) -> None:
+        self._file, self.seek, self.tell = file, file.seek, file.tell
+        self._depths = depths
+
+    def read(self, size: int) -> bytes:
+        start, chunk = self.tell(), self._file.read(min(size, _HEADER_BYTES))
+        for offset in (depth - start for depth in self._depths):
+            if 0 <= offset < len(chunk):
+                chunk = chunk[:offset] + bytes([chunk[offset] + 1]) + chunk[offset + 1 :]
+        return chunk
+
+
+def _from_middle_half(image: Image.Image) -> Image.Image:
+    levels = np.asarray(image).clip(64, 192) - 64
+    return picture_of((levels * np.float32(65535 / 128)).astype(np.uint16), image.mode)

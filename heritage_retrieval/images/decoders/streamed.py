@@ -13,6 +13,7 @@ COST = 1.0
 """Bytes to set aside for each pixel: row buffers and the shrunk copy."""
 
 logging.getLogger("pyvips").setLevel(logging.CRITICAL)
+pyvips.concurrency_set(2)  # each of its threads has buffers, and callers bring their own threads
 pyvips.cache_set_max(0)  # every file is read once, so a cache would only pin memory
 
 
@@ -22,7 +23,7 @@ def read(
     """`alpha` says whether a band after the colours is transparency, not infrared or a mask."""
     file.seek(0)
     source = pyvips.SourceCustom()
-    source.on_read(file.read)
+    source.on_read(lambda wanted: file.read(min(wanted, 1 << 20)))  # or a huge strip is held twice
     source.on_seek(file.seek)
     load = getattr(pyvips.Image, loader)
     image = load(source, access="sequential", fail_on="error", unlimited=True, **options)

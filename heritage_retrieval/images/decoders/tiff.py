@@ -75,6 +75,8 @@ def _cost(page: TiffPage, streams: bool) -> float:
     stored = 0 if streams and page.compression == COMPRESSION.NONE else max(page.databytecounts)
     by_row = streams and not page.is_tiled and page.planarconfig == 1
     unpacked = 0 if by_row else page.nbytes / len(page.databytecounts) * page.shaped[0]
+    if streams and page.is_tiled:  # libvips keeps a few rows of tiles
+        unpacked = page.nbytes * min(1, 4 * page.tilelength / page.imagelength)
     return streamed.COST + (stored + unpacked) / (page.imagewidth * page.imagelength)
 
 
