@@ -25,6 +25,9 @@ from heritage_retrieval.learning.training.hardware import device_of
 from heritage_retrieval.learning.training.network import Top
 from heritage_retrieval.learning.training.samples import Samples, augmented
 
+# EWC indexes with a list when the outputs grow, which torch frowns on and no user can mend.
+warnings.filterwarnings("ignore", "Using a non-tuple sequence", module="avalanche")
+
 
 @dataclass(frozen=True, eq=False)
 class Step:
@@ -100,9 +103,7 @@ class Baselines:
     def penalty(self, top: Top, inputs: Tensor, logits: Tensor) -> Tensor:
         strategy = self._strategy(top, loss=logits.new_zeros(()))
         if self.run.ewc:
-            with warnings.catch_warnings():  # Avalanche indexes with a list when outputs grow.
-                warnings.filterwarnings("ignore", "Using a non-tuple sequence")
-                self.ewc.before_backward(strategy)
+            self.ewc.before_backward(strategy)
         return strategy.loss + self.lwf(inputs, logits, strategy.model)
 
     def remember(self, top: Top, step: Step, samples: Samples) -> None:

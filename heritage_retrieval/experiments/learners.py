@@ -41,7 +41,7 @@ class Learned(NamedTuple):
 
 
 def train_network(workshop: Workshop, run: Run, checkpoint: Path) -> Learned:
-    """Train step by step. A step is saved under what decides it, so equal first steps are shared."""
+    """Train in steps. Each is saved under what decides it, so equal first steps are shared."""
     dataset, plan = workshop.dataset, workshop.plan(run)
     network = new_network(run, len(dataset.attributes) if run.head == "attention" else 1)
     inputs = workshop.inputs(network, run)

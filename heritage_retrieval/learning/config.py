@@ -120,5 +120,6 @@ def _forget(config: Config, key: str) -> None:
     """Drop `key` from inner sections, so that what the user typed wins over all of them."""
     for section in config.values():
         if isinstance(section, dict):
-            section.pop(key, None)
+            if not isinstance(section.get(key), dict):  # A run may be named like a setting.
+                section.pop(key, None)
             _forget(section, key)

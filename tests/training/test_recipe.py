@@ -45,6 +45,6 @@ def test_any_value_is_taken_or_refused_with_a_message(key, value):
 def test_recipes_load_without_torch():
     code = (
         "import sys; from heritage_retrieval.learning.recipe import load_recipe;"
-        "load_recipe(); print('torch' in sys.modules)"
+        "import heritage_retrieval.cli.experiment; load_recipe(); print('torch' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
