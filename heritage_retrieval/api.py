@@ -26,8 +26,9 @@ if TYPE_CHECKING:
     from heritage_retrieval.reports.audit import Audit
     from heritage_retrieval.reports.report import Report
     from heritage_retrieval.search.answers import Answer
-    from heritage_retrieval.search.gallery import Gallery
+    from heritage_retrieval.search.gallery import Gallery, Latest
     from heritage_retrieval.search.ranking import Rank
+    from heritage_retrieval.search.regions import Crop
 
 Location = str | os.PathLike[str]
 Locations = Location | Sequence[Location]
@@ -46,7 +47,7 @@ class Collection:
         self.path = Path(chosen).expanduser().absolute()
         self.progress = progress
         self._folder = Folder(self.path)
-        self._last_gallery: Gallery | None = None
+        self._latest: Latest | None = None
 
     def add(
         self,
@@ -72,6 +73,28 @@ class Collection:
         with self._adding(listing, None, None, settings) as (draft, learner):
             return adding.register(draft, name, listing, learner)
 
+    def extend(self, style: str | None, paths: Locations) -> Added:
+        """Add every photo under `paths` to one style, or with no style."""
+        listing = photos_under(_paths(paths), style, exclude=self.path)
+        with self._adding(listing, None, None, ()) as (draft, learner):
+            return adding.add(draft, listing, learner)
+
+    def keep(self, name: str, content: bytes) -> str:
+        """Keep an uploaded original inside the collection for good. Returns a key for `kept`."""
+        from heritage_retrieval.indexing import uploads
+
+        uploads.require_photo(content)
+        if not self._folder.exists():
+            with self._folder.writing(create=True):
+                pass
+        return uploads.keep(self.path, name, content)
+
+    def kept(self, key: str) -> Path:
+        """Return the file of an upload, to give to `register` or `extend`."""
+        from heritage_retrieval.indexing import uploads
+
+        return uploads.find(self.path, key)
+
     def query(
         self,
         photos: Locations,
@@ -80,26 +103,44 @@ class Collection:
         rank: Rank = "style",
         styles: str | Sequence[str] = (),
         where: str | Sequence[str] = (),
+        crop: Crop | None = None,
+        explain: bool = False,
         on_skip: Callable[[Skipped], object] | None = None,
     ) -> list[Answer]:
         """Name each photo's style and list its k closest photos.
 
         Matches can be limited to `styles` and to conditions `where` such as "era=Ayutthaya".
+        With `crop`, they are the photos that contain something like that part of the query.
         An unreadable file is an error, unless `on_skip` is there to be told of it.
         """
-        from heritage_retrieval.search.querying import query_files
+        from heritage_retrieval.search import querying
+        from heritage_retrieval.search.regions import as_box
 
-        if k < 1:
-            raise InputError(f"-k must be at least 1, not {k}.")
+        box = None if crop is None else as_box(crop)
         gallery, listing = self._gallery(), photos_under(_paths(photos), exclude=self.path)
-        among = gallery.select(_texts(styles), _texts(where))
-        answers, skipped = query_files(gallery, listing, _rank(rank), k, among, self.progress)
+        wanted = querying.wanted(gallery, k, rank, _texts(styles), _texts(where))
+        answers, skipped = querying.query_files(gallery, listing, wanted, box, self.progress)
         if not answers or (skipped and not on_skip):
             raise nothing_usable(skipped)
         if on_skip:
             for file in skipped:
                 on_skip(file)
-        return answers
+        return [querying.explained(gallery, answer) for answer in answers] if explain else answers
+
+    def query_text(
+        self,
+        text: str,
+        k: int = 10,
+        *,
+        styles: str | Sequence[str] = (),
+        where: str | Sequence[str] = (),
+    ) -> Answer:
+        """List the k photos that best fit a phrase. The first call downloads a model."""
+        from heritage_retrieval.search import querying
+
+        gallery = self._gallery()
+        wanted = querying.wanted(gallery, k, "look", _texts(styles), _texts(where))
+        return querying.query_words(gallery, text, wanted, self.progress)
 
     def report(
         self,
@@ -110,14 +151,13 @@ class Collection:
     ) -> Report:
         """Score each style on a labelled folder or catalogue, or else by leave-one-out."""
         from heritage_retrieval.reports import evaluate
+        from heritage_retrieval.search.querying import valid_rank
 
-        gallery = self._gallery()
-        if not gallery.styles:
-            raise InputError("There is no style to score. Add some with `heritage add`.")
+        gallery, rank = self._gallery(), valid_rank(rank)
         if test is None:
-            return evaluate.evaluate_own_photos(gallery, _rank(rank), self.progress)
+            return evaluate.evaluate_own_photos(gallery, rank, self.progress)
         listing = read_source(Path(test), catalogue, exclude=self.path)
-        return evaluate.evaluate_test_set(gallery, listing, _rank(rank), self.progress)
+        return evaluate.evaluate_test_set(gallery, listing, rank, self.progress)
 
     def audit(self) -> Audit:
         """Find likely wrong labels, near copies, and groups that may be a new style."""
@@ -143,10 +183,10 @@ class Collection:
         """List the changes, oldest first."""
         return history.history(self._folder.store)
 
-    def undo(self) -> Change:
-        """Take back the last change that is still in force."""
+    def undo(self, revision: int | None = None) -> Change:
+        """Take back the last change that is still in force. It must be `revision`, if given."""
         with self._draft() as draft:
-            return history.undo(draft)
+            return history.undo(draft, revision)
 
     def remove(self, photos: Locations = (), *, styles: str | Sequence[str] = ()) -> Change:
         """Take photos (by file, folder or hash) and whole styles out. Originals stay."""
@@ -188,7 +228,7 @@ class Collection:
         """Verify the database, previews, model, vectors and head."""
         from heritage_retrieval.changes.checking import check
 
-        self._last_gallery = None
+        self._latest = None
         with self._folder.writing() if repair else nullcontext():
             return check(self._folder, self.progress, repair=repair)
 
@@ -199,11 +239,10 @@ class Collection:
         return export(self._gallery(), Path(out))
 
     def _gallery(self) -> Gallery:
-        from heritage_retrieval.search.gallery import Gallery
+        from heritage_retrieval.search.gallery import Latest
 
-        revision, gallery = self._folder.store.latest(), self._last_gallery
-        if gallery is None or gallery.revision != revision:
-            gallery = self._last_gallery = Gallery(self._folder, revision)
+        latest = self._latest = self._latest or Latest(self._folder)
+        gallery = latest.gallery()
         gallery.require_photos()
         return gallery
 
@@ -241,9 +280,3 @@ def _paths(given: Locations) -> list[Path]:
     if not all(texts):
         raise InputError("A path is empty. Write . for the current folder.")
     return [Path(text) for text in texts]
-
-
-def _rank(rank: Rank) -> Rank:
-    if rank not in ("style", "look"):
-        raise InputError(f"There is no rank order '{rank}'. Use style or look.")
-    return rank

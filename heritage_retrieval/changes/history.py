@@ -20,8 +20,13 @@ def history(store: Store) -> list[Change]:
     ]
 
 
-def undo(draft: Draft) -> Change:
+def undo(draft: Draft, expected: int | None = None) -> Change:
     """Return to the state before the last change still in force, with the very same head."""
+    if expected not in (None, draft.base.origin):
+        raise InputError(
+            f"Change {expected} is not the last one in force, so nothing was undone. "
+            "The history shows what has happened since."
+        )
     revisions = draft.store.revisions()
     earlier = revisions.get(draft.base.origin - 1)
     if earlier is None:
@@ -37,6 +42,7 @@ def purge(draft: Draft) -> Change:
 
     from heritage_retrieval.collection.snapshot import Snapshot
     from heritage_retrieval.collection.vectors import write_vectors
+    from heritage_retrieval.indexing.uploads import FOLDER
 
     folder = draft.folder
     revision = draft.described("purge", "Purged removed photos, old models and earlier history")
@@ -56,4 +62,7 @@ def purge(draft: Draft) -> Change:
         write_vectors(folder.vector_file(revision.model), dict.fromkeys(unused, blank))
     note = "An adlfig network keeps traces of removed photos until `heritage rebuild` and a purge."
     trained = revision.learner is not None and revision.learner.method == "adlfig"
-    return as_change(revision, notes=(note,) if trained else ())
+    notes = [note] if trained else []
+    if (uploads := folder.root / FOLDER).exists():
+        notes.append(f"Uploaded originals stay in {uploads}, since they may be the only copies.")
+    return as_change(revision, notes=tuple(notes))

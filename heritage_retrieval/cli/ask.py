@@ -1,13 +1,17 @@
 """Commands that ask a collection: query, report and status."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from heritage_retrieval.cli import options as opt
-from heritage_retrieval.cli.console import present, warn, warn_skipped
+from heritage_retrieval.cli.console import present, print_table, say, warn, warn_skipped
 from heritage_retrieval.cli.tables import show_answers, show_report, show_status
+from heritage_retrieval.errors import InputError
+
+if TYPE_CHECKING:
+    from heritage_retrieval.search.answers import Answer
 
 app = typer.Typer()
 
@@ -15,7 +19,7 @@ app = typer.Typer()
 @app.command()
 def query(
     context: typer.Context,
-    photos: Annotated[list[str], typer.Argument(help="Photos, or folders of them.")],
+    photos: Annotated[list[str] | None, typer.Argument(help="Photos, or folders of them.")] = None,
     k: Annotated[int, typer.Option("-k", "--k", help="How many matches to list.")] = 10,
     rank: opt.RankName = "style",
     style: Annotated[
@@ -24,6 +28,20 @@ def query(
     where: Annotated[
         list[str] | None,
         typer.Option(metavar="COLUMN=VALUE", help="List only photos with this value. Repeatable."),
+    ] = None,
+    crop: Annotated[
+        str | None,
+        typer.Option(
+            metavar="LEFT,TOP,WIDTH,HEIGHT",
+            help="Find photos that contain this detail. In pixels, or in fractions of the photo.",
+        ),
+    ] = None,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Draw heat maps of what makes each match alike.")
+    ] = False,
+    text: Annotated[
+        str | None,
+        typer.Option(metavar="WORDS", help="Search by words. Downloads a 1.5 GB model once."),
     ] = None,
     sheet: Annotated[
         Path | None, typer.Option(metavar="OUT.png", help="Draw each photo beside its matches.")
@@ -36,17 +54,49 @@ def query(
     Examples:
       heritage query photo.jpg
       heritage query photo.jpg -k 5 --where era=Ayutthaya --sheet matches.png
+      heritage query photo.jpg --crop 0.4,0.1,0.2,0.3 --explain
+      heritage query --text "bell-shaped stupa, gilded"
     """
+    if text is None and not photos:
+        raise InputError("Name a photo, or search by words with --text.")
+    if text is not None and (photos or crop or explain):
+        raise InputError("--text takes no photo, --crop or --explain. Put the words in quotes.")
+    filters: dict[str, Any] = {"styles": style or (), "where": where or ()}
     with opt.opened(context, collection) as opened:
-        answers = opened.query(
-            photos, k, rank=rank, styles=style or (), where=where or (), on_skip=warn_skipped
-        )
+        if photos:
+            answers = opened.query(
+                photos, k, rank=rank, crop=crop, explain=explain, on_skip=warn_skipped, **filters
+            )
+        else:
+            answers = [opened.query_text(text or "", k, **filters)]
+    if explain and not (sheet or as_json):
+        sheet = Path("explanation.png")
     if sheet:
-        from heritage_retrieval.reports.sheet import draw_sheet, rows_for
+        from heritage_retrieval.reports.sheet import draw_sheet, row_for_words, rows_for
 
-        for line in (*draw_sheet(rows_for(answers), sheet), f"Wrote {sheet}"):
+        rows = rows_for(answers) if photos else [row_for_words(answers[0])]
+        for line in (*draw_sheet(rows, sheet), f"Wrote {sheet}"):
             warn(line)
-    present(answers, show_answers, as_json)
+    present(answers, show_answers if photos and not crop else _show_found, as_json)
+
+
+def _show_found(answers: "list[Answer]") -> None:
+    """Show the matches of details or words, which are ordered by a score of their own."""
+    for answer in answers:
+        say(answer.query)
+        rows = [
+            [
+                *(place, f"{match.score or match.similarity:.3f}", match.style or "-"),
+                *([",".join(f"{part:.2f}" for part in match.region)] if match.region else []),
+                match.path,
+            ]
+            for place, match in enumerate(answer.matches, 1)
+        ]
+        header = ["#", "Score", "Style", *(["Found at"] if answer.crop else []), "Photo"]
+        if rows:
+            print_table(header, rows, "rr".ljust(len(header), "l"))
+        else:
+            say("No photo meets the filters.")
 
 
 @app.command()

@@ -12,7 +12,8 @@ import numpy as np
 
 from heritage_retrieval.arrays import Floats, Ints, Mask
 
-EXACT_LIMIT = 4096
+EXACT_LIMIT = 8192
+"""The exact kernel is about two points more accurate. At this size it takes 270 MB and seconds."""
 RANDOM_FEATURES = 3328
 USUAL_SPREAD = 0.4
 """The spread of DINOv2 on architecture, which stands in until a collection has its own."""
@@ -23,7 +24,10 @@ _RANDOM_GAMMA = 1.0
 
 def kernel(vectors: Floats, anchors: Floats) -> Floats:
     """Return exp(gamma * (cosine - 1)), shape (n_vectors, n_anchors)."""
-    return np.exp(_GAMMA * (vectors @ anchors.T - 1))
+    values = vectors @ anchors.T
+    values -= 1
+    values *= _GAMMA
+    return np.exp(values, out=values)
 
 
 def lift(vectors: Floats) -> Floats:

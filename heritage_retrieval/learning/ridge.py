@@ -29,7 +29,7 @@ class Ridge(ABC):
         )
 
     def targets(self, positions: Ints) -> Floats:
-        return (self.columns[positions, None] == np.arange(len(self.styles))).astype(np.float64)
+        return (self.columns[positions, None] == np.arange(len(self.styles))).astype(np.float32)
 
     def scores_without(self, positions: Ints, left_out: Sequence[Ints]) -> Floats:
         """Score each position with the head that a refit without its `left_out` would give.
@@ -64,8 +64,9 @@ class ExactRidge(Ridge):
         super().__init__(examples)
         everything = np.arange(len(examples.rows))
         self.anchors = examples.vectors_at(everything)
-        exact = self.anchors.astype(np.float64)
-        self._root = _inverse_root(kernel(exact, exact))
+        # Float32 is enough, since the penalty bounds the condition number. The transpose of a
+        # symmetric matrix is the same matrix in the layout that LAPACK works on in place.
+        self._root = _inverse_root(kernel(self.anchors, self.anchors).T)
         self.weights = self._root.T @ (self._root @ self.targets(everything))
 
     def _each_without_itself(self, positions: Ints) -> Floats:
@@ -117,4 +118,5 @@ def _inverse_root(gram: Floats) -> Floats:
     """Return lower-triangular R with RᵀR = (gram + penalty)⁻¹. Overwrites `gram`."""
     gram[np.diag_indices_from(gram)] += PENALTY
     factor = linalg.cholesky(gram, lower=True, overwrite_a=True, check_finite=False)
-    return linalg.lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]
+    invert = linalg.get_lapack_funcs("trtri", [factor])
+    return invert(factor, lower=True, overwrite_c=True)[0]

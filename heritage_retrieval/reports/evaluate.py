@@ -27,6 +27,7 @@ _MISTAKES = 100
 
 
 class _Query(NamedTuple):
+    sha256: str
     photo: Path
     path: str
     truth: int
@@ -34,7 +35,13 @@ class _Query(NamedTuple):
     among: Ints | None = None
 
 
+def _require_styles(gallery: Gallery) -> None:
+    if not gallery.styles:
+        raise InputError("There is no style to score. Add some with `heritage add`.")
+
+
 def evaluate_test_set(gallery: Gallery, test: Listing, rank: Rank, progress: Progress) -> Report:
+    _require_styles(gallery)
     skipped = [*test.skipped, *(Skipped(i.path, "has no style") for i in test.items if not i.style)]
     items = [item for item in test.items if item.style]
     embedded = embed_photos(gallery.encoder, [Path(item.path) for item in items], progress)
@@ -66,8 +73,8 @@ def evaluate_test_set(gallery: Gallery, test: Listing, rank: Rank, progress: Pro
             names.append(item.style or "")
     sightings = gallery.sight(np.stack([vectors[sha256] for sha256 in scored]))
     queries = (
-        _Query(Path(item.path), item.path, columns[name_key(item.style or "")], sighting)
-        for item, sighting in zip(scored.values(), sightings, strict=True)
+        _Query(sha256, Path(item.path), item.path, columns[name_key(item.style or "")], sighting)
+        for (sha256, item), sighting in zip(scored.items(), sightings, strict=True)
     )
     sites = set(map(site_key, gallery.metadata)) - {None}
     return _report(
@@ -86,6 +93,7 @@ def evaluate_own_photos(gallery: Gallery, rank: Rank, progress: Progress) -> Rep
     from heritage_retrieval.learning.stored_heads import solve_snapshot
     from heritage_retrieval.reports.leave_out import choose_queries, describe, trials
 
+    _require_styles(gallery)
     chosen = choose_queries(gallery, _OWN_QUERIES)
     entries = dict(zip(chosen.tolist(), gallery.entries(chosen), strict=True))
     everything = np.arange(len(gallery.photos))
@@ -96,7 +104,8 @@ def evaluate_own_photos(gallery: Gallery, rank: Rank, progress: Progress) -> Rep
         for done, (position, sighting, left_out) in enumerate(trials(gallery, ridge, chosen), 1):
             entry, truth = entries[position], int(gallery.columns[position])
             preview = gallery.folder.preview(entry.sha256)
-            yield _Query(preview, entry.path, truth, sighting, np.delete(everything, left_out))
+            among = np.delete(everything, left_out)
+            yield _Query(entry.sha256, preview, entry.path, truth, sighting, among)
             progress("Scoring photos", done, len(chosen))
 
     about = {"basis": describe(gallery, chosen), "in_collection": 0, "shared_site": 0}
@@ -108,10 +117,11 @@ def _report(
 ) -> Report:
     truth, predicted, answered, results = [], [], [], []
     wrong: list[tuple[float, str, Path, int, int, int]] = []
-    near_copies = 0
-    for photo, path, true, sighting, among in queries:
+    near_copies, cells = 0, dict[tuple[str, str], list[str]]()
+    for sha256, photo, path, true, sighting, among in queries:
         order = gallery.order(sighting, rank, len(gallery.photos), among)
         named = int(sighting.probabilities.argmax())
+        cells.setdefault((names[true], names[named]), []).append(sha256)
         truth.append(true)
         predicted.append(named)
         answered.append(sighting.known)
@@ -138,5 +148,6 @@ def _report(
         rank=rank,
         near_copies=near_copies,
         mistakes=mistakes,
+        cells=cells,
         **about,
     )

@@ -1,6 +1,6 @@
 """The result of scoring a collection."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -45,6 +45,8 @@ class Report:
     """The worst first."""
     answered: Scores
     """Scores of the queries that were not called unknown."""
+    cells: dict[tuple[str, str], list[str]] = field(default_factory=dict)
+    """The hashes of the queries, by true and predicted style."""
 
     @property
     def answered_share(self) -> float | None:

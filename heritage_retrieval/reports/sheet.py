@@ -3,16 +3,19 @@
 import io
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from PIL import Image, ImageOps
+import numpy as np
+from PIL import Image, ImageDraw, ImageOps
 from PIL.PngImagePlugin import PngInfo
 
 from heritage_retrieval.errors import InputError, PhotoError
 from heritage_retrieval.images.decode import read_photo
 from heritage_retrieval.names import printable
-from heritage_retrieval.search.answers import Answer
+from heritage_retrieval.search.answers import Answer, Heat, Match
+from heritage_retrieval.search.regions import Box, read_part
 
 MATCHES_PER_LINE = 5
 MAX_LINES = 60
@@ -21,6 +24,7 @@ MAX_LINES = 60
 _SIDE, _GAP, _LINE_HEIGHT = 240, 16, 312
 _QUERY_COLUMN = _SIDE + 2 * _GAP
 _PAPER, _PANEL, _MOUNT, _INK, _QUIET = "#fdfbf6", "#e9e1d0", "#f1ece1", "#2b2824", "#5f584d"
+_GOLD = "#ffc83c"
 _SIGNATURE = ("Software", "heritage-retrieval")
 
 
@@ -28,9 +32,13 @@ _SIGNATURE = ("Software", "heritage-retrieval")
 class Tile:
     """A picture over two lines of text. A photo that cannot be read leaves an empty mount."""
 
-    photo: Path
+    photo: Path | None
     title: str
     caption: str
+    crop: Box | None = None
+    region: Box | None = None
+    """A part to outline, in fractions."""
+    heat: Heat | None = None
 
 
 @dataclass(frozen=True)
@@ -40,16 +48,27 @@ class SheetRow:
 
 
 def rows_for(answers: Sequence[Answer]) -> list[SheetRow]:
-    return [
-        SheetRow(
-            Tile(Path(answer.query), answer.style or "unknown", Path(answer.query).name),
-            [
-                Tile(m.preview, m.style or "no style", f"{m.similarity:.2f}  {Path(m.path).name}")
-                for m in answer.matches
-            ],
-        )
-        for answer in answers
-    ]
+    """An explained match gets a row of its own, since it lights up the query in its own way."""
+    rows = []
+    for answer in answers:
+        photo = Path(answer.query)
+        query = Tile(photo, answer.style or "unknown", photo.name, answer.crop)
+        rows += [
+            SheetRow(replace(query, heat=match.explanation.query), [_tile(match)])
+            for match in answer.matches
+            if match.explanation
+        ] or [SheetRow(query, [_tile(match) for match in answer.matches])]
+    return rows
+
+
+def row_for_words(answer: Answer) -> SheetRow:
+    return SheetRow(Tile(None, answer.query, ""), [_tile(match) for match in answer.matches])
+
+
+def _tile(match: Match) -> Tile:
+    caption = f"{match.score or match.similarity:.2f}  {Path(match.path).name}"
+    heat = match.explanation.match if match.explanation else None
+    return Tile(match.preview, match.style or "no style", caption, None, match.region, heat)
 
 
 def draw_sheet(rows: Sequence[SheetRow], out: Path) -> list[str]:
@@ -67,7 +86,7 @@ def draw_sheet(rows: Sequence[SheetRow], out: Path) -> list[str]:
         if x == _GAP:
             sheet.paste(_PANEL, (0, y - _GAP, _QUERY_COLUMN, y - _GAP + _LINE_HEIGHT))
             sheet.paste(_QUIET, (0, y - _GAP, width, y - _GAP + 1))
-        sheet.paste(_mounted(tile.photo), (x, y))
+        sheet.paste(_mounted(tile), (x, y))
         sheet.paste(_INK, (x, y + _SIDE), lettering.line(printable(tile.title), 16, _SIDE))
         sheet.paste(_QUIET, (x, y + _SIDE + 26), lettering.line(printable(tile.caption), 13, _SIDE))
 
@@ -126,9 +145,19 @@ def _layout(rows: Sequence[SheetRow]) -> Iterator[tuple[Tile, int, int]]:
         top += _lines(row) * _LINE_HEIGHT
 
 
-def _mounted(photo: Path) -> Image.Image:
-    try:
-        picture = read_photo(photo, _SIDE)
-    except PhotoError:
-        return Image.new("RGB", (_SIDE, _SIDE), _MOUNT)
+def _mounted(tile: Tile) -> Image.Image:
+    picture = Image.new("RGB", (_SIDE, _SIDE), _MOUNT)
+    if tile.photo:
+        with suppress(PhotoError):
+            part = read_part(tile.photo, tile.crop) if tile.crop else read_photo(tile.photo, _SIDE)
+            picture = ImageOps.contain(part, (_SIDE, _SIDE))
+    if tile.heat:
+        heat = Image.fromarray((np.array(tile.heat) * 255).astype(np.uint8))
+        heat = heat.resize(picture.size, Image.Resampling.BICUBIC)
+        cold = picture.convert("L").point(lambda grey: grey // 3).convert("RGB")
+        hot = Image.blend(picture, Image.new("RGB", picture.size, _GOLD), 0.35)
+        picture = Image.composite(hot, cold, heat)
+    if tile.region:
+        left, top, width, height = np.multiply(tile.region, picture.size * 2)
+        ImageDraw.Draw(picture).rectangle((left, top, left + width, top + height), None, _GOLD, 3)
     return ImageOps.pad(picture, (_SIDE, _SIDE), color=_MOUNT)

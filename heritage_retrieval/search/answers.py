@@ -5,7 +5,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from heritage_retrieval.search.regions import Box
 from heritage_retrieval.sources.fields import standard_fields
+
+Heat = list[list[float]]
+"""Rows of patches that cover a photo, from 0 to 1 for those that count most."""
+
+
+@dataclass(frozen=True)
+class Explanation:
+    query: Heat
+    match: Heat
 
 
 @dataclass(frozen=True)
@@ -26,6 +36,11 @@ class Match:
     metadata: Mapping[str, str]
     available: bool
     """Whether the original is still there; its drive may be offline."""
+    score: float | None = None
+    """How well the best part of the photo matches a crop."""
+    region: Box | None = None
+    """That part, in fractions of the photo."""
+    explanation: Explanation | None = None
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -36,6 +51,8 @@ class Match:
             "available": self.available,
             **standard_fields(self.metadata),
             "metadata": dict(self.metadata),
+            **({"score": self.score, "region": list(self.region)} if self.region else {}),
+            **({"explanation": vars(self.explanation)} if self.explanation else {}),
         }
 
 
@@ -47,6 +64,7 @@ class Answer:
     styles: list[Guess]
     """Every style, the likeliest first."""
     matches: list[Match]
+    crop: Box | None = None
 
     def to_json(self) -> dict[str, Any]:
         return {

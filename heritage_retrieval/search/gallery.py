@@ -1,14 +1,18 @@
 """Name a photo's style and rank a collection against it. Queries and reports both come here."""
 
+import threading
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from heritage_retrieval.arrays import Floats, Ints
+from heritage_retrieval.arrays import Floats, Ints, Mask
+from heritage_retrieval.collection.folder import Folder
+from heritage_retrieval.collection.records import Entry
 from heritage_retrieval.collection.snapshot import Snapshot
 from heritage_retrieval.collection.styles import find_style
+from heritage_retrieval.indexing.uploads import located
 from heritage_retrieval.learning.head import USUAL_SPREAD, Head, near_copy_cosine
 from heritage_retrieval.learning.stored_heads import load_head
 from heritage_retrieval.search.answers import Answer, Guess, Match
@@ -37,6 +41,27 @@ class Gallery(Snapshot):
     @property
     def near_copy(self) -> float:
         return near_copy_cosine(self.spread)
+
+    @cached_property
+    def shown(self) -> Mask:
+        """Which photos an answer may list, by position."""
+        return np.ones(len(self.photos), bool)
+
+    @cached_property
+    def shown_styles(self) -> dict[int, str]:
+        present = np.flatnonzero(np.bincount(self.labels[self.shown])).tolist()
+        return {style: self.styles[style] for style in present if style in self.styles}
+
+    def load(self) -> None:
+        """Read the model and the head now, instead of in every thread that first needs them."""
+        self.encoder.warm_up(alone=True)
+        _ = self.spread
+
+    def entries(self, positions: Ints) -> list[Entry]:
+        return [
+            entry._replace(path=located(self.folder.root, entry.sha256, entry.path))
+            for entry in super().entries(positions)
+        ]
 
     def similarities(self, vectors: Floats) -> Iterator[Floats]:
         return similarity_rows(vectors, self.table, self.photos)
@@ -67,9 +92,9 @@ class Gallery(Snapshot):
 
     def select(self, styles: Sequence[str], where: Sequence[str]) -> Ints:
         """Return the positions that have any of the styles and meet every condition."""
-        chosen = np.ones(len(self.photos), bool)
+        chosen = self.shown.copy()
         if styles:
-            chosen = np.isin(self.labels, [find_style(self.styles, name) for name in styles])
+            chosen &= np.isin(self.labels, [find_style(self.shown_styles, name) for name in styles])
         for condition in map(Condition.parse, where):
             condition.check_name({column for metadata in self.metadata for column in metadata})
             chosen &= np.array([condition.matches(metadata) for metadata in self.metadata], bool)
@@ -82,11 +107,17 @@ class Gallery(Snapshot):
         order = self.order(sighting, rank, k, among)
         if own is not None and own in among:
             order = np.concatenate([[own], order[order != own]])[:k]
+        return self.named(query, sighting, self.matches(order, sighting.similarity))
+
+    def named(self, query: str, sighting: Sighting, matches: list[Match]) -> Answer:
         guesses = [
             Guess(self.names[column], float(sighting.probabilities[column]))
             for column in np.argsort(-sighting.probabilities, kind="stable")
         ]
-        matches = [
+        return Answer(query, guesses[0].style if sighting.known else None, guesses, matches)
+
+    def matches(self, order: Ints, cosines: Floats) -> list[Match]:
+        return [
             Match(
                 entry.path,
                 self.styles.get(entry.style),
@@ -97,7 +128,25 @@ class Gallery(Snapshot):
                 entry.available(),
             )
             for entry, similarity in zip(
-                self.entries(order), sighting.similarity[order].clip(-1, 1), strict=True
+                self.entries(order), cosines[order].clip(-1, 1), strict=True
             )
         ]
-        return Answer(query, guesses[0].style if sighting.known else None, guesses, matches)
+
+
+class Latest:
+    """Keeps one gallery, of the newest revision, for all threads."""
+
+    def __init__(self, folder: Folder, kind: type[Gallery] = Gallery) -> None:
+        self._folder, self._kind, self._lock = folder, kind, threading.Lock()
+        self._last: Gallery | None = None
+
+    def gallery(self) -> Gallery:
+        with self._lock:
+            revision, last = self._folder.store.latest(), self._last
+            if last and last.revision == revision:
+                return last
+            self._last = self._kind(self._folder, revision)
+            # Loading a model takes longer than a search, and most changes keep it.
+            if last and last.revision.model == revision.model and "encoder" in vars(last):
+                self._last.encoder = last.encoder
+            return self._last

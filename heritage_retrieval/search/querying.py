@@ -1,34 +1,126 @@
-"""Answer queries for files."""
+"""Answer queries for photos, their details, and phrases."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from heritage_retrieval.arrays import Ints
-from heritage_retrieval.errors import PhotoError
-from heritage_retrieval.indexing.embedding import embed_photos
+from heritage_retrieval.errors import InputError, PhotoError
+from heritage_retrieval.indexing.embedding import embed_photos, photo_hash
+from heritage_retrieval.indexing.side_index import read_preview
 from heritage_retrieval.progress import Progress
 from heritage_retrieval.search.answers import Answer
 from heritage_retrieval.search.gallery import Gallery
-from heritage_retrieval.search.ranking import Rank
+from heritage_retrieval.search.ranking import Rank, rank_by_look
+from heritage_retrieval.search.regions import Box, read_part
 from heritage_retrieval.sources.listing import Listing, Skipped
 
 
+class Wanted(NamedTuple):
+    """Which matches to list."""
+
+    k: int
+    rank: Rank
+    among: Ints
+
+
+def wanted(
+    gallery: Gallery, k: int, rank: Rank, styles: Sequence[str], where: Sequence[str]
+) -> Wanted:
+    if k < 1:
+        raise InputError(f"-k must be at least 1, not {k}.")
+    return Wanted(k, valid_rank(rank), gallery.select(styles, where))
+
+
+def valid_rank(rank: Rank) -> Rank:
+    if rank not in ("style", "look"):
+        raise InputError(f"There is no rank order '{rank}'. Use style or look.")
+    return rank
+
+
 def query_files(
-    gallery: Gallery, listing: Listing, rank: Rank, k: int, among: Ints, progress: Progress
+    gallery: Gallery, listing: Listing, wanted: Wanted, box: Box | None, progress: Progress
 ) -> tuple[list[Answer], list[Skipped]]:
     paths = [item.path for item in listing.items]
-    results = embed_photos(gallery.encoder, [Path(path) for path in paths], progress)
-    read, skipped = [], list(listing.skipped)
-    for path, result in zip(paths, results, strict=True):
-        if isinstance(result, PhotoError):
-            skipped.append(Skipped(path, str(result)))
-        else:
-            read.append((path, result))
-    own = gallery.position_of([photo.sha256 for _, photo in read])
-    sightings = gallery.sight(np.array([photo.vector for _, photo in read]))
-    answers = [
-        gallery.answer(path, sighting, own.get(photo.sha256), rank, k, among)
-        for (path, photo), sighting in zip(read, sightings, strict=True)
+    results = (
+        [_attempt(gallery, path, wanted, box, progress) for path in paths]
+        if box
+        else _query_whole(gallery, paths, wanted, progress)
+    )
+    failed = [
+        Skipped(p, str(r)) for p, r in zip(paths, results, strict=True) if isinstance(r, PhotoError)
     ]
-    return answers, skipped
+    return [r for r in results if isinstance(r, Answer)], [*listing.skipped, *failed]
+
+
+def _query_whole(
+    gallery: Gallery, paths: list[str], wanted: Wanted, progress: Progress
+) -> list[Answer | PhotoError]:
+    results = embed_photos(gallery.encoder, [Path(path) for path in paths], progress)
+    read = [result for result in results if not isinstance(result, PhotoError)]
+    own = gallery.position_of([photo.sha256 for photo in read])
+    sightings = gallery.sight(np.array([photo.vector for photo in read]))
+    k, rank, among = wanted
+    return [
+        result
+        if isinstance(result, PhotoError)
+        else gallery.answer(path, next(sightings), own.get(result.sha256), rank, k, among)
+        for path, result in zip(paths, results, strict=True)
+    ]
+
+
+def _attempt(
+    gallery: Gallery, path: str, wanted: Wanted, box: Box, progress: Progress
+) -> Answer | PhotoError:
+    try:
+        return replace(query_detail(gallery, Path(path), wanted, box, progress), query=path)
+    except PhotoError as error:
+        return error
+
+
+def query_one(gallery: Gallery, photo: bytes | int, wanted: Wanted) -> Answer:
+    """Answer for a file's content, or for the photo at a position."""
+    if isinstance(photo, bytes):
+        vector = gallery.encoder.embed(read_part(photo, None), alone=True)
+        own = next(iter(gallery.position_of([photo_hash(photo)]).values()), None)
+    else:
+        vector, own = gallery.table[gallery.photos[photo]], photo
+    [sighting] = gallery.sight(vector[None])
+    return gallery.answer("", sighting, own, wanted.rank, wanted.k, wanted.among)
+
+
+def query_detail(
+    gallery: Gallery, source: Path | bytes, wanted: Wanted, box: Box, progress: Progress
+) -> Answer:
+    """Only the pixels in the box count, so the photo it was drawn on has no head start."""
+    from heritage_retrieval.search.details import find_detail
+
+    detail = read_part(source, box)
+    [sighting] = gallery.sight(gallery.encoder.embed(detail, alone=True)[None])
+    order, scores, regions = find_detail(gallery, detail, wanted.k, wanted.among, progress)
+    found = zip(gallery.matches(order, sighting.similarity), scores, regions, strict=True)
+    matches = [replace(match, score=float(score), region=at) for match, score, at in found]
+    return replace(gallery.named("", sighting, matches), crop=box)
+
+
+def query_words(gallery: Gallery, text: str, wanted: Wanted, progress: Progress) -> Answer:
+    from heritage_retrieval.encoders.words import valid_words
+    from heritage_retrieval.search.words import word_scores
+
+    text = valid_words(text)
+    scores = word_scores(gallery, text, progress)
+    order = wanted.among[rank_by_look(scores[wanted.among], wanted.k)]
+    return Answer(text, None, [], gallery.matches(order, scores))
+
+
+def explained(gallery: Gallery, answer: Answer) -> Answer:
+    """Give each match of a file's answer its heat maps."""
+    from heritage_retrieval.search.heat import Seen, explain
+
+    query = Seen(gallery.encoder, read_part(Path(answer.query), answer.crop))
+    others = (Seen(gallery.encoder, read_preview(match.preview)) for match in answer.matches)
+    pairs = zip(answer.matches, others, strict=True)
+    return replace(answer, matches=[replace(m, explanation=explain(query, o)) for m, o in pairs])

@@ -13,7 +13,7 @@ NAMES = st.sampled_from(["Z", "Prang", "เจดีย์", "a b"])
 SOME = st.sets(st.integers(0, 23), min_size=1, max_size=8)
 
 
-@pytest.mark.parametrize("exact_limit", [4096, 5])
+@pytest.mark.parametrize("exact_limit", [8192, 5])
 def test_any_history_equals_a_fresh_collection(
     archive, probes, tiny_encoder, tmp_path, monkeypatch, few_features, exact_limit
 ):

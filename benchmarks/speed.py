@@ -1,0 +1,88 @@
+"""Whole commands in new processes, beside the scripts in benchmarks/plain.py.
+
+    python -m benchmarks.speed FOLDER
+
+FOLDER has one subfolder per style. Forty of its photos are also enlarged to 12 megapixels. Every
+model is exported and cached before the clock starts.
+"""
+
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+from PIL import Image
+
+from benchmarks.commands import Run, heritage, print_header, print_row, run
+from heritage_retrieval import Collection
+from heritage_retrieval.learning.models import pretrained_encoder
+
+ENCODERS = ("facebook/dinov2-small", "default")
+
+
+def plain(*arguments: object) -> Run:
+    return run(sys.executable, "-m", "benchmarks.plain", *arguments)
+
+
+def enlarge(photos: list[Path], out: Path) -> Path:
+    """Grain makes the files as large, and as slow to decode, as a camera's."""
+    grain = np.random.default_rng(0).integers(0, 12, (3000, 4000, 1), np.uint8)
+    for photo in photos:
+        pixels = np.asarray(Image.open(photo).convert("RGB").resize((4000, 3000)))
+        (out / photo.parent.name).mkdir(parents=True, exist_ok=True)
+        target = out / photo.parent.name / f"{photo.stem}.jpg"
+        Image.fromarray(np.minimum(pixels, 243) + grain).save(target, quality=92)
+    return out
+
+
+def typical(command: Callable[[], Run]) -> float:
+    return median(command().seconds for _ in range(3))
+
+
+def compare(name: str, folder: Path, work: Path) -> None:
+    index, photo = work / f"{name}.npz", min(folder.glob("*/*"))
+    torch = plain("add", folder, index)
+    onnx = plain("add", folder, index, work / "plain.onnx").seconds
+    asked = typical(lambda: plain("query", photo, index))
+    name = f"{torch.output} {name}"
+    print_row(name, "PyTorch script", f"{torch.seconds:.1f}", "", "", f"{asked:.2f}", "", "")
+    print_row(name, "ONNX Runtime script", f"{onnx:.1f}", "", "", "", "", "")
+    for number, encoder in enumerate(ENCODERS):
+        home = work / f"{name}-{number}"
+        added = heritage(home, "add", folder, "--encoder", encoder).seconds
+        ours = typical(lambda home=home: heritage(home, "query", photo))
+        collection = Collection(home)
+        collection.query(photo)
+        began = time.perf_counter()
+        collection.query([photo])
+        warm = time.perf_counter() - began
+        ratios = (f"{torch.seconds / added:.1f}x", f"{onnx / added:.1f}x")
+        print_row(
+            name,
+            encoder,
+            f"{added:.1f}",
+            *ratios,
+            f"{ours:.2f}",
+            f"{asked / ours:.1f}x",
+            f"{warm:.2f}",
+        )
+
+
+def main(folder: Path) -> None:
+    for encoder in ENCODERS:
+        pretrained_encoder(encoder).warm_up(alone=True)
+    photos = sorted(folder.glob("*/*"))
+    with tempfile.TemporaryDirectory() as scratch:
+        work = Path(scratch)
+        plain("export", work / "plain.onnx")
+        queries = ["query, s", "against PyTorch", "warm Python query, s"]
+        print_header(["Photos", "Run", "add, s", "against PyTorch", "against ONNX", *queries])
+        compare("as given", folder, work)
+        compare("at 12 MP", enlarge(photos[:: -(-len(photos) // 40)], work / "large"), work)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

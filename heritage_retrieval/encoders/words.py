@@ -1,0 +1,72 @@
+"""Run an exported image-text model without torch.
+
+Its folder is that of an image encoder, with the text side's graph, token table and tokenizer.
+"""
+
+import hashlib
+import os
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from heritage_retrieval.arrays import Floats
+from heritage_retrieval.encoders import runtime
+from heritage_retrieval.encoders.exported import Encoder
+from heritage_retrieval.encoders.machine import cache_folder, cores
+from heritage_retrieval.errors import InputError
+from heritage_retrieval.names import tidy
+
+if TYPE_CHECKING:
+    from tokenizers import Tokenizer
+
+DEFAULT = "google/siglip2-base-patch16-224"
+TEXT, TOKENS, TOKENIZER = "text.onnx", "tokens.npy", "tokenizer.json"
+_EXPORT_VERSION = 1
+_MAX_LETTERS = 1000
+
+
+def word_model() -> str:
+    """Return the Hugging Face id, or the absolute folder, of a SigLIP model."""
+    name = os.environ.get("HERITAGE_WORD_MODEL") or DEFAULT
+    return str(Path(name).resolve()) if Path(name).is_dir() else name
+
+
+def export_folder() -> Path:
+    key = hashlib.sha256(repr((_EXPORT_VERSION, word_model())).encode())
+    return cache_folder() / "words" / key.hexdigest()[:24]
+
+
+def valid_words(text: str) -> str:
+    if not 0 < len(tidy(text)) <= _MAX_LETTERS:
+        raise InputError(
+            f'Describe the photo in 1 to {_MAX_LETTERS:,} letters, such as "gilded stupa".'
+        )
+    return tidy(text)
+
+
+class WordEncoder(Encoder):
+    """Puts photos and phrases into one space."""
+
+    def embed_words(self, text: str) -> Floats:
+        """Return shape (dimension,)."""
+        [tokens] = self._text.get_inputs()
+        length = tokens.shape[1]
+        # SigLIP learned from lower-case text, padded to one length.
+        ids = self._tokenizer.encode(text.lower()).ids
+        if len(ids) > length:
+            raise InputError(f"The model reads {length} tokens at most. Use fewer words.")
+        # The table is two thirds of the model, and a phrase needs a few of its rows.
+        table = np.load(self.folder / TOKENS, mmap_mode="r")
+        return np.asarray(self._text.run(None, {tokens.name: table[ids][None].astype("f4")})[0])
+
+    @cached_property
+    def _text(self) -> runtime.Session:
+        return runtime.open_session(self.folder / TEXT, cores())
+
+    @cached_property
+    def _tokenizer(self) -> "Tokenizer":
+        from tokenizers import Tokenizer
+
+        return Tokenizer.from_file(str(self.folder / TOKENIZER))

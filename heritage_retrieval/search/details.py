@@ -1,0 +1,134 @@
+"""Find the photos that contain something like a detail, and where.
+
+Each photo's patch map is kept in a few bytes a patch. The detail's own map, shrunk to several
+sizes, slides over it.
+"""
+
+import hashlib
+from functools import cache, lru_cache
+from itertools import product
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from heritage_retrieval.arrays import Floats, Ints
+from heritage_retrieval.encoders.exported import Encoder
+from heritage_retrieval.indexing.side_index import SideIndex
+from heritage_retrieval.progress import Progress
+from heritage_retrieval.search.gallery import Gallery
+from heritage_retrieval.search.ranking import rank_by_look
+from heritage_retrieval.search.regions import Box
+
+_WIDTH = 128
+_SCALE = 255
+"""Brings a unit vector's components, which stay under a half, into the range of a byte."""
+_SHORTLIST, _BLOCK = 100, 256
+_SIZES = (0.2, 0.32, 0.5, 0.75, 1.0)
+"""The sides at which a detail is looked for, as shares of a photo's."""
+_PHOTO_SHAPES = (3 / 4, 4 / 3)
+
+
+def missing(gallery: Gallery) -> int:
+    """Count the photos that `prepare` has yet to index."""
+    return len(_index(gallery).missing(gallery.photos))
+
+
+def prepare(gallery: Gallery, progress: Progress) -> SideIndex:
+    def describe(photo: Image.Image) -> NDArray:
+        return (_narrow(gallery.encoder.patches(photo)) * _SCALE).round().clip(-127, 127)
+
+    index = _index(gallery)
+    index.fill(gallery.photos, describe, "Indexing photos for details", progress)
+    return index
+
+
+def find_detail(
+    gallery: Gallery, detail: Image.Image, k: int, among: Ints, progress: Progress
+) -> tuple[Ints, Floats, list[Box]]:
+    """Return the best k positions, the mean patch cosine of each, and where it was reached."""
+    maps = prepare(gallery, progress).values()
+    if not len(among):
+        return among, np.empty(0), []
+    patches = _narrow(gallery.encoder.patches(detail))
+    rough = _anywhere(_shrunk(patches, 3, 3), maps, gallery.photos[among])
+    shortlist = among[rank_by_look(rough, max(k, _SHORTLIST))]
+    shapes = _shapes(len(patches), detail.height / detail.width)
+    templates = [_shrunk(patches, *shape) for shape in shapes]
+    placed = [_best_place(templates, maps[photo]) for photo in gallery.photos[shortlist]]
+    scores = np.array([score for score, _ in placed])
+    best = rank_by_look(scores, k)
+    return shortlist[best], scores[best], [placed[place][1] for place in best]
+
+
+def _anywhere(template: Floats, maps: NDArray, photos: Ints) -> Floats:
+    """Score each photo by how well it matches every cell of the template, wherever that is."""
+    cells, scores = template.reshape(-1, _WIDTH), []
+    for start in range(0, len(photos), _BLOCK):
+        block = maps[photos[start : start + _BLOCK]].astype(np.float32)
+        cosines = cells @ block.reshape(-1, _WIDTH).T
+        scores.append(cosines.reshape(len(cells), len(block), -1).max(axis=2).mean(axis=0))
+    return np.concatenate(scores)
+
+
+def _best_place(templates: list[Floats], stored: NDArray) -> tuple[float, Box]:
+    grid, patches = len(stored), stored.reshape(-1, _WIDTH).astype(np.float32) / _SCALE
+    places = []
+    for template in templates:
+        rows, columns = template.shape[:2]
+        cosines = (template.reshape(-1, _WIDTH) @ patches.T).reshape(rows, columns, grid, grid)
+        # Cell (i, j) of a template placed at (y, x) lies on patch (y + i, x + j).
+        windows = np.lib.stride_tricks.sliding_window_view(cosines, (rows, columns), (2, 3))
+        means = np.einsum("ijyxij->yx", windows) / (rows * columns)
+        top, left = divmod(int(means.argmax()), means.shape[1])
+        box = Box(left / grid, top / grid, columns / grid, rows / grid)
+        places.append((min(1.0, float(means.max())), box))
+    return max(places)
+
+
+def _shapes(grid: int, tallness: float) -> list[tuple[int, int]]:
+    """Return rows and columns for a detail in upright and wide photos, whose maps are square."""
+    shapes = set()
+    for size, photo in product(_SIZES, _PHOTO_SHAPES):
+        stretch = (tallness * photo) ** 0.5
+        rows, columns = (min(grid, max(2, round(grid * size * s))) for s in (stretch, 1 / stretch))
+        shapes.add((rows, columns))
+    return sorted(shapes | {(grid, grid)})
+
+
+def _shrunk(patches: Floats, rows: int, columns: int) -> Floats:
+    down, across = (_averaging(len(patches), count) for count in (rows, columns))
+    return _unit(np.einsum("ai,ijc,bj->abc", down, patches, across, optimize=True))
+
+
+def _averaging(before: int, after: int) -> Floats:
+    """Return how much each of `after` equal spans overlaps each of `before`."""
+    fine = np.repeat(np.eye(before, dtype=np.float32), after, axis=0)
+    return fine.reshape(after, before, before).mean(axis=1)
+
+
+def _narrow(patches: Floats) -> Floats:
+    return _unit(patches @ _projection(patches.shape[-1]))
+
+
+@cache
+def _projection(channels: int) -> Floats:
+    """Return the same orthogonal directions on every machine, so that nothing has to be fitted."""
+    stream = hashlib.shake_128(b"details").digest(max(channels, _WIDTH) * _WIDTH)
+    noise = np.frombuffer(stream, np.uint8).reshape(-1, _WIDTH) - 127.5
+    directions, triangle = np.linalg.qr(noise)
+    return (directions * np.sign(triangle.diagonal()))[:channels].astype(np.float32)
+
+
+def _unit(vectors: Floats) -> Floats:
+    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-9)
+
+
+def _index(gallery: Gallery) -> SideIndex:
+    name = f"{gallery.revision.model}.details"
+    return SideIndex(gallery.folder, name, "i1", (*_grid(gallery.encoder), _WIDTH))
+
+
+@lru_cache(maxsize=1)
+def _grid(encoder: Encoder) -> tuple[int, ...]:
+    return encoder.patches(Image.new("RGB", (1, 1))).shape[:2]

@@ -1,0 +1,34 @@
+"""Show which parts of two photos make them alike."""
+
+import numpy as np
+from PIL import Image
+
+from heritage_retrieval.arrays import Floats
+from heritage_retrieval.encoders.exported import Encoder
+from heritage_retrieval.search.answers import Explanation, Heat
+
+
+class Seen:
+    """A photo's patch map, and its summary in the same space."""
+
+    def __init__(self, encoder: Encoder, photo: Image.Image) -> None:
+        self.patches = encoder.patches(photo)
+        channels = self.patches.shape[-1]
+        # DINOv2's vector is its class token followed by its mean patch. Other networks pool.
+        if encoder.card.dimension == 2 * channels:
+            self.summary = encoder.embed(photo, alone=True)[:channels]
+        else:
+            self.summary = self.patches.mean(axis=(0, 1))
+
+
+def explain(query: Seen, match: Seen) -> Explanation:
+    """Score each patch of either photo by its agreement with the whole of the other."""
+    return Explanation(_heat(query.patches @ match.summary), _heat(match.patches @ query.summary))
+
+
+def _heat(agreement: Floats) -> Heat:
+    """Scale so that the median patch is 0 and the few best are 1."""
+    middle, top = np.quantile(agreement, (0.5, 0.98))
+    return (
+        ((agreement - middle) / max(top - middle, 1e-9)).clip(0, 1).astype(float).round(2).tolist()
+    )

@@ -1,0 +1,194 @@
+"""The Python interface for showing a collection: photos come as bytes or go by their hash."""
+
+from __future__ import annotations
+
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
+
+import numpy as np
+
+from heritage_retrieval.api import Collection
+from heritage_retrieval.collection.folder import Folder
+from heritage_retrieval.errors import InputError
+from heritage_retrieval.images.preview import preview_bytes
+from heritage_retrieval.indexing.side_index import read_preview
+from heritage_retrieval.names import printable
+from heritage_retrieval.reports import evaluate, plane, review
+from heritage_retrieval.search import cards, details, heat, querying, words
+from heritage_retrieval.search.gallery import Gallery, Latest
+from heritage_retrieval.search.public import PublicGallery
+from heritage_retrieval.search.ranking import Rank
+from heritage_retrieval.search.regions import Crop, as_box, read_part
+
+if TYPE_CHECKING:
+    from heritage_retrieval.reports.report import Report
+    from heritage_retrieval.search.answers import Explanation
+
+T = TypeVar("T")
+Photo = bytes | str
+"""A file's content, or the SHA-256 of a photo in the collection."""
+Index = Literal["details", "words"]
+_INDEXES = {"details": details, "words": words}
+
+
+class NoSuchPhoto(InputError):
+    """A hash that the collection does not hold, or does not show."""
+
+
+class Viewer:
+    """Searches and lists the latest revision. Threads may share an instance.
+
+    With `public`, it leaves out private items, coordinates and paths, offers search alone, and
+    downloads nothing.
+    """
+
+    def __init__(self, collection: Collection, *, public: bool = False) -> None:
+        self.collection, self.public = collection, public
+        self._folder = Folder(collection.path)
+        self._latest = Latest(self._folder, PublicGallery if public else Gallery)
+        self._kept: dict[Callable[..., Any], tuple[Gallery, Any]] = {}
+        self._locks = defaultdict[object, threading.Lock](threading.Lock)
+
+    def overview(self) -> cards.Overview:
+        """Describe the styles and filters. A collection that does not exist yet is empty."""
+        if not self._folder.exists():
+            return cards.Overview(0, 0, 0, [], {})
+        return self._once(cards.overview, self._latest.gallery())
+
+    def search(
+        self,
+        photo: Photo,
+        k: int = 10,
+        *,
+        rank: Rank = "style",
+        styles: Sequence[str] = (),
+        where: Sequence[str] = (),
+        crop: Crop | None = None,
+    ) -> cards.Found:
+        """Answer as `Collection.query` does."""
+        gallery = self._warm()
+        wanted = querying.wanted(gallery, k, rank, styles, where)
+        if crop is not None:
+            source, progress = self._source(photo), self.collection.progress
+            answer = querying.query_detail(gallery, source, wanted, as_box(crop), progress)
+        else:
+            given = photo if isinstance(photo, bytes) else self._position(gallery, photo)
+            answer = querying.query_one(gallery, given, wanted)
+        return cards.found(gallery, answer)
+
+    def search_text(
+        self, text: str, k: int = 10, *, styles: Sequence[str] = (), where: Sequence[str] = ()
+    ) -> cards.Found:
+        """Answer as `Collection.query_text` does."""
+        self._refuse_download()
+        gallery = self._gallery()
+        wanted = querying.wanted(gallery, k, "look", styles, where)
+        with self._locks[words]:  # Two first searches would each load a gigabyte.
+            answer = querying.query_words(gallery, text, wanted, self.collection.progress)
+        return cards.found(gallery, answer)
+
+    def explain(self, photo: Photo, match: str, *, crop: Crop | None = None) -> Explanation:
+        """Return heat maps of the photo, or of its crop, and of the match with that hash."""
+        gallery = self._warm()
+        query = read_part(self._source(photo), None if crop is None else as_box(crop))
+        other = read_preview(self.preview(match))
+        return heat.explain(heat.Seen(gallery.encoder, query), heat.Seen(gallery.encoder, other))
+
+    def has_word_model(self) -> bool:
+        return words.has_model()
+
+    def unindexed(self, index: Index) -> int:
+        """Count the photos that the next such search would first have to index."""
+        return int(_INDEXES[index].missing(self._gallery()))
+
+    def prepare(self, index: Index) -> None:
+        """Index those photos now. For words, this downloads the model if need be."""
+        if index == "words":
+            self._refuse_download()
+        _INDEXES[index].prepare(self._warm(), self.collection.progress)
+
+    def preview(self, sha256: str) -> Path:
+        self._position(self._latest.gallery(), sha256)
+        return self._folder.preview(sha256)
+
+    def preview_of(self, content: bytes) -> bytes:
+        """Return any supported photo as an upright JPEG, which every browser can show."""
+        return preview_bytes(read_part(content, None))
+
+    def card(self, sha256: str) -> cards.Card:
+        gallery = self._gallery()
+        return cards.cards(gallery, np.array([self._position(gallery, sha256)]))[0]
+
+    def photos(self, style: str | None, start: int = 0, count: int = 60) -> cards.Page:
+        """List the photos of a style, or those without one."""
+        gallery = self._curated()
+        chosen = gallery.select([style], ()) if style else np.flatnonzero(gallery.columns < 0)
+        return cards.Page(len(chosen), cards.cards(gallery, chosen[start : start + count]))
+
+    def map(self) -> list[plane.Point]:
+        return self._once(plane.lay_out, self._curated())
+
+    def report(self) -> Report:
+        """Return what `Collection.report` does without a test set."""
+        return self._once(self._score, self._curated())
+
+    def confused(self, true: str, predicted: str, start: int = 0, count: int = 60) -> cards.Page:
+        """List the photos in one cell of the report's confusion matrix."""
+        gallery = self._curated()
+        hashes = self._once(self._score, gallery).cells.get((true, predicted), [])
+        positions = list(gallery.position_of(hashes[start : start + count]).values())
+        return cards.Page(len(hashes), cards.cards(gallery, np.array(positions, np.int64)))
+
+    def questions(self) -> list[review.Question]:
+        """List the doubtful labels, unlabelled photos and near copies that are still open."""
+        settled = review.dismissed(self._folder.root)
+        return [q for q in self._once(self._audit, self._curated()) if q.key not in settled]
+
+    def dismiss(self, key: str, dismissed: bool = True) -> None:
+        """Record that a question needs no change, or open it again."""
+        self._curated()
+        review.set_dismissed(self._folder.root, key, dismissed)
+
+    def _score(self, gallery: Gallery) -> Report:
+        return evaluate.evaluate_own_photos(gallery, "style", self.collection.progress)
+
+    def _audit(self, gallery: Gallery) -> list[review.Question]:
+        return review.questions(gallery, self.collection.progress)
+
+    def _once(self, work: Callable[[Gallery], T], gallery: Gallery) -> T:
+        """Do the work once for each revision, however many threads ask."""
+        with self._locks[work]:
+            if work not in self._kept or self._kept[work][0] is not gallery:
+                self._kept[work] = gallery, work(gallery)
+            return self._kept[work][1]
+
+    def _gallery(self) -> Gallery:
+        gallery = self._latest.gallery()
+        gallery.require_photos()
+        return gallery
+
+    def _warm(self) -> Gallery:
+        gallery = self._gallery()
+        self._once(Gallery.load, gallery)
+        return gallery
+
+    def _curated(self) -> Gallery:
+        if self.public:
+            raise InputError("A public viewer offers search alone.")
+        return self._gallery()
+
+    def _refuse_download(self) -> None:
+        if self.public and not words.has_model():
+            raise InputError("Search by words has not been set up for this collection.")
+
+    def _position(self, gallery: Gallery, sha256: str) -> int:
+        position = gallery.position_of([sha256]).get(sha256)
+        if position is None or not gallery.shown[position]:
+            raise NoSuchPhoto(f"The collection has no photo '{printable(sha256)}'.")
+        return position
+
+    def _source(self, photo: Photo) -> Path | bytes:
+        return photo if isinstance(photo, bytes) else self.preview(photo)
