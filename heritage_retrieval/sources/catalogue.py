@@ -26,6 +26,8 @@ _KEEP_COMMAS = {*fields.FIELDS["creator"], *fields.FIELDS["title"], "architect"}
 
 def read_catalogue(path: Path, options: CatalogueOptions, exclude: Path | None) -> Listing:
     """Return a record for each photo that a row names. Reasons cite the row."""
+    if path.name == "catalogue.csv" and path.with_name("export.json").exists():
+        options = options._replace(separator="")  # Our own export: a style is all of its cell.
     references = References(path.parent, options.photos, exclude)
     try:
         catalogue = _Catalogue(_chosen_table(path, options), options, references)

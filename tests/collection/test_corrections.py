@@ -4,7 +4,7 @@ import shutil
 import numpy as np
 import pytest
 
-from heritage_retrieval import Collection, HeritageError
+from heritage_retrieval import CatalogueOptions, Collection, HeritageError
 from heritage_retrieval.files import file_hash
 from tests.samples import answers, save_tiny_dinov2
 
@@ -79,9 +79,10 @@ def test_an_export_imports_to_the_same_collection(
     collection, photos, probes, tiny_encoder, tmp_path
 ):
     (photos / "list.csv").write_text(
-        'path,style,title\nRed/0.png,=cmd,"+1, ""ก""\nb"\nRed/1.png,,@x'
+        'path,style,title\nRed/0.png,=cmd|calc,"+1, ""ก""\nb"\nRed/1.png,,@x'
     )
-    collection.add(photos / "list.csv")
+    collection.add(photos / "list.csv", catalogue=CatalogueOptions(separator=""))
+    collection.rename("Amber", "Blue/Green")
     catalogue, vectors, _ = collection.export(tmp_path / "out")
     with catalogue.open(encoding="utf-8-sig", newline="") as file:
         assert not any(cell.startswith(tuple("=+-@")) for row in csv.reader(file) for cell in row)
