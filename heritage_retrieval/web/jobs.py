@@ -1,0 +1,82 @@
+"""Long work that goes on without the request, or the browser tab, that started it."""
+
+import logging
+import threading
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from itertools import count
+from typing import Any, Literal
+
+from heritage_retrieval.errors import HeritageError
+
+_KEPT = 20
+_running = threading.local()
+
+
+@dataclass(frozen=True)
+class Job:
+    id: int
+    kind: str
+    title: str
+    state: Literal["running", "done", "failed"] = "running"
+    stage: str = "Waiting"
+    done: int = 0
+    total: int = 0
+    result: dict[str, Any] | None = None
+    error: str | None = None
+
+
+def report_progress(stage: str, done: int, total: int) -> None:
+    """Tell the job that this thread runs, if any, how far it is."""
+    if update := getattr(_running, "update", None):
+        update(stage=stage, done=done, total=total)
+
+
+class Jobs:
+    """Jobs of one kind run one after another. `describe` words a failure for the user."""
+
+    def __init__(self, describe: Callable[[Exception], str]) -> None:
+        self._describe, self._numbers, self._lock = describe, count(1), threading.Lock()
+        self._jobs: dict[int, Job] = {}
+        self._turns = defaultdict[str, threading.Lock](threading.Lock)
+
+    def all(self) -> list[Job]:
+        with self._lock:
+            return list(self._jobs.values())
+
+    def start(
+        self,
+        kind: str,
+        title: str,
+        work: Callable[[], dict[str, Any] | None],
+        *,
+        join: bool = False,
+    ) -> Job:
+        """With `join`, return a running job of this kind instead, if there is one."""
+        with self._lock:
+            same = [job for job in self._jobs.values() if job.kind == kind]
+            if join and same and same[-1].state == "running":
+                return same[-1]
+            for old in [job for job in same if job.state != "running"][:-_KEPT]:
+                del self._jobs[old.id]
+            job = Job(next(self._numbers), kind, title)
+            self._jobs[job.id] = job
+        # A collection survives being stopped at any moment, so Ctrl-C need not wait for a job.
+        threading.Thread(target=self._run, args=(job, work), daemon=True).start()
+        return job
+
+    def _run(self, job: Job, work: Callable[[], dict[str, Any] | None]) -> None:
+        def update(**changes: Any) -> None:
+            with self._lock:
+                self._jobs[job.id] = replace(self._jobs[job.id], **changes)
+
+        _running.update = update
+        with self._turns[job.kind]:
+            try:
+                update(stage="Starting")
+                update(result=work(), state="done")
+            except Exception as error:  # Nobody else would hear of it.
+                if not isinstance(error, HeritageError):
+                    logging.getLogger(__name__).exception("%s failed", job.title)
+                update(error=self._describe(error), state="failed")

@@ -1,0 +1,127 @@
+"""The routes that visitors get too."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Path, Query, Response, UploadFile
+from fastapi.responses import FileResponse
+from pydantic import BaseModel, Field
+
+from heritage_retrieval.errors import InputError
+from heritage_retrieval.names import valid_text
+from heritage_retrieval.search.answers import Explanation
+from heritage_retrieval.search.cards import Card, Found, Overview
+from heritage_retrieval.search.ranking import Rank
+from heritage_retrieval.viewer import Index, NoSuchPhoto, Photo, Viewer
+from heritage_retrieval.web.jobs import Job, Jobs
+
+HASH = "^[0-9a-f]{64}$"
+_Hash = Annotated[str, Path(pattern=HASH)]
+_MAX_MATCHES = 200
+
+
+class Filters(BaseModel):
+    k: int = Field(10, ge=1, le=_MAX_MATCHES)
+    style: list[str] = Field([], max_length=100, description="Any of these styles")
+    where: list[str] = Field([], max_length=20, description="All of these, as COLUMN=VALUE")
+
+
+class Subject(BaseModel):
+    photo: UploadFile | None = None
+    sha256: str | None = Field(None, pattern=HASH, description="A photo of the collection")
+    crop: str | None = Field(None, description="LEFT,TOP,WIDTH,HEIGHT in fractions or pixels")
+
+    def given(self) -> Photo:
+        if self.photo and not self.sha256:
+            return self.photo.file.read()
+        if self.sha256 and not self.photo:
+            return self.sha256
+        raise InputError("Send either a file as `photo` or a hash as `sha256`.")
+
+
+class Search(Subject, Filters):
+    rank: Rank = "style"
+
+
+class WordSearch(Filters):
+    text: str
+
+
+class Comparison(Subject):
+    match: str = Field(pattern=HASH)
+
+
+@dataclass(frozen=True)
+class Site:
+    name: str
+    read_only: bool
+    max_upload_mb: int
+    word_model: bool
+    collection: Overview
+
+
+def searching_routes(viewer: Viewer, jobs: Jobs, max_upload_mb: int) -> APIRouter:
+    routes = APIRouter(prefix="/api", tags=["search"])
+
+    @routes.get("/site")
+    def site() -> Site:
+        """What the collection holds, and what this server offers."""
+        name = "" if viewer.public else valid_text(viewer.collection.path.name)
+        return Site(name, viewer.public, max_upload_mb, viewer.has_word_model(), viewer.overview())
+
+    @routes.post("/search")
+    def search(asked: Annotated[Search, Form(media_type="multipart/form-data")]) -> Found:
+        """Name a photo's style and list its matches, or the photos that contain its `crop`."""
+        return viewer.search(
+            asked.given(),
+            asked.k,
+            rank=asked.rank,
+            styles=asked.style,
+            where=asked.where,
+            crop=asked.crop,
+        )
+
+    @routes.get("/words")
+    def search_by_words(asked: Annotated[WordSearch, Query()]) -> Found:
+        """List the photos that fit a phrase. `POST /api/indexes/words` fetches the model."""
+        if not viewer.has_word_model():
+            raise InputError("Search by words has not been set up yet.")
+        return viewer.search_text(asked.text, asked.k, styles=asked.style, where=asked.where)
+
+    @routes.post("/explain")
+    def explain(
+        asked: Annotated[Comparison, Form(media_type="multipart/form-data")],
+    ) -> Explanation:
+        """Heat maps of what makes a photo and a match alike."""
+        return viewer.explain(asked.given(), asked.match, crop=asked.crop)
+
+    @routes.post("/indexes/{index}")
+    def prepare(index: Index) -> Job | None:
+        """Start indexing for details or words. Null means that there is nothing to do."""
+        if not viewer.unindexed(index):
+            return None
+        return jobs.start(index, f"Indexing {index}", lambda: viewer.prepare(index), join=True)
+
+    @routes.get("/jobs")
+    def list_jobs() -> list[Job]:
+        """Running and recent jobs, oldest first."""
+        return jobs.all()
+
+    @routes.get("/photos/{sha256}")
+    def card(sha256: _Hash) -> Card:
+        return viewer.card(sha256)
+
+    @routes.get("/previews/{sha256}", response_class=FileResponse)
+    def preview(sha256: _Hash) -> FileResponse:
+        """A JPEG of at most 768 px, without metadata. Originals are never served."""
+        path = viewer.preview(sha256)
+        if not path.is_file():
+            raise NoSuchPhoto("This preview is missing.")
+        return FileResponse(path, headers={"Cache-Control": "private, max-age=3600"})
+
+    @routes.post("/previews", response_class=Response)
+    def convert(photo: UploadFile) -> Response:
+        """The photo sent, as an upright JPEG. Nothing is stored."""
+        return Response(viewer.preview_of(photo.file.read()), media_type="image/jpeg")
+
+    return routes

@@ -1,0 +1,41 @@
+// A match beside the photo that found it, and why the model takes them to be alike.
+
+import { button, dialog, h, load } from "./dom.js";
+import { boxStyle, framed, outline, previewOf, record, searchLink, titleOf } from "./photos.js";
+import { send } from "./server.js";
+
+const COLD = [12, 10, 8, 190];
+const HOT = [255, 200, 60, 80];
+
+/** One pixel a patch, which the browser stretches smoothly over `box`. */
+function heatMap(rows, box) {
+  const canvas = h("canvas.heat", { width: rows[0].length, height: rows.length, style: boxStyle(box ?? [0, 0, 1, 1]) });
+  const bytes = rows.flat().flatMap((heat) => COLD.map((cold, channel) => cold + heat * (HOT[channel] - cold)));
+  canvas.getContext("2d").putImageData(new ImageData(Uint8ClampedArray.from(bytes), canvas.width), 0, 0);
+  return canvas;
+}
+
+/** `subject` holds the fields that name the query to the server; `src` shows it. */
+export function compare(card, subject, src, crop) {
+  const query = framed(src, "The photo searched with", outline(crop));
+  const match = framed(previewOf(card.sha256), titleOf(card), outline(card.region));
+  const note = h("div");
+  const why = button("Why this match?", () => {
+    const showing = why.ariaPressed !== "true";
+    why.ariaPressed = showing;
+    pair.classList.toggle("explained", showing);
+    note.hidden = !showing;
+    if (!showing || pair.querySelector(".heat")) return;
+    load(note, "Asking the model", async () => {
+      const heat = await send("explain", { ...subject, match: card.sha256 });
+      query.append(heatMap(heat.query, crop));
+      match.append(heatMap(heat.match));
+      return h("p.quiet", "The lit parts of each photo agree most with the other photo, as the model sees them.");
+    });
+  });
+  why.ariaPressed = false;
+  const pair = h(".pair",
+    h("figure", h(".stage", query), h("figcaption", "Searched with")),
+    h("figure", h(".stage", match), h("figcaption", `Match, with a ${card.region ? "score" : "similarity"} of ${(card.score ?? card.similarity).toFixed(2)}`)));
+  dialog(titleOf(card), pair, h(".pair", h("div", h(".actions", why, searchLink(card)), note), record(card)));
+}

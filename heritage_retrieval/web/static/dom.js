@@ -1,0 +1,83 @@
+// Builds elements. Strings only ever become text nodes, so names and metadata stay text.
+
+export function h(selector, ...parts) {
+  const [tag, ...classes] = selector.split(".");
+  const element = document.createElement(tag || "div");
+  element.classList.add(...classes);
+  const properties = parts[0]?.constructor === Object ? parts.shift() : {};
+  for (const [name, value] of Object.entries(properties)) {
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (name === "style") restyle(element, value);
+    else if (value !== false && value != null) element.setAttribute(name, value === true ? "" : value);
+  }
+  return fill(element, parts);
+}
+
+export function fill(element, ...children) {
+  element.replaceChildren(...children.flat(Infinity).filter((child) => child || child === 0));
+  return element;
+}
+
+export function restyle(element, styles) {
+  for (const [name, value] of Object.entries(styles)) element.style.setProperty(name, value);
+}
+
+export const button = (label, onclick, kind = "") => h(`button${kind}`, { type: "button", onclick }, label);
+export const field = (label, control) => h("label.field", h("span", label), control);
+export const option = (value, label = value) => h("option", { value }, label);
+export const loading = (text) => h("p.loading", { role: "status" }, text);
+export const problem = (error) => h("p.problem", { role: "alert" }, error.message);
+export const empty = (title, ...rest) => h(".empty", h("h2", title), rest);
+export const heading = (title, ...lead) => h("header.heading", h("h1", title), lead.length > 0 && h("p", lead));
+
+export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+export const percent = (share, digits = 0) => (share == null ? "–" : `${(100 * share).toFixed(digits)}%`);
+
+export function table(label, header, rows) {
+  const line = ([first, ...rest]) => h("tr", h("th", { scope: "row" }, first), rest.map((cell) => h("td", cell)));
+  const head = h("thead", h("tr", header.map((name) => h("th", { scope: "col" }, name))));
+  return scrolling(label, h("table", head, h("tbody", rows.map(line))));
+}
+
+export const scrolling = (label, content) =>
+  h(".scrolling", { role: "region", "aria-label": label, tabindex: 0 }, content);
+
+const turns = new WeakMap();
+
+/** Fill `element` with what `work` returns, or with its error. The last call wins. */
+export async function load(element, text, work) {
+  const turn = {};
+  turns.set(element, turn);
+  const show = (...content) => turns.get(element) === turn && fill(element, content);
+  show(loading(text));
+  try {
+    show(await work(show));
+  } catch (error) {
+    show(problem(error));
+  }
+}
+
+/** A button that waits for its action, and shows a failure in `notice`. */
+export function action(label, notice, work, kind = "") {
+  return button(label, async ({ currentTarget }) => {
+    currentTarget.disabled = true;
+    fill(notice);
+    try {
+      await work();
+    } catch (error) {
+      fill(notice, problem(error));
+    }
+    currentTarget.disabled = false;
+  }, kind);
+}
+
+export function dialog(title, ...content) {
+  const element = h("dialog", { "aria-label": title, onclose: () => element.remove() },
+    h("header", h("h2", title), button("Close", () => element.close())), content);
+  element.addEventListener("click", (event) => event.target === element && element.close());
+  document.body.append(element);
+  element.showModal();
+  return element;
+}
+
+export const closeDialogs = () => document.querySelectorAll("dialog").forEach((one) => one.close());

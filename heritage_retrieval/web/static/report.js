@@ -1,0 +1,47 @@
+// How well each style is recognised, and which are taken for which.
+
+import { addressOf } from "./browse.js";
+import { counted, dialog, h, heading, load, percent, scrolling, table } from "./dom.js";
+import { pagedGrid } from "./photos.js";
+import { get } from "./server.js";
+
+export function report() {
+  const sheet = h("div");
+  load(sheet, "Scoring the collection", async () => scores(await get("report")));
+  return [heading("Report"), sheet];
+}
+
+function scores(found) {
+  const atK = (recalls) => Object.values(recalls).map((share) => percent(share, 1));
+  const ks = Object.keys(found.recall_at_k).map((k) => `Recall@${k}`);
+  const headline = [["Style named correctly", found.accuracy], ["Same style in the first five", found.recall_at_k[5]], ["Mean average precision", found.map]];
+  const rows = Object.entries(found.per_style).map(([name, style]) => [
+    h("a", { href: addressOf(name) }, name), style.support,
+    ...[style.precision, style.recall, style.f1].map((share) => percent(share, 1)), ...atK(style.recall_at_k)]);
+  return [
+    h("p.quiet", found.basis),
+    h("dl.headline", headline.map(([name, share]) => h("div", h("dt", name), h("dd", percent(share, 1))))),
+    h("h2", "Each style"),
+    table("Scores of each style", ["Style", "Photos", "Precision", "Recall", "F1", ...ks], rows),
+    h("p.quiet", "Precision is the share of photos named as a style that are of it; recall, the share of its photos named as it. A dash means not measurable."),
+    h("h2", "Confusion matrix"),
+    h("p.quiet", "Each column is a true style, and each row the style named. Choose a cell to see its photos."),
+    matrix(found),
+  ];
+}
+
+function matrix({ per_style: styles, confusion }) {
+  const names = Object.keys(styles);
+  const counts = new Map(confusion.map((cell) => [JSON.stringify([cell.true, cell.predicted]), cell.count]));
+  const cell = (truth, predicted) => {
+    const count = counts.get(JSON.stringify([truth, predicted]));
+    if (!count) return h("td");
+    const title = `${counted(count, "photo")} of ${truth} named as ${predicted}`;
+    const onclick = () => dialog(title, pagedGrid((start) => get("report/cell", { true: truth, predicted, start })));
+    const style = { "--depth": (count / styles[truth].support) ** 0.5 };
+    return h("td", h(truth === predicted ? "button.right" : "button.wrong", { type: "button", "aria-label": title, style, onclick }, count));
+  };
+  return scrolling("Confusion matrix", h(names.length > 12 ? "table.matrix.dense" : "table.matrix",
+    h("thead", h("tr", h("td"), names.map((name) => h("th", { scope: "col" }, h("bdi", name))))),
+    h("tbody", names.map((predicted) => h("tr", h("th", { scope: "row" }, h("bdi", predicted)), names.map((truth) => cell(truth, predicted)))))));
+}
