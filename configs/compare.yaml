@@ -30,15 +30,15 @@ runs:
   finetune/slow: {slowdown: 30}
   joint: {incremental: false}
   adlfig: {distillation: 1, mmd: 1, statistics: always, slowdown: 30}
-  adlfig/paper: {distillation: 3, mmd: 5, statistics: single}
+  adlfig/paper: {distillation: 10, mmd: 20, statistics: single}
   lwf: {lwf: 10}
-  ewc: {ewc: 1000}
+  ewc: {ewc: 1.0e+6}
   replay: {replay: 20}
   dgcrl: &dgcrl {head: centres, scale: 128, triplet: 0, decorrelation: 0.1, rate: 1.0e-4}
   dgpcrl: &dgpcrl {<<: *dgcrl, scale: 100, piecewise: reverse}
   dgpcrl/joint: {<<: *dgpcrl, incremental: false}
   dgpcrl/clamp: {<<: *dgpcrl, piecewise: clamp}
-  asen: &asen {head: attention, width: 1024, cross_entropy: 0, margin: 0.2, mining: all, rate: 3.0e-4}
+  asen: &asen {head: attention, width: 1024, cross_entropy: 0, margin: 0.2, mining: all}
   asen/joint: {<<: *asen, incremental: false}
   analytic: {learner: analytic, encoder: default}
   analytic/resnet50: {learner: analytic}

@@ -48,7 +48,8 @@ def train_network(workshop: Workshop, run: Run, checkpoint: Path) -> Learned:
     baselines = Baselines(run, len(dataset.styles))
     first = [run.only(part) for part in (Architecture, Schedule, FirstLosses)]
     origin: object = [dataset.hash, inputs.key, run.crop, first]
-    steps, keys, remembering = [], [], 0.0
+    steps: list[Json] = []
+    keys, remembering = [], 0.0
     for step in plan:
         keys.append(fingerprint(origin, workshop.counts_after(step), step.classes))
         origin = [keys[-1], run.model_dump()]

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from urllib.parse import quote
 
 from heritage_retrieval.errors import InputError, ModelError
 from heritage_retrieval.experiments.continual import class_counts, forgetting, scenario
@@ -55,7 +54,7 @@ def run_study(
     failures: dict[str, str] = {}
     jobs = [(name, seed) for seed in study.protocol.seeds for name in names]
     for number, (name, seed) in enumerate(jobs, 1):
-        place = Path(_folder_name(dataset.name), name.replace("/", "+"), f"seed-{seed}")
+        place = Path(dataset.name, name.replace("/", "+"), f"seed-{seed}")
         path = (out / "runs" / place).with_suffix(".json")
         if name in failures or ((record := read_json(path)) and is_current(record)):
             continue
@@ -112,8 +111,3 @@ def _seeded(run: Run, seed: int) -> Run:
 
 def _prefixed(progress: Progress, label: str) -> Progress:
     return lambda stage, done, total: progress(f"{label}: {stage}", done, total)
-
-
-def _folder_name(dataset: str) -> str:
-    """A data set is named after a file or folder, so only the escapes of `tidy` need care."""
-    return dataset.replace("\\", quote("\\"))

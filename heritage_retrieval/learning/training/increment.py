@@ -24,6 +24,8 @@ R = TypeVar("R", bound=Recipe)
 
 _VIEWS_FOR_A_CENTRE = 32
 _VIEWS_FOR_STATISTICS = 96
+_FIRST_LOGIT = 8
+"""The largest logit of a new centre. A surer start leaves the embeddings no reason to move."""
 
 
 def for_this_machine(recipe: R) -> R:
@@ -69,7 +71,7 @@ def learn(
     before = [views(position, _VIEWS_FOR_A_CENTRE) for position in added]
     # Centres that start at their class's mean need far fewer steps than random ones.
     means = torch.stack([embeddings[:, 0].mean(0) for _, embeddings in before])
-    network.head.add_classes(F.normalize(means, dim=1))
+    network.head.add_classes(F.normalize(means, dim=1) * _FIRST_LOGIT / network.head.scale)
     if len(network.styles) > 1:  # One style has nothing to be told apart from.
         statistics = network.statistics if draws else None
         fit(
@@ -94,7 +96,7 @@ def infer(
 ) -> tuple[Tensor, Tensor]:
     """Return the samples' pooled features (N, D) and embeddings (N, attributes, d) on the CPU."""
     device = device_of(recipe)
-    top.eval().to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    top.eval().to(device).to(memory_format=torch.channels_last)
     pooled, embeddings = [], []
     with torch.no_grad(), autocast(recipe):
         for start in range(0, len(samples), recipe.batch):

@@ -88,7 +88,7 @@ def _through_trunk(photos: Sequence[Photo], trunk: nn.Module, recipe: Recipe) ->
     if not list(trunk.children()):
         yield from batches
         return
-    folded = fuse(trunk).to(device, memory_format=torch.channels_last)
+    folded = fuse(trunk).to(device).to(memory_format=torch.channels_last)
     for pixels in batches:
         with torch.inference_mode(), autocast(recipe):
             maps = folded(as_input(torch.from_numpy(pixels).to(device)))

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional as F
 
+from heritage_retrieval.arrays import Ints
 from heritage_retrieval.learning.training.inputs import as_input
 
 _TOGETHER = 4
@@ -22,8 +23,8 @@ class Samples:
     """Some rows of `inputs` with their labels. Training can reach no other row."""
 
     inputs: NDArray
-    rows: NDArray[np.int64]
-    labels: NDArray[np.int64]
+    rows: Ints
+    labels: Ints
     """(len(rows), attributes). Column 0 is the class; -1 is a blank."""
 
     def __len__(self) -> int:

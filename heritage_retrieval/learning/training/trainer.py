@@ -52,7 +52,7 @@ def fit(
     batches = len(GroupedBatches(samples.labels, schedule.batch, 0, ranks=schedule.devices))
     epochs = max(schedule.epochs, math.ceil(schedule.min_steps / batches))
     pays = device.type == "cuda" and epochs * batches >= _STEPS_WORTH_COMPILING
-    model.train().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    model.train().to(memory_format=torch.channels_last)
     if pays if schedule.compile == "auto" else schedule.compile:
         model.compile()
     callbacks: list[pl.Callback] = [_Keeper(checkpoint, schedule)] if checkpoint else []
