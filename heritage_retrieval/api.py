@@ -136,10 +136,13 @@ class Collection:
         where: str | Sequence[str] = (),
     ) -> Answer:
         """List the k photos that best fit a phrase. The first call downloads a model."""
+        from heritage_retrieval.encoders.words import valid_words
+        from heritage_retrieval.learning.export.word_model import fetch_word_model
         from heritage_retrieval.search import querying
 
-        gallery = self._gallery()
+        gallery, text = self._gallery(), valid_words(text)
         wanted = querying.wanted(gallery, k, "look", _texts(styles), _texts(where))
+        fetch_word_model(self.progress)
         return querying.query_words(gallery, text, wanted, self.progress)
 
     def report(

@@ -12,9 +12,11 @@ import numpy as np
 
 from heritage_retrieval.api import Collection
 from heritage_retrieval.collection.folder import Folder
+from heritage_retrieval.encoders.words import is_exported, valid_words
 from heritage_retrieval.errors import InputError
 from heritage_retrieval.images.preview import preview_bytes
 from heritage_retrieval.indexing.side_index import read_preview
+from heritage_retrieval.learning.export.word_model import fetch_word_model
 from heritage_retrieval.names import printable
 from heritage_retrieval.reports import evaluate, plane, review
 from heritage_retrieval.search import cards, details, heat, querying, words
@@ -31,6 +33,7 @@ T = TypeVar("T")
 Photo = bytes | str
 """A file's content, or the SHA-256 of a photo in the collection."""
 Index = Literal["details", "words"]
+_NO_WORDS = "Search by words is not set up. One `heritage query --text WORDS` does that."
 _INDEXES = {"details": details, "words": words}
 
 
@@ -82,9 +85,10 @@ class Viewer:
     def search_text(
         self, text: str, k: int = 10, *, styles: Sequence[str] = (), where: Sequence[str] = ()
     ) -> cards.Found:
-        """Answer as `Collection.query_text` does."""
-        self._refuse_download()
-        gallery = self._gallery()
+        """Answer as `Collection.query_text` does, once `prepare("words")` has fetched the model."""
+        if not is_exported():
+            raise InputError(_NO_WORDS)
+        gallery, text = self._gallery(), valid_words(text)
         wanted = querying.wanted(gallery, k, "look", styles, where)
         with self._locks[words]:  # Two first searches would each load a gigabyte.
             answer = querying.query_words(gallery, text, wanted, self.collection.progress)
@@ -98,7 +102,7 @@ class Viewer:
         return heat.explain(heat.Seen(gallery.encoder, query), heat.Seen(gallery.encoder, other))
 
     def has_word_model(self) -> bool:
-        return words.has_model()
+        return is_exported()
 
     def unindexed(self, index: Index) -> int:
         """Count the photos that the next such search would first have to index."""
@@ -106,8 +110,10 @@ class Viewer:
 
     def prepare(self, index: Index) -> None:
         """Index those photos now. For words, this downloads the model if need be."""
-        if index == "words":
-            self._refuse_download()
+        if index == "words" and not is_exported():
+            if self.public:
+                raise InputError(_NO_WORDS)
+            fetch_word_model(self.collection.progress)
         _INDEXES[index].prepare(self._warm(), self.collection.progress)
 
     def preview(self, sha256: str) -> Path:
@@ -179,10 +185,6 @@ class Viewer:
         if self.public:
             raise InputError("A public viewer offers search alone.")
         return self._gallery()
-
-    def _refuse_download(self) -> None:
-        if self.public and not words.has_model():
-            raise InputError("Search by words has not been set up for this collection.")
 
     def _position(self, gallery: Gallery, sha256: str) -> int:
         position = gallery.position_of([sha256]).get(sha256)

@@ -88,7 +88,7 @@ def _show_found(answers: "list[Answer]") -> None:
             [
                 *(place, f"{match.score or match.similarity:.3f}", match.style or "-"),
                 *([",".join(f"{part:.2f}" for part in match.region)] if match.region else []),
-                match.path,
+                match.path + ("" if match.available else " (unavailable)"),
             ]
             for place, match in enumerate(answer.matches, 1)
         ]

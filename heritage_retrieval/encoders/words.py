@@ -38,6 +38,11 @@ def export_folder() -> Path:
     return cache_folder() / "words" / key.hexdigest()[:24]
 
 
+def is_exported() -> bool:
+    """Tell whether a search by words can run without a download."""
+    return export_folder().exists()
+
+
 def valid_words(text: str) -> str:
     if not 0 < len(tidy(text)) <= _MAX_LETTERS:
         raise InputError(

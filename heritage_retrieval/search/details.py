@@ -17,6 +17,7 @@ from heritage_retrieval.encoders.exported import Encoder
 from heritage_retrieval.indexing.side_index import SideIndex
 from heritage_retrieval.progress import Progress
 from heritage_retrieval.search.gallery import Gallery
+from heritage_retrieval.search.heat import Seen
 from heritage_retrieval.search.ranking import rank_by_look
 from heritage_retrieval.search.regions import Box
 
@@ -27,6 +28,8 @@ _SHORTLIST, _BLOCK = 100, 256
 _SIZES = (0.2, 0.32, 0.5, 0.75, 1.0)
 """The sides at which a detail is looked for, as shares of a photo's."""
 _PHOTO_SHAPES = (3 / 4, 4 / 3)
+_WHOLE_SHARE = 0.25
+_LEAST_WEIGHT = 0.2
 
 
 def missing(gallery: Gallery) -> int:
@@ -44,19 +47,26 @@ def prepare(gallery: Gallery, progress: Progress) -> SideIndex:
 
 
 def find_detail(
-    gallery: Gallery, detail: Image.Image, k: int, among: Ints, progress: Progress
+    gallery: Gallery, detail: Seen, similarity: Floats, k: int, among: Ints, progress: Progress
 ) -> tuple[Ints, Floats, list[Box]]:
-    """Return the best k positions, the mean patch cosine of each, and where it was reached."""
+    """Return the best k positions, the score of each, and where in the photo it was reached.
+
+    `similarity` is the cosine between the detail's vector and each photo's, by position.
+    """
     maps = prepare(gallery, progress).values()
     if not len(among):
         return among, np.empty(0), []
-    patches = _narrow(gallery.encoder.patches(detail))
-    rough = _anywhere(_shrunk(patches, 3, 3), maps, gallery.photos[among])
-    shortlist = among[rank_by_look(rough, max(k, _SHORTLIST))]
-    shapes = _shapes(len(patches), detail.height / detail.width)
-    templates = [_shrunk(patches, *shape) for shape in shapes]
+
+    def blended(patch_cosines: Floats, positions: Ints) -> Floats:
+        return (1 - _WHOLE_SHARE) * patch_cosines + _WHOLE_SHARE * similarity[positions]
+
+    patches, weights = _narrow(detail.patches), _weights(detail)
+    rough = _anywhere(_template(patches, weights, 3, 3), maps, gallery.photos[among])
+    shortlist = among[rank_by_look(blended(rough, among), max(k, _SHORTLIST))]
+    shapes = _shapes(len(patches), detail.tallness)
+    templates = [_template(patches, weights, *shape) for shape in shapes]
     placed = [_best_place(templates, maps[photo]) for photo in gallery.photos[shortlist]]
-    scores = np.array([score for score, _ in placed])
+    scores = blended(np.array([score for score, _ in placed]), shortlist)
     best = rank_by_look(scores, k)
     return shortlist[best], scores[best], [placed[place][1] for place in best]
 
@@ -91,14 +101,24 @@ def _shapes(grid: int, tallness: float) -> list[tuple[int, int]]:
     shapes = set()
     for size, photo in product(_SIZES, _PHOTO_SHAPES):
         stretch = (tallness * photo) ** 0.5
-        rows, columns = (min(grid, max(2, round(grid * size * s))) for s in (stretch, 1 / stretch))
+        rows, columns = (min(grid, max(3, round(grid * size * s))) for s in (stretch, 1 / stretch))
         shapes.add((rows, columns))
     return sorted(shapes | {(grid, grid)})
 
 
-def _shrunk(patches: Floats, rows: int, columns: int) -> Floats:
+def _weights(detail: Seen) -> Floats:
+    """Weigh the subject above its background, or a spire would find every empty sky."""
+    agreement = detail.patches @ detail.summary
+    above = (agreement - np.quantile(agreement, 0.2)).clip(0)
+    return above / max(above.mean(), 1e-9) + _LEAST_WEIGHT
+
+
+def _template(patches: Floats, weights: Floats, rows: int, columns: int) -> Floats:
+    """Shrink a map to cells whose lengths are their weights, with a mean of 1."""
     down, across = (_averaging(len(patches), count) for count in (rows, columns))
-    return _unit(np.einsum("ai,ijc,bj->abc", down, patches, across, optimize=True))
+    cells = np.einsum("ai,ij,ijc,bj->abc", down, weights, patches, across, optimize=True)
+    shares = down @ weights @ across.T
+    return (_unit(cells) * (shares / shares.mean())[..., None]).astype(np.float32)
 
 
 def _averaging(before: int, after: int) -> Floats:

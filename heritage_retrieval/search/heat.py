@@ -9,14 +9,15 @@ from heritage_retrieval.search.answers import Explanation, Heat
 
 
 class Seen:
-    """A photo's patch map, and its summary in the same space."""
+    """A photo's vector, its patch map, and its summary in the patches' space."""
 
     def __init__(self, encoder: Encoder, photo: Image.Image) -> None:
-        self.patches = encoder.patches(photo)
+        self.patches, self.vector = encoder.patches(photo), encoder.embed(photo, alone=True)
+        self.tallness = photo.height / photo.width
         channels = self.patches.shape[-1]
         # DINOv2's vector is its class token followed by its mean patch. Other networks pool.
         if encoder.card.dimension == 2 * channels:
-            self.summary = encoder.embed(photo, alone=True)[:channels]
+            self.summary = self.vector[:channels]
         else:
             self.summary = self.patches.mean(axis=(0, 1))
 
@@ -27,7 +28,10 @@ def explain(query: Seen, match: Seen) -> Explanation:
 
 
 def _heat(agreement: Floats) -> Heat:
-    """Scale so that the median patch is 0 and the few best are 1."""
+    """Smooth over lone patches, and scale so that the median is 0 and the few best are 1."""
+    for _ in range(2):
+        edged = np.pad(agreement, ((1, 1), (0, 0)), "edge")
+        agreement = (edged[:-2] + 2 * agreement + edged[2:]).T
     middle, top = np.quantile(agreement, (0.5, 0.98))
     return (
         ((agreement - middle) / max(top - middle, 1e-9)).clip(0, 1).astype(float).round(2).tolist()

@@ -14,6 +14,7 @@ from heritage_retrieval.indexing.side_index import read_preview
 from heritage_retrieval.progress import Progress
 from heritage_retrieval.search.answers import Answer
 from heritage_retrieval.search.gallery import Gallery
+from heritage_retrieval.search.heat import Seen, explain
 from heritage_retrieval.search.ranking import Rank, rank_by_look
 from heritage_retrieval.search.regions import Box, read_part
 from heritage_retrieval.sources.listing import Listing, Skipped
@@ -98,19 +99,19 @@ def query_detail(
     """Only the pixels in the box count, so the photo it was drawn on has no head start."""
     from heritage_retrieval.search.details import find_detail
 
-    detail = read_part(source, box)
-    [sighting] = gallery.sight(gallery.encoder.embed(detail, alone=True)[None])
-    order, scores, regions = find_detail(gallery, detail, wanted.k, wanted.among, progress)
+    seen = Seen(gallery.encoder, read_part(source, box))
+    [sighting] = gallery.sight(seen.vector[None])
+    order, scores, regions = find_detail(
+        gallery, seen, sighting.similarity, wanted.k, wanted.among, progress
+    )
     found = zip(gallery.matches(order, sighting.similarity), scores, regions, strict=True)
     matches = [replace(match, score=float(score), region=at) for match, score, at in found]
     return replace(gallery.named("", sighting, matches), crop=box)
 
 
 def query_words(gallery: Gallery, text: str, wanted: Wanted, progress: Progress) -> Answer:
-    from heritage_retrieval.encoders.words import valid_words
     from heritage_retrieval.search.words import word_scores
 
-    text = valid_words(text)
     scores = word_scores(gallery, text, progress)
     order = wanted.among[rank_by_look(scores[wanted.among], wanted.k)]
     return Answer(text, None, [], gallery.matches(order, scores))
@@ -118,8 +119,6 @@ def query_words(gallery: Gallery, text: str, wanted: Wanted, progress: Progress)
 
 def explained(gallery: Gallery, answer: Answer) -> Answer:
     """Give each match of a file's answer its heat maps."""
-    from heritage_retrieval.search.heat import Seen, explain
-
     query = Seen(gallery.encoder, read_part(Path(answer.query), answer.crop))
     others = (Seen(gallery.encoder, read_preview(match.preview)) for match in answer.matches)
     pairs = zip(answer.matches, others, strict=True)

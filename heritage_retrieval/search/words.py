@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from heritage_retrieval.arrays import Floats
-from heritage_retrieval.encoders.words import WordEncoder, export_folder, word_model
+from heritage_retrieval.encoders.words import WordEncoder, export_folder, is_exported
 from heritage_retrieval.indexing.side_index import SideIndex
 from heritage_retrieval.progress import Progress
 from heritage_retrieval.search.gallery import Gallery
@@ -13,27 +13,16 @@ from heritage_retrieval.search.gallery import Gallery
 _open = lru_cache(maxsize=1)(WordEncoder)
 
 
-def has_model() -> bool:
-    """Tell whether a search by words can run without a download."""
-    return export_folder().exists()
-
-
 def missing(gallery: Gallery) -> int:
     """Count the photos that `prepare` has yet to index."""
-    if not has_model():
+    if not is_exported():
         return len(gallery.photos)
     return len(_index(gallery, _open(export_folder())).missing(gallery.photos))
 
 
 def prepare(gallery: Gallery, progress: Progress) -> WordEncoder:
-    """Download and export the model if need be, and index the photos that are new to it."""
-    folder = export_folder()
-    if not folder.exists():
-        from heritage_retrieval.learning.export.words import export_word_model
-
-        progress(f"Fetching and preparing {word_model()} (first use only)", 0, 0)
-        export_word_model(word_model(), folder)
-    encoder = _open(folder)
+    """Index the photos that are new to the model, which must have been exported."""
+    encoder = _open(export_folder())
     if missing(gallery):
         encoder.warm_up(alone=False)
         stage = "Indexing photos for words"

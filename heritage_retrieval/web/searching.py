@@ -84,8 +84,6 @@ def searching_routes(viewer: Viewer, jobs: Jobs, max_upload_mb: int) -> APIRoute
     @routes.get("/words")
     def search_by_words(asked: Annotated[WordSearch, Query()]) -> Found:
         """List the photos that fit a phrase. `POST /api/indexes/words` fetches the model."""
-        if not viewer.has_word_model():
-            raise InputError("Search by words has not been set up yet.")
         return viewer.search_text(asked.text, asked.k, styles=asked.style, where=asked.where)
 
     @routes.post("/explain")

@@ -25,11 +25,12 @@ export function filters(chosen, changed, ranked) {
     button([condition.replace("=", ": "), h("span", { role: "img", "aria-label": "remove" }, " ×")],
       () => limit(chosen.where.filter((other) => other !== condition)), ".chip")));
   showChips();
-  return h(".filters",
+  // On a phone the matches matter more than these.
+  return h("details.limits", { open: matchMedia("(min-width: 56rem)").matches }, h("summary", "Filters"), h(".filters",
     field("Style", select("style", [option("", "All styles"), styles.map(({ name }) => option(name))])),
     ranked && field("Order", select("rank", [option("style", "Likely style first"), option("look", "Closest look first")])),
     Object.keys(columns).length > 0 && byColumn(columns, (condition) => limit([...chosen.where, condition])),
-    chips);
+    chips));
 }
 
 function byColumn(columns, add) {

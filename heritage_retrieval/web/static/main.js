@@ -42,7 +42,8 @@ async function route() {
 
 addEventListener("sitechange", () => {
   const { photos, styles } = site.collection;
-  nav.hidden = site.read_only;
+  // An empty collection has one page, and its history if it has been emptied.
+  nav.hidden = site.read_only || !site.collection.revision;
   const holdings = photos ? `${counted(photos, "photo")}, ${counted(styles.length, "style")}` : "";
   document.querySelector("#holdings").textContent = holdings;
 });

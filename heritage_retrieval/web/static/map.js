@@ -19,7 +19,7 @@ function chart(points) {
   const names = [...new Set(points.map(({ style }) => style))].sort();
   const colour = (name) => {
     const index = names.indexOf(name);
-    return name == null ? "#777" : `oklch(${[56, 70, 42][index % 3]}% 0.14 ${35 + index * GOLDEN_ANGLE})`;
+    return name == null ? "#777" : `oklch(${[56, 72, 42, 76, 50][index % 5]}% 0.14 ${35 + index * GOLDEN_ANGLE})`;
   };
   const at = (point) => ({ left: `${100 * point.x}%`, top: `${100 * point.y}%`, "--colour": colour(point.style) });
   const [plane, legend] = [h(".plane"), h(".actions.legend")];

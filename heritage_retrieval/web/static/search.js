@@ -36,11 +36,11 @@ export function search(argument, signal) {
 
 function wordsForm(text, begin) {
   const input = h("input", { type: "search", required: true, value: text, maxlength: 300,
-    "aria-label": "Words to search for", placeholder: "bell-shaped stupa, gilded" });
+    "aria-label": "Words to search for", placeholder: "Words: bell-shaped stupa, gilded" });
   return h("form.words", { role: "search", onsubmit(event) {
     event.preventDefault();
     begin({ text: input.value });
-  } }, input, h("button", "Search by words"));
+  } }, input, h("button", { "aria-label": "Search by words" }, "Search", h("span.wide", " by words")));
 }
 
 function welcome(tools) {

@@ -1,0 +1,33 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from heritage_retrieval.indexing import uploads
+from heritage_retrieval.search.public import public_items, public_metadata
+
+
+@pytest.mark.parametrize("column", ["o:is_public", "public", "Is public", "Visibility"])
+def test_only_a_clear_yes_is_public(column):
+    marks = [{column: cell} for cell in ("1", "TRUE", "Yes", "0", "false", "private", "ask first")]
+    blank, uncatalogued = {"title": "Blank"}, {}
+    assert public_items([*marks, blank, uncatalogued]).tolist() == [1, 1, 1, 0, 0, 0, 0, 0, 1]
+
+
+def test_a_catalogue_may_mark_only_its_private_items():
+    rows = [{"public": "no"}, {"Private": "x"}, {"Private": "no"}, {"title": "Wat Arun"}]
+    assert public_items(rows).tolist() == [False, False, True, True]
+
+
+def test_paths_go_and_addresses_stay():
+    paths = [r"C:\a\b", r"\\nas\scans", "/home/a/b", "see ~/scans", "file:///a", "box 1/a.TIF"]
+    others = ["https://museum.example/a/b.jpg", "12/03/1921", "Lanna / Sukhothai", "1921/22/3"]
+    kept = public_metadata({f"note {n}": cell for n, cell in enumerate(paths + others)})
+    assert list(kept.values()) == others
+
+
+@given(st.text() | st.sampled_from(["../../x", "..", "C:\\a\\CON.jpg", "ก" * 300, "a.unfinished"]))
+def test_an_upload_of_any_name_stays_in_its_folder(tmp_path_factory, name):
+    root = tmp_path_factory.mktemp("uploads")
+    kept = uploads.find(root, uploads.keep(root, name, b"content"))
+    assert [path for path in root.rglob("*") if path.is_file()] == [kept]
+    assert (kept.parents[1], kept.read_bytes()) == (root / "originals", b"content")

@@ -1,0 +1,72 @@
+import json
+import shutil
+
+import pytest
+import torch
+from PIL import Image
+from tokenizers import Tokenizer, models, pre_tokenizers
+from transformers import SiglipConfig, SiglipModel
+
+from heritage_retrieval import HeritageError
+from heritage_retrieval.images.prepare import square_pixels
+from heritage_retrieval.viewer import Viewer
+from tests.samples import NO_SOCKETS, heritage
+
+WORDS = ["<pad>", "<unk>", "gilded", "stupa"]
+
+
+@pytest.fixture(scope="module")
+def siglip(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("siglip")
+    torch.manual_seed(0)
+    tower = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 1}
+    tower["num_attention_heads"] = 1
+    text = {"vocab_size": 4, "max_position_embeddings": 6, "pad_token_id": 0}
+    text |= {"bos_token_id": None, "eos_token_id": None}
+    vision = {"image_size": 32, "patch_size": 8}
+    model = SiglipModel(SiglipConfig(text_config=tower | text, vision_config=tower | vision))
+    model.eval().save_pretrained(folder)
+    preprocessing = {"size": 32, "image_mean": [0.5] * 3, "image_std": [0.5] * 3}
+    (folder / "preprocessor_config.json").write_text(json.dumps(preprocessing))
+    tokenizer = Tokenizer(models.WordLevel({word: i for i, word in enumerate(WORDS)}, "<unk>"))
+    tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
+    tokenizer.save(str(folder / "tokenizer.json"))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HERITAGE_WORD_MODEL", str(folder))
+        yield model
+
+
+def test_scores_are_those_of_the_torch_model(siglip, collection, photos, tmp_path):
+    answer = collection.query_text("Gilded  stupa", 50)
+    pixels = torch.stack(
+        [torch.tensor(square_pixels(Image.open(m.preview), 32)) for m in answer.matches]
+    )
+    with torch.no_grad():
+        output = siglip(torch.tensor([[2, 3, 0, 0, 0, 0]]), pixels.permute(0, 3, 1, 2) / 127.5 - 1)
+    cosines = [match.similarity for match in answer.matches]
+    assert cosines == pytest.approx(
+        (output.image_embeds @ output.text_embeds[0]).tolist(), abs=0.02
+    )
+    assert cosines == sorted(cosines, reverse=True) and cosines[0] - cosines[-1] > 0.1
+
+    collection.register("Red", photos / "Red")
+    shutil.rmtree(photos)
+    assert Viewer(collection).unindexed("words") == 6
+    found = Viewer(collection, public=True).search_text("stupa", styles=["Red"])
+    assert [(match.style, match.path) for match in found.matches] == [("Red", None)] * 6
+    for text, words in ((" ", "Describe"), ("stupa " * 7, "fewer words")):
+        with pytest.raises(HeritageError, match=words):
+            collection.query_text(text)
+
+    watch = f"{NO_SOCKETS}\nimport atexit; atexit.register(lambda: print('torch' in sys.modules))"
+    options = ("-c", collection.path, "--sheet", tmp_path / "sheet.png")
+    result = heritage("query", "--text", "stupa", *options, before=watch)
+    assert (result.returncode, result.stdout.split()[-1]) == (0, "False"), result.stderr
+
+
+def test_another_kind_of_model_is_refused(collection, tiny_encoder, monkeypatch):
+    monkeypatch.setenv("HERITAGE_WORD_MODEL", tiny_encoder)
+    with pytest.raises(HeritageError, match="no SigLIP"):
+        collection.query_text("stupa")
+    with pytest.raises(HeritageError, match="not set up"):
+        Viewer(collection, public=True).prepare("words")
