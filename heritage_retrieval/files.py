@@ -50,3 +50,8 @@ def creating_folder(path: Path) -> Iterator[Path]:
             scratch.rename(path)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
+
+
+def typed_path(path: str | os.PathLike[str]) -> Path:
+    """Return the absolute path. Unlike with `Path.expanduser`, a name like `~$x` stays a name."""
+    return Path(os.path.expanduser(path)).absolute()  # noqa: PTH111

@@ -25,7 +25,21 @@ def add(draft: Draft, listing: Listing, learner: Learner) -> Added:
         if result.updated:
             summary += f"; updated the path or metadata of {result.updated:,}"
         draft.publish("add", summary)
+        result.notes += _remarks(draft, result)
     return result
+
+
+def _remarks(draft: Draft, result: Added) -> list[str]:
+    remarks = []
+    if draft.styles and draft.names:
+        remarks.append(f"New styles: {', '.join(draft.names.values())}.")
+    loose = sum(not entry.style for entry in draft.edits.values() if entry)
+    if loose and result.added:
+        remarks.append(
+            f"Without a style: {counted(loose, 'photo')}. Styles come from the subfolders of the "
+            "folder you name, or from a catalogue; `heritage relabel` gives one later."
+        )
+    return remarks
 
 
 def register(draft: Draft, name: str, listing: Listing, learner: Learner) -> Added:
@@ -69,13 +83,12 @@ def _gather(draft: Draft, listing: Listing, learner: Learner) -> Added:
 
 
 def _read(draft: Draft, learner: Learner, items: Sequence[Item]) -> dict[str, int | PhotoError]:
-    from heritage_retrieval.encoders.exported import Encoder
     from heritage_retrieval.indexing.intake import take_in
 
     if learner.method == "adlfig":
         encoder = None
     elif draft.base.model:
-        encoder = Encoder(draft.folder.models / draft.base.model)
+        encoder = draft.folder.encoder(draft.base.model)
     else:
         encoder = use_pretrained(draft, learner.encoder)
     return take_in(draft.folder, items, encoder, draft.progress)

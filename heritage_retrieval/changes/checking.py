@@ -67,7 +67,7 @@ def _faults(snapshot: Snapshot, entries: list[Entry], progress: Progress) -> Ite
                 yield _Fault(text, partial(_remake_preview, folder, entry))
     if not entries:
         return
-    if not is_intact(folder.models / revision.model):
+    if not is_intact(folder.models / revision.model, revision.model):
         text = f"The model {revision.model} is missing or damaged."
         yield _Fault(text, partial(_reinstall, snapshot, progress), blocks=True)
     if lost := _lost_vectors(snapshot):

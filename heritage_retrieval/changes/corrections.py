@@ -11,7 +11,7 @@ from heritage_retrieval.changes.learners import train_network, use_pretrained
 from heritage_retrieval.collection.records import Entry, Learner
 from heritage_retrieval.collection.styles import find_style, valid_name
 from heritage_retrieval.errors import InputError
-from heritage_retrieval.files import file_hash
+from heritage_retrieval.files import file_hash, typed_path
 from heritage_retrieval.names import counted, name_key, printable
 from heritage_retrieval.results import Change
 
@@ -48,8 +48,16 @@ class _Index:
     def find(self, name: str) -> list[Entry]:
         if not name:  # An unset shell variable must not mean the whole working directory.
             return []
-        path = Path(os.path.normpath(Path(name).expanduser().absolute()))
+        path = Path(os.path.normpath(typed_path(name)))
         key = _composed(str(path))
+        if len(versions := self._by_path.get(key, [])) > 1:
+            listed = ", ".join(
+                f"{e.sha256[:12]} ({'earlier' if e.overwritten else 'present'})" for e in versions
+            )
+            raise InputError(
+                f"The collection holds several photos that were at '{printable(name)}'. "
+                f"Name the one you mean by its hash: {listed}."
+            )
         if path.is_file() and (copy := self._by_hash.get(file_hash(path))):
             return [copy]
         if key in self._by_path:
@@ -110,6 +118,9 @@ def rename(draft: Draft, old: str, new: str) -> Change:
 
 
 def rebuild(draft: Draft, learner: Learner) -> Change:
+    from heritage_retrieval.encoders.exported import is_intact
+
+    model = draft.base.model
     entries = [e._replace(trained=False) for e in draft.store.entries(draft.base.id).values()]
     if not entries:
         raise InputError("There is nothing to rebuild. Add photos with `heritage add`.")
@@ -117,7 +128,7 @@ def rebuild(draft: Draft, learner: Learner) -> Change:
     draft.edits = {entry.photo: entry for entry in entries}
     if learner.method == "adlfig":
         train_network(draft, learner, [entry for entry in entries if entry.style], first=True)
-    else:
+    elif learner != draft.base.learner or not is_intact(draft.folder.models / model, model):
         use_pretrained(draft, learner.encoder)
     draft.prepare()
     return draft.publish("rebuild", f"Rebuilt with {learner.method} on '{learner.encoder}'")

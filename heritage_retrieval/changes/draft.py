@@ -38,7 +38,6 @@ class Draft:
     def prepare(self) -> "Ridge | None":
         """Put everything that the new revision needs on disk. Returns the refitted regression."""
         from heritage_retrieval.collection.snapshot import Snapshot
-        from heritage_retrieval.indexing.embedding import embed_previews
         from heritage_retrieval.learning.stored_heads import fit_and_save
 
         new = self.revision
@@ -46,13 +45,21 @@ class Draft:
         if not self.edits and new.model == self.base.model:
             return None
         self.revision = new._replace(head=new.id if self.store.styles(new.id) else 0)
+        self.fill_vectors()
         snapshot = Snapshot(self.folder, self.revision)
-        missing = self.store.without_vector(new.id, new.model)
-        embed_previews(self.folder, snapshot.encoder, missing, self.progress)
         if not snapshot.styles:
             return None
         self.progress("Fitting the styles", 0, 0)
         return fit_and_save(snapshot)
+
+    def fill_vectors(self) -> None:
+        """Embed the previews of the staged photos that have no vector from this model."""
+        from heritage_retrieval.indexing.embedding import embed_previews, forget_lost_vectors
+
+        encoder = self.folder.encoder(self.revision.model)
+        forget_lost_vectors(self.folder, encoder)
+        missing = self.store.without_vector(self.revision.id, self.revision.model)
+        embed_previews(self.folder, encoder, missing, self.progress)
 
     def described(self, action: str, summary: str) -> Revision:
         time = datetime.now(UTC).isoformat(timespec="seconds")

@@ -114,7 +114,7 @@ def install(folder: Folder, encoder: "Encoder") -> "Encoder":
     from heritage_retrieval.encoders.exported import Encoder, is_intact
 
     target = folder.models / encoder.card.fingerprint
-    if not is_intact(target):
+    if not is_intact(target, target.name):
         delete(target)
         with creating_folder(target) as scratch:
             for source in encoder.folder.iterdir():

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from heritage_retrieval.changes.draft import Draft
 from heritage_retrieval.collection.records import NO_STYLE, Entry
+from heritage_retrieval.collection.styles import former_names
 from heritage_retrieval.names import name_key
 from heritage_retrieval.results import Added
 from heritage_retrieval.sources.conflicts import agreeing_on_style
@@ -24,7 +25,7 @@ def recognise(draft: Draft, items: Sequence[Item]) -> tuple[list[Item], dict[str
         size, mtime_ns, photo, style = seen.get(item.path, (None, None, 0, None))
         if size != item.size or mtime_ns != item.mtime_ns:
             rest.append(item)
-        elif style != styles[item.style] or item.metadata:
+        elif style != styles[item.style] or item.metadata or item.blank:
             rest.append(item)
             photos[item.path] = photo
     return rest, photos
@@ -32,26 +33,28 @@ def recognise(draft: Draft, items: Sequence[Item]) -> tuple[list[Item], dict[str
 
 def reconcile(draft: Draft, copies: Mapping[int, list[Item]], result: Added) -> None:
     """Record in `draft` and count in `result` what the files listed for each photo say."""
-    entries, hashes = draft.store.entries(draft.base.id, copies), draft.store.hashes(copies)
-    # A folder keeps its old name after `rename`, and still means the same style.
-    former = {(style, name_key(name)) for style, name in draft.store.names_ever(draft.base.id)}
-    former = {(style, key) for style, key in former if draft.keys.get(key, style) == style}
+    store, at = draft.store, draft.base.id
+    entries, hashes = store.entries(at, copies), store.hashes(copies)
+    _follow_renames(draft, copies, entries)
+    # A network remembers a photo that was removed and comes back.
+    adlfig = draft.base.learner and draft.base.learner.method == "adlfig"
+    trained = store.ever_trained(at) if adlfig else set()
     for photo, listed in copies.items():
         old = entries.get(photo)
         if old and old.style:
-            items = _matching_stored_style(listed, old, former, draft.styles[old.style], result)
+            items = _matching_stored_style(draft, listed, old, result)
         else:
             items = agreeing_on_style(listed, result.skipped)
-        items, metadata = _agreeing_on_metadata(items, result)
-        if not items:
+        items = _agreeing_on_metadata(items, result)
+        if not (items or old):
             continue
-        lead = next((item for item in items if item.style), items[0])
-        new = old or Entry(photo, hashes[photo], lead.path, NO_STYLE, {})
-        if lead.style and not new.style:
+        lead = next((item for item in items if item.style), (items or listed)[0])
+        new = old or Entry(photo, hashes[photo], lead.path, NO_STYLE, {}, photo in trained)
+        if items and lead.style and not new.style:
             new = new._replace(style=draft.style_for(lead.style))
-        if new.path not in {item.path for item in items} and not new.available():
+        if new.path not in {item.path for item in listed} and not new.available():
             new = new._replace(path=lead.path)
-        new = new._replace(metadata={**new.metadata, **metadata})
+        new = new._replace(metadata=_merged(new.metadata, items))
         added = old is None or old.style != new.style
         result.added += added
         result.unchanged += len(items) - added
@@ -60,23 +63,43 @@ def reconcile(draft: Draft, copies: Mapping[int, list[Item]], result: Added) -> 
             result.updated += not added
 
 
+def _follow_renames(
+    draft: Draft, copies: Mapping[int, list[Item]], entries: Mapping[int, Entry]
+) -> None:
+    """A folder that keeps a style's former name, and some of its photos, is still that style."""
+    former = former_names(draft.store, draft.base.id)
+    for photo, entry in entries.items() if former else ():
+        for key in (name_key(item.style or "") for item in copies[photo]):
+            if former.get(key) == entry.style:
+                draft.keys[key] = entry.style
+
+
 def _matching_stored_style(
-    items: list[Item], old: Entry, names: set[tuple[int, str]], name: str, result: Added
+    draft: Draft, items: list[Item], old: Entry, result: Added
 ) -> list[Item]:
     kept = []
     for item in items:
-        if not item.style or (old.style, name_key(item.style)) in names:
+        if not item.style or draft.keys.get(name_key(item.style)) == old.style:
             kept.append(item)
         else:
             reason = (
-                f"listed as '{item.style}', but the same photo is in the collection as '{name}' "
-                f"({old.path}); `heritage relabel` moves it"
+                f"listed as '{item.style}', but the same photo is in the collection as "
+                f"'{draft.styles[old.style]}' ({old.path}); `heritage relabel` moves it"
             )
             result.skipped.append(Skipped(item.path, reason))
     return kept
 
 
-def _agreeing_on_metadata(items: list[Item], result: Added) -> tuple[list[Item], dict[str, str]]:
+def _merged(stored: Mapping[str, str], items: list[Item]) -> Mapping[str, str]:
+    """The columns that the rows have, blank ones too, replace stored ones. The others stay."""
+    listed = {name: text for item in items for name, text in item.metadata.items()}
+    if not stored:
+        return listed
+    replaced = {name_key(name) for item in items for name in (*item.metadata, *item.blank)}
+    return {name: text for name, text in stored.items() if name_key(name) not in replaced} | listed
+
+
+def _agreeing_on_metadata(items: list[Item], result: Added) -> list[Item]:
     kept, metadata = list[Item](), dict[str, str]()
     for item in items:
         differing = [
@@ -91,4 +114,4 @@ def _agreeing_on_metadata(items: list[Item], result: Added) -> tuple[list[Item],
         else:
             kept.append(item)
             metadata |= item.metadata
-    return kept, metadata
+    return kept

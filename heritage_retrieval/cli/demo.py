@@ -35,7 +35,7 @@ def demo(
 
     named = collection or context.find_root().params.get("collection")
     for place in map(Path, filter(None, (out, named))):
-        if place.exists() and any(place.iterdir()):
+        if place.is_file() or any(place.glob("*")):
             raise InputError(f"{place} is not empty. The demo needs a new folder.")
     out = out or Path(tempfile.mkdtemp(prefix="heritage-demo-"))
     home, newest = Path(named or out / "collection"), STYLES[-1]

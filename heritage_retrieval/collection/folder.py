@@ -5,10 +5,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from heritage_retrieval.collection.store import Store
 from heritage_retrieval.errors import CollectionError
 from heritage_retrieval.files import UNFINISHED
+
+if TYPE_CHECKING:
+    from heritage_retrieval.encoders.exported import Encoder
 
 _DATABASE, _LOCK = "collection.sqlite", ".writer.lock"
 _PATIENCE = 3.0
@@ -35,6 +39,17 @@ class Folder:
 
     def preview(self, sha256: str) -> Path:
         return self.previews / sha256[:2] / f"{sha256}.jpg"
+
+    def encoder(self, model: str) -> "Encoder":
+        from heritage_retrieval.encoders.exported import Encoder
+
+        encoder = Encoder(self.models / model)
+        if encoder.card.fingerprint != model:
+            raise CollectionError(
+                f"{encoder.folder} is not the model that made this collection's vectors, and "
+                "the two cannot be mixed. Run `heritage rebuild`."
+            )
+        return encoder
 
     def head_file(self, revision: int) -> Path:
         return self.heads / f"{revision}.npz"

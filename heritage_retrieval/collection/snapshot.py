@@ -31,13 +31,7 @@ class Snapshot:
 
     @cached_property
     def encoder(self) -> Encoder:
-        encoder = Encoder(self.folder.models / self.revision.model)
-        if encoder.card.fingerprint != self.revision.model:
-            raise CollectionError(
-                f"{encoder.folder} is not the model that made this collection's vectors, and "
-                "the two cannot be mixed. Run `heritage rebuild`."
-            )
-        return encoder
+        return self.folder.encoder(self.revision.model)
 
     def all_vectors(self) -> Floats:
         """Map the model's vector file, with whatever other revisions have put in it."""

@@ -1,11 +1,13 @@
 """All of a collection's SQL. Each call is one transaction, and any thread may make it."""
 
 import json
+import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from heritage_retrieval.collection.records import Entry, Learner, Revision, SeenFile
 from heritage_retrieval.collection.schema import FORMAT, OPEN, SCHEMA
@@ -21,7 +23,10 @@ _ANY_TEXT = ("utf-8", "surrogatepass")  # A file name need not be valid Unicode.
 class Store:
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._uri = f"{path.absolute().as_uri()}?mode=rw"
+        # Path.as_uri would make a Windows share the URI's host, which SQLite refuses.
+        self._uri = (
+            f"file:///{quote(os.fsencode(path.absolute().as_posix().removeprefix('/')))}?mode=rw"
+        )
         [(found,)] = self._rows("PRAGMA user_version")
         if found > FORMAT:
             raise CollectionError(
@@ -62,8 +67,8 @@ class Store:
         return dict(self._rows(f"SELECT style, name FROM styles WHERE {_AT} ORDER BY style", at=at))
 
     def names_ever(self, at: int) -> list[tuple[int, str]]:
-        """Return each style's present and former names."""
-        return self._rows("SELECT DISTINCT style, name FROM styles WHERE since <= :at", at=at)
+        """Return each style's present and former names, the oldest first."""
+        return self._rows("SELECT style, name FROM styles WHERE since <= :at ORDER BY since", at=at)
 
     def counts(self, at: int) -> dict[int, int]:
         query = f"SELECT style, count(*) FROM entries WHERE {_AT} GROUP BY style"
@@ -133,6 +138,10 @@ class Store:
         )
         return [photo for (photo,) in rows]
 
+    def ever_trained(self, at: int) -> set[int]:
+        rows = self._rows("SELECT photo FROM entries WHERE trained AND since <= :at", at=at)
+        return {photo for (photo,) in rows}
+
     def damage(self) -> list[str]:
         return [found for (found,) in self._rows("PRAGMA integrity_check") if found != "ok"]
 
@@ -151,6 +160,10 @@ class Store:
         rows = ((model, photo) for photo in photos)
         with self._transaction() as database:
             database.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", rows)
+
+    def drop_vectors(self, model: str, first: int) -> None:
+        """Forget the vectors from photo `first` on."""
+        self._rows("DELETE FROM vectors WHERE model = :m AND photo >= :first", m=model, first=first)
 
     def stage(self, at: int, names: Mapping[int, str], edits: Mapping[int, Entry | None]) -> None:
         """Prepare revision `at`. None removes a photo, and a style ends with its last photo."""
@@ -206,8 +219,9 @@ class Store:
             database.execute("PRAGMA secure_delete = ON")
             database.execute("DELETE FROM revisions")
             _insert(database, revision)
-            for table in _VERSIONED:
-                database.execute(f"DELETE FROM {table} WHERE until < {OPEN}")
+            database.execute(f"DELETE FROM entries WHERE until < {OPEN}")
+            # A living style keeps its former names, which folders may still carry.
+            database.execute("DELETE FROM styles WHERE style NOT IN (SELECT style FROM entries)")
             for table, photo in (("photos", "id"), ("files", "photo"), ("vectors", "photo")):
                 database.execute(
                     f"DELETE FROM {table} WHERE {photo} NOT IN (SELECT photo FROM entries)"

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from heritage_retrieval.collection.store import Store
 from heritage_retrieval.errors import InputError
 from heritage_retrieval.names import name_key, printable, suggestion, tidy
 
@@ -10,6 +11,14 @@ _LISTED = 30
 
 def by_key(styles: Mapping[int, str]) -> dict[str, int]:
     return {name_key(name): style for style, name in styles.items()}
+
+
+def former_names(store: Store, at: int) -> dict[str, int]:
+    """Map the keys of names that living styles had, and that none has now, to those styles."""
+    styles = store.styles(at)
+    ever = {name_key(name): style for style, name in store.names_ever(at) if style in styles}
+    taken = by_key(styles)
+    return {key: style for key, style in ever.items() if key not in taken}
 
 
 def find_style(styles: Mapping[int, str], name: str) -> int:

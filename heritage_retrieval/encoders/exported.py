@@ -46,9 +46,12 @@ def read_card(folder: Path) -> Card:
         ) from error
 
 
-def is_intact(folder: Path) -> bool:
+def is_intact(folder: Path, fingerprint: str | None = None) -> bool:
+    """Tell whether the folder holds a whole model, and that very one if `fingerprint` is given."""
     try:
-        return all(file_hash(folder / n) == h for n, h in read_card(folder).files.items())
+        card = read_card(folder)
+        whole = all(file_hash(folder / name) == sha256 for name, sha256 in card.files.items())
+        return whole and fingerprint in (None, card.fingerprint)
     except (ModelError, OSError):
         return False
 

@@ -1,9 +1,9 @@
 """What a name given to `--encoder` stands for."""
 
-from pathlib import Path
 from typing import NamedTuple
 
 from heritage_retrieval.errors import InputError
+from heritage_retrieval.files import typed_path
 from heritage_retrieval.names import printable, suggestion
 
 DEFAULT = "default"
@@ -30,7 +30,7 @@ def resolve(name: str) -> Backbone:
     """Return the backbone for a preset, a folder or a Hugging Face id, in that order."""
     if name in PRESETS:
         return PRESETS[name]
-    folder = Path(name).expanduser()
+    folder = typed_path(name)
     if name and folder.is_dir():
         return Backbone(str(folder.resolve()))
     if name.count("/") == 1 and name[0] not in "./~":

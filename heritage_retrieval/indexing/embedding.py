@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from heritage_retrieval.arrays import Floats
 from heritage_retrieval.collection.folder import Folder
-from heritage_retrieval.collection.vectors import write_vectors
+from heritage_retrieval.collection.vectors import map_vectors, write_vectors
 from heritage_retrieval.encoders.exported import Encoder
 from heritage_retrieval.errors import CollectionError, PhotoError
 from heritage_retrieval.files import file_hash
@@ -62,7 +62,15 @@ def embed_previews(
         store_vectors(folder, encoder, vectors)
 
 
+def forget_lost_vectors(folder: Folder, encoder: Encoder) -> None:
+    """Drop the records of vectors that a deleted or shortened file no longer has."""
+    model = encoder.card.fingerprint
+    rows = len(map_vectors(folder.vector_file(model), encoder.card.dimension))
+    folder.store.drop_vectors(model, rows)
+
+
 def store_vectors(folder: Folder, encoder: Encoder, vectors: Mapping[int, Floats]) -> None:
     """Write the vectors, and only then record that they exist."""
+    forget_lost_vectors(folder, encoder)  # Writing past a gap would fill it with zeros.
     write_vectors(folder.vector_file(encoder.card.fingerprint), vectors)
     folder.store.add_vectors(encoder.card.fingerprint, vectors)

@@ -1,9 +1,10 @@
 """Get a pretrained encoder, exporting it the first time it is asked for."""
 
 import hashlib
+import shutil
 from pathlib import Path
 
-from heritage_retrieval.encoders.exported import Encoder
+from heritage_retrieval.encoders.exported import Encoder, is_intact
 from heritage_retrieval.encoders.hub import model_folder
 from heritage_retrieval.encoders.machine import cache_folder
 from heritage_retrieval.encoders.presets import Backbone, resolve
@@ -21,7 +22,8 @@ def pretrained_encoder(name: str, progress: Progress = silent) -> Encoder:
     stamps = [(p.name, p.stat().st_mtime_ns) for p in Path(backbone.source).glob("*") if local]
     key = hashlib.sha256(repr((_EXPORT_VERSION, backbone, sorted(stamps))).encode())
     folder = cache_folder() / "encoders" / key.hexdigest()[:24]
-    if not folder.exists():
+    if not is_intact(folder):
+        shutil.rmtree(folder, ignore_errors=True)
         progress("Preparing the encoder (first use only)", 0, 0)
         _export(Path(backbone.source) if local else model_folder(backbone.source), backbone, folder)
     return Encoder(folder)

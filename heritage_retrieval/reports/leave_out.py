@@ -40,7 +40,7 @@ def describe(gallery: Gallery, queries: Ints) -> str:
     site = ", its site" if any(map(site_key, gallery.metadata)) else ""
     return (
         f"Leave-one-out on the collection's {which}{sample}: each is judged as if it{site} and its "
-        "near copies had never been added, provided its style has other photos."
+        "near copies had never been added, and is not scored if that leaves its style empty."
     )
 
 

@@ -26,11 +26,10 @@ _KEEP_COMMAS = {*fields.FIELDS["creator"], *fields.FIELDS["title"], "architect"}
 
 def read_catalogue(path: Path, options: CatalogueOptions, exclude: Path | None) -> Listing:
     """Return a record for each photo that a row names. Reasons cite the row."""
-    if path.name == "catalogue.csv" and path.with_name("export.json").exists():
-        options = options._replace(separator="")  # Our own export: a style is all of its cell.
+    verbatim = path.name == "catalogue.csv" and path.with_name("export.json").exists()
     references = References(path.parent, options.photos, exclude)
     try:
-        catalogue = _Catalogue(_chosen_table(path, options), options, references)
+        catalogue = _Catalogue(_chosen_table(path, options), options, references, verbatim)
     except InputError as error:
         raise InputError(printable(f"Cannot use '{path}' as a catalogue: {error}")) from error
     found = [(row.number, record) for row in catalogue.rows for record in catalogue.records(row)]
@@ -75,8 +74,15 @@ def _chosen_table(path: Path, options: CatalogueOptions) -> columns.Table:
 class _Catalogue:
     """A table whose columns have been given their roles."""
 
-    def __init__(self, table: columns.Table, options: CatalogueOptions, references: References):
-        self.rows = table.rows
+    def __init__(
+        self,
+        table: columns.Table,
+        options: CatalogueOptions,
+        references: References,
+        verbatim: bool,
+    ):
+        """A `verbatim` table is our own export, whose cells are never split."""
+        self.rows, self._verbatim = table.rows, verbatim
         self._header, self._references = table.header, references
         self._separators = [_separators(name, options.separator) for name in table.header]
         self._path = columns.path_column(table, options.path_column)
@@ -94,6 +100,7 @@ class _Catalogue:
     def records(self, row: Row) -> Iterator[Item | Skipped]:
         cells = row.cells
         metadata = {name: t for name, i in self._metadata.items() if (t := self._text(cells, i))}
+        blank = tuple(name for name in self._metadata if name not in metadata)
         styles, identifiers = self._styles(cells)
         if identifiers:
             metadata.setdefault(STYLE_IDENTIFIER, f" {fields.SEPARATOR} ".join(identifiers))
@@ -102,17 +109,15 @@ class _Catalogue:
                 problem = "it has more cells than the header; quote cells that hold the delimiter"
             elif len(styles) > 1:
                 problem = f"several styles ({', '.join(styles)}); keep one"
-            yield (
-                Skipped(path, problem)
-                if problem
-                else examine(path, next(iter(styles), None), metadata)
-            )
+            style = next(iter(styles), None)
+            found = Skipped(path, problem) if problem else examine(path, style, metadata)
+            yield found._replace(blank=blank) if isinstance(found, Item) else found
 
     def _text(self, cells: list[str], column: int) -> str:
         """Return a cell with its values, if it has several, set apart by `fields.SEPARATOR`."""
         text = cells[column].strip().replace("\r\n", "\n").replace("\xa0", " ")
         parts = self._separators[column].split(text)
-        if len(parts) == 1 or (len(parts) == text.count(fields.SEPARATOR) + 1):
+        if self._verbatim or len(parts) == 1 or (len(parts) == text.count(fields.SEPARATOR) + 1):
             return text
         return f" {fields.SEPARATOR} ".join(filter(None, map(str.strip, parts)))
 
@@ -121,6 +126,8 @@ class _Catalogue:
         if self._style is None:
             return [], []
         cell = cells[self._style]
+        if self._verbatim:
+            return [tidy(cell)] if tidy(cell) else [], []
         label = _AAT.sub("", cell)
         parts = self._separators[self._style].split(label if re.search(r"\w", label) else cell)
         # "Lanna; Sukhothai" is two styles when other rows use each alone.

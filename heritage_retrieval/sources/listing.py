@@ -16,6 +16,8 @@ class Item(NamedTuple):
     """The other non-empty cells of its catalogue row, by column name."""
     size: int
     mtime_ns: int
+    blank: tuple[str, ...] = ()
+    """The columns whose cells are empty. Adding the row again clears what they held."""
 
 
 class Skipped(NamedTuple):

@@ -23,6 +23,7 @@ def read_source(
     `exclude` is a collection's own folder, which is passed over like every other collection.
     """
     source = _outside_collections(path)
+    _refuse_previews(source)
     if _is_catalogue(Path(source)):
         from heritage_retrieval.sources.catalogue import read_catalogue
 
@@ -38,6 +39,8 @@ def photos_under(
     """List the given files and everything under the given folders, in that order, as one style."""
     walk = Walk(exclude)
     for source in [_outside_collections(path) for path in paths]:
+        if style:
+            _refuse_previews(source)
         walk.add(source, tidy(style or "") or None)
     items, skipped = walk.listing
     # A file may be named twice: by itself and through its folder.
@@ -51,6 +54,12 @@ def _is_catalogue(path: Path) -> bool:
     with suppress(OSError), path.open("rb") as file:  # the catalogue reader reports the error
         return formats.format_of(file.read(formats.HEAD_BYTES)) is None
     return True
+
+
+def _refuse_previews(source: str) -> None:
+    for folder in (Path(source), *Path(source).parents):
+        if folder.name == "previews" and is_collection(str(folder.parent)):
+            raise InputError(f"{folder} holds a collection's previews. Name the originals instead.")
 
 
 def _outside_collections(path: Path) -> str:

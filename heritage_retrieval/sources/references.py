@@ -72,9 +72,12 @@ class References:
         name = parts[-1]
         if len(parts) > 1 and not (self._photos or _ABSOLUTE.match(path)):
             return []
-        files = self._files.get(name, [])
-        if remote:  # a thumbnail is a JPEG whatever its original is
-            files = files or self._files.get(name.rpartition(".")[0], [])
+        if remote and name not in self._files:  # a thumbnail is a JPEG whatever its original is
+            name = name.rpartition(".")[0]
+        by_folder = self._files.get(name, {})
+        # Scans are often all called 001.jpg, so only those in a folder of that name are compared.
+        folders = {"", parts[-2]} if len(parts) > 1 else by_folder
+        files = [file for folder in sorted(folders) for file in by_folder.get(folder, ())]
         # Unless the user pointed here, a name alone does not tie a file to a path on another drive.
         least = 1 if self._photos or remote or len(parts) == 1 else 2
         fits = [
@@ -82,18 +85,18 @@ class References:
             for file, own in files
             if len(own) >= least and all(map(str.__eq__, own[-2::-1], parts[-2::-1]))
         ]
-        return fits or ([file for file, _ in files] if remote else [])
+        return fits or [file for some in by_folder.values() for file, _ in some] if remote else fits
 
     @cached_property
-    def _files(self) -> dict[str, list[tuple[str, list[str]]]]:
-        """Each file in the photo folder and its path inside it, by name with and without ending."""
+    def _files(self) -> dict[str, dict[str, list[tuple[str, list[str]]]]]:
+        """Each file and its path in the photo folder, by name (also without ending) and folder."""
         walk = Walk(self._exclude)
         walk.add(self._bases[0], None)
-        files = defaultdict(list)
+        files: dict[str, dict[str, list[tuple[str, list[str]]]]] = defaultdict(dict)
         for item in walk.listing.items:
             parts = _parts(item.path.removeprefix(self._bases[0]))
             for name in {parts[-1], parts[-1].rpartition(".")[0]}:
-                files[name].append((item.path, parts))
+                files[name].setdefault("".join(parts[-2:-1]), []).append((item.path, parts))
         return files
 
 

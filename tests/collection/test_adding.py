@@ -137,6 +137,8 @@ def test_mistakes_name_the_remedy_and_change_nothing(collection, photos, probes,
         (lambda: collection.add(photos, method="adlfig"), "heritage rebuild"),
         (lambda: collection.add(photos, encoder=str(tmp_path / "other")), "heritage rebuild"),
         (lambda: collection.add(tmp_path / "fotos"), "Did you mean 'photos'"),
+        (lambda: collection.add(collection.path / "previews"), "originals"),
+        (lambda: collection.remove("~$x.png"), "nothing was changed"),
         (lambda: Collection(photos).add(probes), "not a collection"),
         (lambda: Collection(tmp_path / "none").status(), "heritage add"),
     ):
@@ -155,3 +157,14 @@ def test_catalogue_metadata_is_shown_filtered_and_updated(collection, photos, pr
     assert (match["title"], match["period"], match["style"]) == ("วัด", "Ayutthaya", "Blue")
     with pytest.raises(HeritageError, match="Did you mean 'era'"):
         collection.query(probes, where="erra=x")
+
+
+def test_a_catalogue_corrects_and_clears_only_its_own_columns(collection, photos):
+    for text in (
+        "title,rights,era\nBlue/0.png,Blue,Wrong,CC0,Lanna",
+        "Title,rights\nBlue/0.png,Blue,Right,",
+    ):
+        (photos / "list.csv").write_text(f"path,style,{text}")
+        collection.add(photos / "list.csv")
+    [match] = collection.query(photos / "Blue/0.png", 1)[0].matches
+    assert match.metadata == {"era": "Lanna", "Title": "Right"}

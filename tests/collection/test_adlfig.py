@@ -46,7 +46,11 @@ def test_adlfig_from_first_styles_to_undo(photos, probes, tmp_path, trained_on):
     assert collection.check().ok
     assert len(collection.export(tmp_path / "out")) == 3
 
-    for _ in range(5):
+    collection.remove(styles="Crimson")
+    collection.extend("Amber", new)
+    assert collection.report().scores.queries <= 2
+
+    for _ in range(7):
         collection.undo()
     assert answers(collection, probes) == first
 

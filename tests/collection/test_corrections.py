@@ -6,7 +6,7 @@ import pytest
 
 from heritage_retrieval import CatalogueOptions, Collection, HeritageError
 from heritage_retrieval.files import file_hash
-from tests.samples import answers, save_tiny_dinov2
+from tests.samples import answers, save_photo, save_tiny_dinov2
 
 
 def test_undo_restores_each_earlier_answer_exactly(collection, photos, probes, tmp_path):
@@ -47,8 +47,11 @@ def test_photos_are_found_by_path_folder_copy_or_hash(collection, photos, tmp_pa
 
 def test_a_folder_keeps_meaning_its_renamed_style(collection, photos):
     collection.rename("Blue", "Azure")
+    collection.purge()
+    save_photo(photos / "Blue/new.png", "Blue", 40)
     result = collection.add(photos)
-    assert (result.unchanged, result.skipped) == (18, [])
+    assert (result.unchanged, result.skipped, result.notes) == (18, [], ["New styles: Red."])
+    assert collection.status().styles["Azure"] == 7
     with pytest.raises(HeritageError, match="relabel"):
         collection.rename("Azure", "green")
 
@@ -82,7 +85,7 @@ def test_an_export_imports_to_the_same_collection(
         'path,style,title\nRed/0.png,=cmd|calc,"+1, ""ก""\nb"\nRed/1.png,,@x'
     )
     collection.add(photos / "list.csv", catalogue=CatalogueOptions(separator=""))
-    collection.rename("Amber", "Blue/Green")
+    collection.rename("Amber", "Blue/Green (aat:300020775)")
     catalogue, vectors, _ = collection.export(tmp_path / "out")
     with catalogue.open(encoding="utf-8-sig", newline="") as file:
         assert not any(cell.startswith(tuple("=+-@")) for row in csv.reader(file) for cell in row)
@@ -92,8 +95,10 @@ def test_an_export_imports_to_the_same_collection(
     exported = again.export(tmp_path / "out2")
     assert exported[0].read_bytes() == catalogue.read_bytes()
     assert np.array_equal(np.load(exported[1]), np.load(vectors))
+    collection.export(tmp_path / "out")
+    catalogue.write_text("edited")
     with pytest.raises(HeritageError, match="would replace"):
-        collection.export(shutil.copy(catalogue, photos / "catalogue.csv").parent)
+        collection.export(tmp_path / "out")
 
 
 @pytest.mark.parametrize("part", ["previews", "models", "vectors", "heads"])
@@ -108,3 +113,30 @@ def test_check_finds_damage_and_repairs_it(collection, probes, part):
     assert collection.check(repair=True).repaired
     assert collection.check().ok
     assert [answer.styles[0].style for answer in collection.query(probes)] == before
+
+
+def test_a_deleted_vector_file_never_gives_zero_vectors(collection, photos, probes):
+    before = answers(collection, probes, k=18)
+    shutil.rmtree(collection.path / "vectors")
+    collection.add(photos)
+    collection.undo()
+    assert collection.check().ok
+    for now, then in zip(answers(collection, probes, k=18), before, strict=True):
+        similarities = [
+            sorted(m["similarity"] for m in answer["matches"]) for answer in (now, then)
+        ]
+        assert similarities[0] == pytest.approx(similarities[1], abs=0.02)
+
+
+def test_a_relabelled_photo_follows_its_folder(collection, photos, tmp_path):
+    collection.relabel(photos / "Blue/0.png", to="Green")
+    assert len(collection.add(photos.rename(tmp_path / "moved")).skipped) == 1
+    assert collection.check().unavailable == []
+
+
+def test_an_overwritten_path_asks_which_photo(collection, photos):
+    earlier = file_hash(photos / "Blue/0.png")[:12]
+    save_photo(photos / "Blue/0.png", "Blue", 50)
+    collection.add(photos)
+    with pytest.raises(HeritageError, match=f"{earlier} .earlier"):
+        collection.remove(photos / "Blue/0.png")

@@ -82,6 +82,8 @@ def test_vectors_of_another_model_are_refused(collection, probes):
     card.write_text(json.dumps(json.loads(card.read_text()) | {"fingerprint": "other"}))
     with pytest.raises(HeritageError, match="rebuild"):
         collection.query(probes)
+    collection.rebuild()
+    assert len(collection.query(probes)) == 8
 
 
 def test_a_newer_format_is_refused(collection):

@@ -28,7 +28,7 @@ def test_first_level_folders_are_styles_in_a_fixed_order(tmp_path, put, monkeypa
         ("b/2.jpg", "b"),
     ]
     status = (tmp_path / "loose.jpg").stat()
-    assert listing.items[0][2:] == ({}, status.st_size, status.st_mtime_ns)
+    assert listing.items[0][2:5] == ({}, status.st_size, status.st_mtime_ns)
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs links and pipes")
