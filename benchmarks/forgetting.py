@@ -2,8 +2,8 @@
 
     python -m benchmarks.forgetting WORK SET...
 
-Each SET has train/ and test/. The run without distillation starts from the same first model, and
-drops MMD and the class statistics too, which leaves plain fine-tuning.
+Each SET has train/ and test/. The runs without distillation start from the same first model. Plain
+fine-tuning also drops the class statistics and the slowed blocks.
 """
 
 import shutil
@@ -15,7 +15,7 @@ from benchmarks.commands import add_three_then_register, heritage, percents, pri
 
 ABLATIONS = {
     "no distillation or MMD": ("distillation=0", "mmd=0"),
-    "plain fine-tuning": ("distillation=0", "mmd=0", "statistics=never"),
+    "plain fine-tuning": ("distillation=0", "mmd=0", "statistics=never", "slowdown=1"),
 }
 
 
