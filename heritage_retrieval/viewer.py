@@ -12,6 +12,7 @@ import numpy as np
 
 from heritage_retrieval.api import Collection
 from heritage_retrieval.collection.folder import Folder
+from heritage_retrieval.encoders.machine import cores
 from heritage_retrieval.encoders.words import is_exported, valid_words
 from heritage_retrieval.errors import InputError
 from heritage_retrieval.images.preview import preview_bytes
@@ -54,6 +55,8 @@ class Viewer:
         self._latest = Latest(self._folder, PublicGallery if public else Gallery)
         self._kept: dict[Callable[..., Any], tuple[Gallery, Any]] = {}
         self._locks = defaultdict[object, threading.Lock](threading.Lock)
+        # More searches at once would be no faster, and would starve a `register` beside them.
+        self._turns = threading.Semaphore(cores())
 
     def overview(self) -> cards.Overview:
         """Describe the styles and filters. A collection that does not exist yet is empty."""
@@ -75,11 +78,14 @@ class Viewer:
         gallery = self._warm()
         wanted = querying.wanted(gallery, k, rank, styles, where)
         if crop is not None:
-            source, progress = self._source(photo), self.collection.progress
-            answer = querying.query_detail(gallery, source, wanted, as_box(crop), progress)
+            source, box, progress = self._source(photo), as_box(crop), self.collection.progress
+            details.prepare(gallery, progress)
+            with self._turns:
+                answer = querying.query_detail(gallery, source, wanted, box, progress)
         else:
             given = photo if isinstance(photo, bytes) else self._position(gallery, photo)
-            answer = querying.query_one(gallery, given, wanted)
+            with self._turns:
+                answer = querying.query_one(gallery, given, wanted)
         return cards.found(gallery, answer)
 
     def search_text(

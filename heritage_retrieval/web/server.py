@@ -16,9 +16,13 @@ class Server(uvicorn.Server):
     """Takes its port at once, so that `address` works as soon as it is known."""
 
     def __init__(self, app: ASGIApp, host: str, port: int) -> None:
-        # An access log would record the token.
         config = uvicorn.Config(
-            app, log_level="warning", access_log=False, ws="none", timeout_graceful_shutdown=3
+            app,
+            log_level="warning",
+            access_log=False,  # It would record the token.
+            ws="none",
+            timeout_graceful_shutdown=3,
+            timeout_keep_alive=600,  # Outlast clients, or one may send just as the line is closed.
         )
         super().__init__(config)
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
