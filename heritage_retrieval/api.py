@@ -15,9 +15,10 @@ from heritage_retrieval.collection.folder import Folder, delete
 from heritage_retrieval.collection.records import NO_STYLE, Learner, Method
 from heritage_retrieval.collection.styles import valid_name
 from heritage_retrieval.errors import InputError
+from heritage_retrieval.files import typed_path
 from heritage_retrieval.progress import Progress, silent
 from heritage_retrieval.results import Added, Change, Checked, Status
-from heritage_retrieval.sources.listing import Listing, Skipped
+from heritage_retrieval.sources.listing import Listing, Skipped, joined
 from heritage_retrieval.sources.nothing import nothing_usable
 from heritage_retrieval.sources.options import CatalogueOptions
 from heritage_retrieval.sources.read import photos_under, read_source
@@ -44,7 +45,7 @@ class Collection:
 
     def __init__(self, path: Location | None = None, *, progress: Progress = silent) -> None:
         chosen = path or os.environ.get("HERITAGE_COLLECTION") or "heritage-collection"
-        self.path = Path(chosen).expanduser().absolute()
+        self.path = typed_path(chosen)
         self.progress = progress
         self._folder = Folder(self.path)
         self._latest: Latest | None = None
@@ -60,9 +61,7 @@ class Collection:
     ) -> Added:
         """Add and learn folders with one subfolder per style, catalogues, or unlabelled photos."""
         parts = [read_source(path, catalogue, exclude=self.path) for path in _paths(sources)]
-        listing = Listing(
-            [i for p in parts for i in p.items], [s for p in parts for s in p.skipped]
-        )
+        listing = joined(parts)
         with self._adding(listing, method, encoder, settings) as (draft, learner):
             return adding.add(draft, listing, learner)
 

@@ -16,7 +16,7 @@ from heritage_retrieval.encoders.machine import cores
 from heritage_retrieval.encoders.words import is_exported, valid_words
 from heritage_retrieval.errors import InputError
 from heritage_retrieval.images.preview import preview_bytes
-from heritage_retrieval.indexing.side_index import read_preview
+from heritage_retrieval.indexing.embedding import read_preview
 from heritage_retrieval.learning.export.word_model import fetch_word_model
 from heritage_retrieval.names import printable
 from heritage_retrieval.reports import evaluate, plane, review

@@ -2,6 +2,7 @@
 
 from heritage_retrieval.changes.draft import Draft, as_change
 from heritage_retrieval.collection.folder import delete
+from heritage_retrieval.collection.originals import FOLDER
 from heritage_retrieval.collection.store import Store
 from heritage_retrieval.errors import InputError
 from heritage_retrieval.results import Change
@@ -33,6 +34,8 @@ def undo(draft: Draft, expected: int | None = None) -> Change:
         raise InputError("There is nothing to undo. `heritage history` lists the changes.")
     draft.revision = earlier._replace(id=draft.revision.id, last_style=draft.base.last_style)
     draft.store.stage_return(draft.revision.id, earlier.id)
+    if earlier.model:
+        draft.fill_vectors()
     return draft.publish("undo", f"Undid: {revisions[draft.base.origin].summary}")
 
 
@@ -42,7 +45,6 @@ def purge(draft: Draft) -> Change:
 
     from heritage_retrieval.collection.snapshot import Snapshot
     from heritage_retrieval.collection.vectors import write_vectors
-    from heritage_retrieval.indexing.uploads import FOLDER
 
     folder = draft.folder
     revision = draft.described("purge", "Purged removed photos, old models and earlier history")

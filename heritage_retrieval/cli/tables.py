@@ -108,7 +108,7 @@ def show_report(report: Report) -> None:
     rows = []
     for name, s in scores.per_style.items():
         measures = (s.precision, s.recall, s.f1, *s.recall_at_k.values(), s.map)
-        rows.append([name, s.support, *(percent(m and m.value) for m in measures)])
+        rows.append([name, s.support, *(_spelt(m)[0] for m in measures)])
     at_k = [f"Recall@{k}" for k in scores.recall_at_k]
     print_table(["Style", "Photos", "Precision", "Recall", "F1", *at_k, "mAP"], rows, "l" + "r" * 9)
     if any("-" in row[2:] for row in rows):
@@ -121,11 +121,10 @@ def show_report(report: Report) -> None:
     )
     print_table(["Overall", "", "95% interval"], [[n, *_spelt(e)] for n, e in overall], "lrl")
     if scores.queries:
-        accuracy = report.answered.accuracy
         say()
         say(
             f"`query` names a style for {percent(report.answered_share)} of these photos, and is "
-            f"right for {percent(accuracy and accuracy.value)} of those; the rest it calls unknown."
+            f"right for {_spelt(report.answered.accuracy)[0]} of those; the rest it calls unknown."
         )
     for count, remark in (
         (report.in_collection, "Left out because they are in the collection"),

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from heritage_retrieval.collection.originals import located
 from heritage_retrieval.collection.records import Entry, Learner, Revision, SeenFile
 from heritage_retrieval.collection.schema import FORMAT, OPEN, SCHEMA
 from heritage_retrieval.errors import CollectionError
@@ -92,12 +93,11 @@ class Store:
             at=at,
             listed=json.dumps([int(photo) for photo in (() if photos is None else photos)]),
         )
-        return {
-            photo: Entry(
-                photo, sha, path.decode(*_ANY_TEXT), style, json.loads(text), *map(bool, flags)
-            )
-            for photo, sha, path, style, text, *flags in rows
-        }
+        entries = {}
+        for photo, sha256, stored, style, text, *flags in rows:
+            path = located(self._path.parent, sha256, stored.decode(*_ANY_TEXT))
+            entries[photo] = Entry(photo, sha256, path, style, json.loads(text), *map(bool, flags))
+        return entries
 
     def metadata(self, at: int) -> dict[int, Mapping[str, str]]:
         """Return the metadata of the photos that have any."""

@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import TypeAlias
 
 # Official builds upload usage events and store a device identifier unless this is set before
 # the library starts. It lasts for this process only.
@@ -13,7 +14,7 @@ from heritage_retrieval.errors import ModelError
 
 onnxruntime.disable_telemetry_events()
 
-Session = onnxruntime.InferenceSession
+Session: TypeAlias = onnxruntime.InferenceSession
 
 
 def open_session(graph: Path, threads: int) -> Session:

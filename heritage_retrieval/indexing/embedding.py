@@ -1,9 +1,11 @@
 """Embed photos from outside a collection, and the previews inside one."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
+
+from PIL import Image
 
 from heritage_retrieval.arrays import Floats
 from heritage_retrieval.collection.folder import Folder
@@ -50,16 +52,20 @@ def embed_previews(
     for batch in batches(photos, "Indexing photos", progress):
         encoder.warm_up(alone=False)
         hashes = folder.store.hashes(batch)
-        previews = [folder.preview(hashes[photo]) for photo in batch]
-        results = in_parallel(lambda path: encoder.embed(read_photo(path, PREVIEW_SIDE)), previews)
-        vectors = {}
-        for photo, preview, result in zip(batch, previews, results, strict=True):
-            if isinstance(result, PhotoError):
-                raise CollectionError(
-                    f"The preview {preview} is damaged ({result}). Run `heritage check --repair`."
-                )
-            vectors[photo] = result
-        store_vectors(folder, encoder, vectors)
+        previews = [folder.preview(sha256) for sha256 in hashes.values()]
+        vectors = in_parallel(lambda path: encoder.embed(read_preview(path)), previews)
+        store_vectors(
+            folder, encoder, dict(zip(hashes, cast(Iterator[Floats], vectors), strict=True))
+        )
+
+
+def read_preview(preview: Path) -> Image.Image:
+    try:
+        return read_photo(preview, PREVIEW_SIDE)
+    except PhotoError as error:
+        raise CollectionError(
+            f"The preview {preview} is damaged ({error}). Run `heritage check --repair`."
+        ) from error
 
 
 def forget_lost_vectors(folder: Folder, encoder: Encoder) -> None:

@@ -7,7 +7,6 @@ neither needs the writer's lock.
 
 import os
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,9 +15,8 @@ from PIL import Image
 
 from heritage_retrieval.arrays import Ints
 from heritage_retrieval.collection.folder import Folder
-from heritage_retrieval.errors import CollectionError, PhotoError
-from heritage_retrieval.images.decode import read_photo
-from heritage_retrieval.images.prepare import PREVIEW_SIDE
+from heritage_retrieval.errors import CollectionError
+from heritage_retrieval.indexing.embedding import read_preview
 from heritage_retrieval.indexing.workers import batches, in_parallel
 from heritage_retrieval.progress import Progress
 
@@ -74,12 +72,3 @@ class SideIndex:
                 f"{self.path} could not be written ({error.strerror}), and this kind of search "
                 "keeps its index there. Make room or fix the permissions, then search again."
             ) from error
-
-
-def read_preview(preview: Path) -> Image.Image:
-    try:
-        return read_photo(preview, PREVIEW_SIDE)
-    except PhotoError as error:
-        raise CollectionError(
-            f"The preview {preview} is damaged ({error}). Run `heritage check --repair`."
-        ) from error

@@ -2,15 +2,14 @@
 
 import hashlib
 import re
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
+from heritage_retrieval.collection.originals import FOLDER, KEY_LENGTH
 from heritage_retrieval.errors import CollectionError, InputError, PhotoError
 from heritage_retrieval.files import UNFINISHED, replacing
 from heritage_retrieval.images import formats
 from heritage_retrieval.names import printable, tidy
 
-FOLDER = "originals"
-_KEY_LENGTH = 16
 _NAME_BYTES = 120
 _FORBIDDEN = re.compile(r'[\x00-\x1f<>:"/\\|?*]|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))', re.I)
 """What some system refuses in a file name. The collection may be copied to any of them."""
@@ -23,7 +22,7 @@ def require_photo(content: bytes) -> None:
 
 def keep(root: Path, name: str, content: bytes) -> str:
     """Store the bytes as they are, once, and return the key that `find` takes."""
-    key = hashlib.sha256(content).hexdigest()[:_KEY_LENGTH]
+    key = hashlib.sha256(content).hexdigest()[:KEY_LENGTH]
     if not _kept(root, key):
         try:
             with replacing(root / FOLDER / key / _file_name(name)) as file:
@@ -37,18 +36,10 @@ def keep(root: Path, name: str, content: bytes) -> str:
 
 
 def find(root: Path, key: str) -> Path:
-    found = re.fullmatch(f"[0-9a-f]{{{_KEY_LENGTH}}}", key) and _kept(root, key)
+    found = re.fullmatch(f"[0-9a-f]{{{KEY_LENGTH}}}", key) and _kept(root, key)
     if not found:
         raise InputError(f"There is no upload '{printable(key)}'. Upload the photo again.")
     return found
-
-
-def located(root: Path, sha256: str, path: str) -> str:
-    """Return where an original lies now, which for an upload is wherever its collection is."""
-    if FOLDER not in path:
-        return path
-    tail = PureWindowsPath(path).parts[-3:]  # Splits at the slashes of every system.
-    return str(root.joinpath(*tail)) if tail[:2] == (FOLDER, sha256[:_KEY_LENGTH]) else path
 
 
 def _kept(root: Path, key: str) -> Path | None:

@@ -36,7 +36,7 @@ def fit_and_save(snapshot: Snapshot) -> "Ridge":
     # The anchors are in the vector file already.
     anchors = ridge.examples.rows[: 0 if head.anchors is None else None]
     with replacing(snapshot.folder.head_file(snapshot.revision.head)) as file:
-        np.savez(file, **vars(head) | {"anchors": anchors})
+        np.savez(file, allow_pickle=False, **vars(head) | {"anchors": anchors})
     return ridge
 
 
@@ -54,7 +54,7 @@ def load_head(snapshot: Snapshot) -> Head:
                 spread=float(saved["spread"]),
                 familiar_from=float(saved["familiar_from"]),
             )
-    except (OSError, ValueError, EOFError, zipfile.BadZipFile) as error:
+    except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
         raise CollectionError(
             f"{path} is missing or damaged. Run `heritage check --repair`."
         ) from error

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from heritage_retrieval.arrays import Ints
+from heritage_retrieval.collection.styles import former_names
 from heritage_retrieval.errors import InputError, PhotoError
 from heritage_retrieval.indexing.embedding import embed_photos
 from heritage_retrieval.metrics.retrieval import rank_outcome
@@ -68,6 +69,8 @@ def evaluate_test_set(gallery: Gallery, test: Listing, rank: Rank, progress: Pro
 
     # A style that the collection lacks gets a row too; none of its photos can be named rightly.
     names, columns = list(gallery.names), {name_key(n): i for i, n in enumerate(gallery.names)}
+    for key, style in former_names(gallery.folder.store, gallery.revision.id).items():
+        columns[key] = list(gallery.styles).index(style)
     for item in scored.values():
         if columns.setdefault(name_key(item.style or ""), len(names)) == len(names):
             names.append(item.style or "")

@@ -9,10 +9,8 @@ import numpy as np
 
 from heritage_retrieval.arrays import Floats, Ints, Mask
 from heritage_retrieval.collection.folder import Folder
-from heritage_retrieval.collection.records import Entry
 from heritage_retrieval.collection.snapshot import Snapshot
 from heritage_retrieval.collection.styles import find_style
-from heritage_retrieval.indexing.uploads import located
 from heritage_retrieval.learning.head import USUAL_SPREAD, Head, near_copy_cosine
 from heritage_retrieval.learning.stored_heads import load_head
 from heritage_retrieval.search.answers import Answer, Guess, Match
@@ -56,12 +54,6 @@ class Gallery(Snapshot):
         """Read the model and the head now, instead of in every thread that first needs them."""
         self.encoder.warm_up(alone=True)
         _ = self.spread
-
-    def entries(self, positions: Ints) -> list[Entry]:
-        return [
-            entry._replace(path=located(self.folder.root, entry.sha256, entry.path))
-            for entry in super().entries(positions)
-        ]
 
     def similarities(self, vectors: Floats) -> Iterator[Floats]:
         return similarity_rows(vectors, self.table, self.photos)

@@ -9,8 +9,7 @@ import numpy as np
 
 from heritage_retrieval.arrays import Ints
 from heritage_retrieval.errors import InputError, PhotoError
-from heritage_retrieval.indexing.embedding import embed_photos, photo_hash
-from heritage_retrieval.indexing.side_index import read_preview
+from heritage_retrieval.indexing.embedding import embed_photos, photo_hash, read_preview
 from heritage_retrieval.progress import Progress
 from heritage_retrieval.search.answers import Answer
 from heritage_retrieval.search.gallery import Gallery

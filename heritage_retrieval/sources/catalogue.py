@@ -96,10 +96,13 @@ class _Catalogue:
         # An export puts `path` and `style` beside these names, so they must stay free.
         names = columns.distinct((given[i] for i in others), ["path", "style", *mapped])
         self._metadata = dict(zip(names, others, strict=True)) | mapped
+        self._omeka_flags = [n for n in names if not verbatim and fields.term(n) == "o:ispublic"]
 
     def records(self, row: Row) -> Iterator[Item | Skipped]:
         cells = row.cells
         metadata = {name: t for name, i in self._metadata.items() if (t := self._text(cells, i))}
+        # Omeka S writes false as an empty cell, and an item must not pass for public without it.
+        metadata |= {name: "0" for name in self._omeka_flags if name not in metadata}
         blank = tuple(name for name in self._metadata if name not in metadata)
         styles, identifiers = self._styles(cells)
         if identifiers:

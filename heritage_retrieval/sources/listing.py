@@ -1,6 +1,6 @@
 """What a folder or catalogue holds, before any photo is decoded."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 NO_METADATA: Mapping[str, str] = {}
@@ -30,3 +30,12 @@ class Listing(NamedTuple):
 
     items: list[Item]
     skipped: list[Skipped]
+
+
+def joined(parts: Sequence[Listing]) -> Listing:
+    """Join listings. A file that two of them list alike counts once."""
+    if len(parts) == 1:
+        return parts[0]
+    items = {(i.path, i.style, *i.metadata.items()): i for part in parts for i in part.items}
+    skipped = dict.fromkeys(file for part in parts for file in part.skipped)
+    return Listing(list(items.values()), list(skipped))

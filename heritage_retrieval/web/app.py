@@ -60,8 +60,10 @@ def create_app(
         docs_url=None,  # FastAPI's documentation pages load from a CDN.
         redoc_url=None,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
-        exception_handlers={HeritageError: failed, 500: failed, RequestValidationError: invalid},
     )
+    app.exception_handler(HeritageError)(failed)
+    app.exception_handler(500)(failed)
+    app.exception_handler(RequestValidationError)(invalid)
     jobs = Jobs(describe)
     app.include_router(searching_routes(viewer, jobs, max_upload_mb))
     if not read_only:

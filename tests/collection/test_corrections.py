@@ -45,13 +45,14 @@ def test_photos_are_found_by_path_folder_copy_or_hash(collection, photos, tmp_pa
     assert collection.status().photos == 9
 
 
-def test_a_folder_keeps_meaning_its_renamed_style(collection, photos):
+def test_a_folder_keeps_meaning_its_renamed_style(collection, photos, probes):
     collection.rename("Blue", "Azure")
     collection.purge()
     save_photo(photos / "Blue/new.png", "Blue", 40)
     result = collection.add(photos)
     assert (result.unchanged, result.skipped, result.notes) == (18, [], ["New styles: Red."])
     assert collection.status().styles["Azure"] == 7
+    assert collection.report(probes).scores.per_style["Azure"].support == 2
     with pytest.raises(HeritageError, match="relabel"):
         collection.rename("Azure", "green")
 

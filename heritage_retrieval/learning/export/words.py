@@ -65,11 +65,11 @@ def _write_text_side(weights: Path, tokenizer_file: Path, folder: Path) -> None:
     loaded = SiglipModel.from_pretrained(weights, dtype=torch.float32, attn_implementation="eager")
     model = loaded.text_model.eval().requires_grad_(False)
     table = model.embeddings.token_embedding.weight
-    length = loaded.config.text_config.max_position_embeddings
+    length = model.config.max_position_embeddings
     np.save(folder / words.TOKENS, table.half().numpy())
     tokenizer = Tokenizer.from_file(str(tokenizer_file))
     tokenizer.no_truncation()
-    padding = (tokenizer.padding or {}).get("pad_id", loaded.config.text_config.pad_token_id)
+    padding = (tokenizer.padding or {}).get("pad_id", model.config.pad_token_id)
     tokenizer.enable_padding(length=length, pad_id=padding)
     tokenizer.save(str(folder / words.TOKENIZER), pretty=False)
     with warnings.catch_warnings():
