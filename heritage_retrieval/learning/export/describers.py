@@ -94,10 +94,10 @@ def pretrained_describer(folder: Path, backbone: Backbone) -> Describer:
 
 class _Trained(nn.Module):
     def __init__(self, network: Path) -> None:
-        from heritage_retrieval.learning.training.network import load_network
+        from heritage_retrieval.learning.training.adlfig import load_embedder
 
         super().__init__()
-        self.network = load_network(network)
+        self.network = load_embedder(network)
 
     def forward(self, photo: Tensor) -> tuple[Tensor, Tensor]:
         maps = self.network.blocks(photo)

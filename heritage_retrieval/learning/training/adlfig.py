@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from torch import nn
 
 from heritage_retrieval.errors import InputError, ModelError
 from heritage_retrieval.learning.recipe import Recipe
 from heritage_retrieval.learning.training.increment import for_this_machine, learn
 from heritage_retrieval.learning.training.inputs import content_hash, fingerprint, prepare_inputs
-from heritage_retrieval.learning.training.network import load_network, new_network, save_network
+from heritage_retrieval.learning.training.network import Network, load_network, new_network, save_network
 from heritage_retrieval.learning.training.samples import Samples
 from heritage_retrieval.progress import Progress
 
@@ -56,6 +55,6 @@ def train_step(
     shutil.rmtree(resume, ignore_errors=True)
 
 
-def load_embedder(path: Path) -> nn.Module:
+def load_embedder(path: Path) -> Network:
     """Return a module from ImageNet-normalised photos (N, 3, H, W) to unit embeddings (N, d)."""
     return load_network(path).requires_grad_(False)
