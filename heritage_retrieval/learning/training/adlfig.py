@@ -10,7 +10,12 @@ from heritage_retrieval.errors import InputError, ModelError
 from heritage_retrieval.learning.recipe import Recipe
 from heritage_retrieval.learning.training.increment import for_this_machine, learn
 from heritage_retrieval.learning.training.inputs import content_hash, fingerprint, prepare_inputs
-from heritage_retrieval.learning.training.network import Network, load_network, new_network, save_network
+from heritage_retrieval.learning.training.network import (
+    Network,
+    load_network,
+    new_network,
+    save_network,
+)
 from heritage_retrieval.learning.training.samples import Samples
 from heritage_retrieval.progress import Progress
 
