@@ -149,10 +149,14 @@ def main() -> None:
     models, results = {}, {}
     # Ours goes first, so that it is the one to pay for cold caches.
     for name, train in {"ours": train_ours, "stock": train_stock}.items():
-        started = time.perf_counter()
+        started, cpu_started = time.perf_counter(), time.process_time()
         models[name] = train(folder, recipe)
         seconds = time.perf_counter() - started
-        results[name] = {"seconds": seconds, "photos_per_second": seen / seconds}
+        results[name] = {
+            "seconds": seconds,
+            "cpu_seconds": time.process_time() - cpu_started,
+            "photos_per_second": seen / seconds,
+        }
     for name, model in models.items():
         results[name] |= score(model, arguments.data, recipe)
     speedup = results["stock"]["seconds"] / results["ours"]["seconds"]
