@@ -96,7 +96,8 @@ def test_page_shows_scores_intervals_and_cautions(page):
     assert list(first.stripped_strings)[:6] == [
         *("เจดีย์", "3", "100.0", "20.7\N{EN DASH}100.0", "33.3", "6.1\N{EN DASH}79.2")
     ]
-    cautions = [item.text for item in page.select("header li")]
+    answered, *cautions = [item.text for item in page.select("header li")]
+    assert "names a style for 100.0%" in answered
     assert [text.rpartition(": ")[2] for text in cautions] == ["4 photos.", "1 photo.", "1 photo."]
     assert len(page.select(".legend li")) == 1 + 4
 
