@@ -1,5 +1,6 @@
 """`heritage experiment`: run studies. Nothing heavy loads until a command needs it."""
 
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
@@ -7,7 +8,7 @@ import typer
 
 from heritage_retrieval.cli import console
 from heritage_retrieval.cli.options import AsJson
-from heritage_retrieval.errors import ModelError
+from heritage_retrieval.errors import InputError, ModelError
 
 app = typer.Typer(help="Compare learning methods on your own photos.", no_args_is_help=True)
 
@@ -47,6 +48,8 @@ def run(
     # Mistakes in the config show before torch and Avalanche take their time to load.
     study = load_study(config, overrides or ())
     names = study.chosen(only or ())
+    if find_spec("avalanche") is None:
+        raise InputError("Studies need avalanche-lib. Install the package's `experiments` extra.")
 
     from heritage_retrieval.experiments.runner import run_study
 

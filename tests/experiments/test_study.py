@@ -1,4 +1,5 @@
 import json
+import sys
 
 import pytest
 from hypothesis import given
@@ -28,6 +29,12 @@ def test_shipped_studies_are_listed_and_found_by_any_spelling(tmp_path, monkeypa
 def test_the_adlfig_run_is_the_learner_of_register(config):
     run = load_study(config).runs["adlfig"]
     assert run.only(Recipe) == load_recipe(["epochs=3", "gpu.epochs=15"]).model_dump()
+
+
+def test_a_missing_extra_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "avalanche", None)
+    result = CliRunner().invoke(app, ["run", "compare", "--data", "photos"])
+    assert isinstance(result.exception, InputError) and "`experiments`" in str(result.exception)
 
 
 def test_all_methods_share_backbone_and_budget():
