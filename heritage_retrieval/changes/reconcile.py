@@ -9,6 +9,7 @@ from heritage_retrieval.names import name_key
 from heritage_retrieval.results import Added
 from heritage_retrieval.sources.conflicts import agreeing_on_style
 from heritage_retrieval.sources.listing import Item, Skipped
+from heritage_retrieval.sources.privacy import denials
 
 
 def recognise(draft: Draft, items: Sequence[Item]) -> tuple[list[Item], dict[str, int]]:
@@ -54,7 +55,9 @@ def reconcile(draft: Draft, copies: Mapping[int, list[Item]], result: Added) -> 
             new = new._replace(style=draft.style_for(lead.style))
         if new.path not in {item.path for item in listed} and not new.available():
             new = new._replace(path=lead.path)
-        new = new._replace(metadata=_merged(new.metadata, items))
+        # Even a row that is skipped can make its photo private.
+        private = {name: cell for item in listed for name, cell in denials(item.metadata).items()}
+        new = new._replace(metadata={**_merged(new.metadata, items), **private})
         added = old is None or old.style != new.style
         result.added += added
         result.unchanged += len(items) - added

@@ -8,49 +8,38 @@ import numpy as np
 
 from heritage_retrieval.arrays import Ints, Mask
 from heritage_retrieval.collection.records import Entry
-from heritage_retrieval.names import name_key
+from heritage_retrieval.images.formats import PHOTO_EXTENSIONS, extension_of
 from heritage_retrieval.search.gallery import Gallery
-from heritage_retrieval.sources.fields import term, terms, without_coordinates
+from heritage_retrieval.sources.fields import without_coordinates
+from heritage_retrieval.sources.privacy import denials, is_consent, kind_of
 
-_PUBLIC = terms("public, is public, o:is_public, published, visibility, เผยแพร่")
-_PRIVATE = terms("private, is private, restricted, confidential")
-_YES = {"1", "1.0", "true", "yes", "y", "x", "public", "published", "ใช่"}
-_NO = {"0", "0.0", "false", "no", "n", "public", "ไม่", "ไม่ใช่"}
 _LOCAL_PATH = re.compile(
-    r"""(?:^|[\s|("'=])(?:[a-z]:[\\/]|\\\\\w|file:/|smb:/|~/|/[^\s/]+/)"""
-    r"|^(?!https?:)[^:]*[\\/][^\\/]*\.(?:jpe?g|tiff?|png|heic|jp2|dng)$",
-    re.IGNORECASE,
+    r"""(?:^|[\s|("'=])(?:[a-z]:[\\/]|\\\\\w|file:/|smb:/|~/|/[^\s/]+/)""", re.IGNORECASE
 )
 
 
 def public_items(catalogue: Sequence[Mapping[str, str]]) -> Mask:
-    """Tell which photos may be shown. A mark that is not understood hides its photo.
+    """Tell which photos may be shown.
 
-    Omeka S writes false as an empty cell. So once any photo is marked as public, a catalogued
-    photo without a mark is not.
+    Once any photo is marked as public, a catalogued photo without a mark is not.
     """
-    marks = [_cells(metadata, _PUBLIC) for metadata in catalogue]
-    ticked = any(found & _YES for found in marks)
-    return np.array(
-        [
-            (found <= _YES if found else not (ticked and metadata))
-            and _cells(metadata, _PRIVATE) <= _NO
-            for found, metadata in zip(marks, catalogue, strict=True)
-        ],
-        bool,
-    )
-
-
-def _cells(metadata: Mapping[str, str], names: tuple[str, ...]) -> set[str]:
-    return {name_key(cell) for header, cell in metadata.items() if term(header) in names}
+    ticked = np.array([any(is_consent(*cell) for cell in m.items()) for m in catalogue], bool)
+    unmarked = np.array([bool(metadata) for metadata in catalogue], bool) & ~ticked & ticked.any()
+    return ~unmarked & np.array([not denials(metadata) for metadata in catalogue], bool)
 
 
 def public_metadata(metadata: Mapping[str, str]) -> dict[str, str]:
     return {
         header: cell
         for header, cell in without_coordinates(metadata).items()
-        if term(header) not in _PUBLIC + _PRIVATE and not _LOCAL_PATH.search(cell)
+        if kind_of(header) not in ("public", "private") and not _names_a_file(cell)
     }
+
+
+def _names_a_file(cell: str) -> bool:
+    words = (word for word in re.split(r"[\s|;,()]+", cell.lower()) if not word.startswith("http"))
+    named = any("." in word and extension_of(word) in PHOTO_EXTENSIONS for word in words)
+    return named or bool(_LOCAL_PATH.search(cell))
 
 
 class PublicGallery(Gallery):

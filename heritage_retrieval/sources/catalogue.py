@@ -10,6 +10,7 @@ from heritage_retrieval.sources import columns, fields
 from heritage_retrieval.sources.folders import camera_files, examine, raw_twin
 from heritage_retrieval.sources.listing import Item, Listing, Skipped
 from heritage_retrieval.sources.options import CatalogueOptions
+from heritage_retrieval.sources.privacy import denials, is_consent
 from heritage_retrieval.sources.references import References
 from heritage_retrieval.sources.tables import Row, read_sheets
 from heritage_retrieval.sources.tropy import one_photo_a_row
@@ -36,14 +37,19 @@ def read_catalogue(path: Path, options: CatalogueOptions, exclude: Path | None) 
 
     listing = Listing([], [])
     twins = camera_files([record for _, record in found if isinstance(record, Item)])
-    first_rows: dict[tuple[str, str], int] = {}
+    first_rows: dict[tuple[str, str], tuple[int, int]] = {}
     for number, record in found:
         if isinstance(record, Skipped):
             reason: str | None = record.reason
         elif (key := (record.path, name_key(record.style or ""))) in first_rows:
-            reason = f"already listed in row {first_rows[key]}, whose details are used"
+            first, at = first_rows[key]
+            reason = f"already listed in row {first}, whose details are used"
+            kept = listing.items[at]  # Either row can make it private.
+            listing.items[at] = kept._replace(
+                metadata={**kept.metadata, **denials(record.metadata)}
+            )
         elif not (reason := raw_twin(record, twins)):
-            first_rows[key] = number
+            first_rows[key] = number, len(listing.items)
             listing.items.append(record)
             continue
         listing.skipped.append(Skipped(record.path or str(path), f"row {number}: {reason}"))
@@ -96,13 +102,21 @@ class _Catalogue:
         # An export puts `path` and `style` beside these names, so they must stay free.
         names = columns.distinct((given[i] for i in others), ["path", "style", *mapped])
         self._metadata = dict(zip(names, others, strict=True)) | mapped
-        self._omeka_flags = [n for n in names if not verbatim and fields.term(n) == "o:ispublic"]
+        self._tick_boxes = [
+            name
+            for name, i in self._metadata.items()
+            if not verbatim
+            and (
+                fields.term(name) == "o:ispublic"
+                or any(is_consent(name, c) for c in set(table.column(i)))
+            )
+        ]
 
     def records(self, row: Row) -> Iterator[Item | Skipped]:
         cells = row.cells
         metadata = {name: t for name, i in self._metadata.items() if (t := self._text(cells, i))}
-        # Omeka S writes false as an empty cell, and an item must not pass for public without it.
-        metadata |= {name: "0" for name in self._omeka_flags if name not in metadata}
+        # In a column of ticks, as in Omeka S's, an empty cell means that the photo is not public.
+        metadata |= {name: "0" for name in self._tick_boxes if name not in metadata}
         blank = tuple(name for name in self._metadata if name not in metadata)
         styles, identifiers = self._styles(cells)
         if identifiers:

@@ -47,7 +47,9 @@ _COORDINATE_TEXT = re.compile(
     r"(?<![\d.,])\d{1,3}(?:\.\d{2,}|,\d{4,})\s?°?\s?[NS]?(?:[,;/|\s]|%2C){1,4}"
     r"[EW]?\s?-?\d{1,3}(?:\.\d{2,}|,\d{4,})"
     r"|\d\s?[°º]\s?\d{1,2}(?:\.\d+)?\s?['\u2032\u2019]"
-    r"|\b(?:m?lat|latitude|north)\"?\s?[=:]\s?-?\d{1,2}\.\d",
+    r"|\b(?:m?lat|latitude|north)[\".]?\s?[=:]?\s?-?\d{1,2}\.\d"
+    r"|(?<![\w./-])-?\d{1,3}\.\d{4,}(?![\d./-])"  # one number, finer than any measurement
+    r"|\b\d{1,2} \d{1,2} \d{1,2}(?:\.\d+)? ?[NS]\b|\b\d{1,2} ?[C-X] \d{6} \d{7}\b",
     re.IGNORECASE,
 )
 

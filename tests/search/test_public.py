@@ -6,7 +6,9 @@ from heritage_retrieval.indexing import uploads
 from heritage_retrieval.search.public import public_items, public_metadata
 
 
-@pytest.mark.parametrize("column", ["o:is_public", "public", "Is public", "Visibility"])
+@pytest.mark.parametrize(
+    "column", ["o:is_public", "public", "Is public", "Visibility", "Public? (Y/N)"]
+)
 def test_only_a_clear_yes_is_public(column):
     marks = [{column: cell} for cell in ("1", "TRUE", "Yes", "0", "false", "private", "ask first")]
     blank, uncatalogued = {"title": "Blank"}, {}
@@ -18,8 +20,25 @@ def test_a_catalogue_may_mark_only_its_private_items():
     assert public_items(rows).tolist() == [False, False, True, True]
 
 
+def test_an_access_column_hides_only_what_it_closes():
+    cells = ("Restricted", "not public", "unrestricted", "open")
+    assert public_items([{"dcterms:accessRights": c} for c in cells]).tolist() == [0, 0, 1, 1]
+
+
+def test_a_blank_or_a_skipped_row_keeps_a_photo_private(collection, photos):
+    collection.relabel(photos / "Blue/3.png", to="Green")
+    marks = [(0, "x"), (1, ""), (2, "yes"), (2, "no"), (3, "no")]
+    rows = [f"Blue/{number}.png,Blue,{mark}" for number, mark in marks]
+    (photos / "list.csv").write_text("\n".join(["path,style,public", *rows]))
+    collection.add(photos / "list.csv")
+    collection.remove(photos / "Blue/0.png")
+    found = collection.query([photos / f"Blue/{number}.png" for number in (1, 2, 3, 4)], 1)
+    assert public_items([answer.matches[0].metadata for answer in found]).tolist() == [0, 0, 0, 1]
+
+
 def test_paths_go_and_addresses_stay():
     paths = [r"C:\a\b", r"\\nas\scans", "/home/a/b", "see ~/scans", "file:///a", "box 1/a.TIF"]
+    paths += ["DSC_0042.jpg", r"Scans\2019\a.CR2", "master:/home/anna/a.tif"]
     others = ["https://museum.example/a/b.jpg", "12/03/1921", "Lanna / Sukhothai", "1921/22/3"]
     kept = public_metadata({f"note {n}": cell for n, cell in enumerate(paths + others)})
     assert list(kept.values()) == others

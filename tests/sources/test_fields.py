@@ -96,6 +96,11 @@ def test_coordinate_columns_are_dropped(header):
         "18,7869; 98,9865",
         "18°47'13\"N 98°59'11\"E",
         "18.78° N, 98.98° E",
+        "18.788301",
+        "Lat. 18.788, Long. 98.985",
+        "18.7883 N and 98.9853 E",
+        "18 47 17.9 N 98 59 7.1 E",
+        "47Q 498450 2077300",
         "POINT(98.9865 18.7869)",
         "https://maps.example/?mlat=18.78&mlon=98.98",
     ],
@@ -106,6 +111,7 @@ def test_positions_are_dropped_from_any_column(position):
 
 def test_other_columns_stay():
     metadata = {"relation": "12.5 x 30.25 m", "long description": "c. 1250, 1300", "plate": "3"}
+    metadata |= {"source": "doi:10.5281/zenodo.1", "inventory": "1987.12345"}
     assert without_coordinates(metadata) == metadata
 
 

@@ -38,8 +38,16 @@ export async function register(_, signal) {
     name.value = "";
     choose([]);
     load(outcome, "Uploading", async (show) => {
-      const { uploads, refused } = await upload(given, show);
-      return watch(await post(path, { style, uploads }), show, refused);
+      try {
+        const { uploads, refused } = await upload(given, show);
+        return await watch(await post(path, { style, uploads }), show, refused);
+      } catch (error) {
+        if (!files.length) {
+          name.value = style;
+          choose(given);
+        }
+        throw error;
+      }
     });
     outcome.scrollIntoView({ block: "nearest" });
   }
