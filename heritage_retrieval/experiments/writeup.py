@@ -32,7 +32,7 @@ def write_up(records: list[Record], out: Path) -> None:
     latex = [f"% {tables.NOTE}\n", *(tables.latex(*pair) for pair in every)]
     pages.write_text(out / "results.tex", "\n".join(latex))
     loaders = [jinja2.PackageLoader(f"heritage_retrieval.{p}") for p in ("experiments", "reports")]
-    page = pages._TEMPLATES.overlay(loader=jinja2.ChoiceLoader(loaders)).get_template("study.html")
+    page = pages.TEMPLATES.overlay(loader=jinja2.ChoiceLoader(loaders)).get_template("study.html")
     sections = {name: _section(methods) for name, methods in datasets.items()}
     pages.write_text(out / "results.html", page.render(sections=sections, note=tables.NOTE))
 

@@ -17,7 +17,7 @@ THUMBNAIL_SIDE = 360
 
 def render(template: str, /, **context: Any) -> Markup:
     """Fill a file from `templates/`. A whole page extends `base.html`."""
-    return Markup(_TEMPLATES.get_template(template).render(context))
+    return Markup(TEMPLATES.get_template(template).render(context))
 
 
 def write_text(path: Path, text: str) -> Path:
@@ -67,7 +67,7 @@ def _shown(value: object) -> object:
     return printable(value) if type(value) is str else value
 
 
-_TEMPLATES = jinja2.Environment(
+TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("heritage_retrieval.reports"),
     autoescape=True,
     undefined=jinja2.StrictUndefined,
@@ -75,6 +75,6 @@ _TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.filters.update(
+TEMPLATES.filters.update(
     percent=percent, thumbnail=_thumbnail, file_name=_file_name, thousands="{:,}".format
 )
