@@ -1,5 +1,6 @@
 """What a name given to `--encoder` stands for."""
 
+import re
 from typing import NamedTuple
 
 from heritage_retrieval.errors import InputError
@@ -7,6 +8,8 @@ from heritage_retrieval.files import typed_path
 from heritage_retrieval.names import printable, suggestion
 
 DEFAULT = "default"
+_SIZED = re.compile(r"(.+)@([0-9]{1,9})")
+_SIDES = range(56, 519)
 
 
 class Backbone(NamedTuple):
@@ -27,12 +30,18 @@ PRESETS = {
 
 
 def resolve(name: str) -> Backbone:
-    """Return the backbone for a preset, a folder or a Hugging Face id, in that order."""
+    """Return the backbone for a preset, a folder, NAME@SIDE or a Hugging Face id, in that order."""
     if name in PRESETS:
         return PRESETS[name]
     folder = typed_path(name)
     if name and folder.is_dir():
         return Backbone(str(folder.resolve()))
+    if sized := _SIZED.fullmatch(name):
+        if int(sized[2]) not in _SIDES:
+            raise InputError(
+                f"The side in '{printable(name)}' must be {_SIDES[0]} to {_SIDES[-1]} pixels."
+            )
+        return resolve(sized[1])._replace(side=int(sized[2]), merge=False)
     if name.count("/") == 1 and name[0] not in "./~":
         return Backbone(name)
     raise InputError(
@@ -43,4 +52,7 @@ def resolve(name: str) -> Backbone:
 
 def stored_name(name: str) -> str:
     """Return a name that means the same from any working directory."""
-    return name if name in PRESETS else resolve(name).source
+    if name in PRESETS:
+        return name
+    backbone = resolve(name)
+    return backbone.source if backbone.merge else f"{backbone.source}@{backbone.side}"

@@ -80,6 +80,8 @@ def pretrained_describer(folder: Path, backbone: Backbone) -> Describer:
         stored = load_file(folder / "model.safetensors")
         weights = {name.removeprefix("dinov2."): value.float() for name, value in stored.items()}
         return Describer(Dinov2(weights, backbone.side, backbone.merge), backbone.side, pooled=True)
+    if not backbone.merge:
+        raise ValueError("only DINOv2 can be given a side with @")
     settings = config.get("pretrained_cfg") or _read(folder / "preprocessor_config.json")
     size = settings.get("input_size") or settings.get("crop_size") or settings.get("size") or 224
     sizes = size.values() if isinstance(size, dict) else size if isinstance(size, list) else [size]
