@@ -1,6 +1,7 @@
 """Turn the rows of a catalogue into a listing."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -132,7 +133,8 @@ class _Catalogue:
 
     def _text(self, cells: list[str], column: int) -> str:
         """Return a cell with its values, if it has several, set apart by `fields.SEPARATOR`."""
-        text = cells[column].strip().replace("\r\n", "\n").replace("\xa0", " ")
+        text = unicodedata.normalize("NFC", cells[column]).strip()
+        text = text.replace("\r\n", "\n").replace("\xa0", " ")
         parts = self._separators[column].split(text)
         if self._verbatim or len(parts) == 1 or (len(parts) == text.count(fields.SEPARATOR) + 1):
             return text

@@ -1,6 +1,7 @@
 import csv
 import datetime
 import io
+import unicodedata
 from pathlib import Path
 
 import openpyxl
@@ -80,6 +81,7 @@ SAVED_AS = {
     "other order": [row[::-1] for row in ROWS],
     "padded cells": [[f"{cell} " for cell in row] for row in ROWS],
     "backslashes": text_of(ROWS).replace("/", "\\"),
+    "decomposed accents": unicodedata.normalize("NFD", text_of(ROWS)),
     "xlsx": workbook([["Survey"], [], *ROWS]),
 }
 
