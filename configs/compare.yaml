@@ -1,4 +1,5 @@
 extends: adlfig
+kind: compare
 description: ADLFIG beside DGPCRL, ASEN, continual-learning baselines and the default learner
 
 # The protocol, shared by all runs

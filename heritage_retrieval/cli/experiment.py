@@ -1,6 +1,6 @@
 """`heritage experiment`: run studies. Nothing heavy loads until a command needs it."""
 
-from importlib.util import find_spec
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +8,7 @@ import typer
 
 from heritage_retrieval.cli import console
 from heritage_retrieval.cli.options import AsJson
-from heritage_retrieval.errors import InputError, ModelError
+from heritage_retrieval.errors import ModelError
 
 app = typer.Typer(help="Compare learning methods on your own photos.", no_args_is_help=True)
 
@@ -48,8 +48,6 @@ def run(
     # Mistakes in the config show before torch and Avalanche take their time to load.
     study = load_study(config, overrides or ())
     names = study.chosen(only or ())
-    if find_spec("avalanche") is None:
-        raise InputError("Studies need avalanche-lib. Install the package's `experiments` extra.")
 
     from heritage_retrieval.experiments.runner import run_study
 
@@ -60,22 +58,24 @@ def run(
         console.warn_skipped(file)
     for name in results.outdated:
         console.warn(f"Left out {name}: it was run with other data or settings.")
-    console.present({"runs": results.runs}, _show_results, as_json)
+    console.present({"runs": results.runs}, partial(_show_results, study.protocol.kind), as_json)
     console.warn(f"Tables and plots: {out / 'results.html'}")
     if results.failures:
         failed = (f"The run '{name}' failed. {why}" for name, why in results.failures.items())
         raise ModelError("\n".join(failed))
 
 
-def _show_results(document: dict) -> None:
+def _show_results(kind: str, document: dict) -> None:
     from heritage_retrieval.experiments import tables
+    from heritage_retrieval.experiments.kinds import part_of
 
-    for dataset, methods in tables.by_dataset(document["runs"]).items():
-        _, header, rows = tables.summary_table(methods)
+    look = part_of(kind, "presentation").PRESENTATION
+    for dataset, methods in tables.by_dataset(document["runs"], look).items():
+        _, header, rows = tables.summary_table(methods, look)
         console.say(dataset)
         console.print_table(header, rows, "l" + "r" * (len(header) - 1))
         console.say()
-    console.say(tables.NOTE)
+    console.say(look.legend)
 
 
 @app.command("list")

@@ -54,6 +54,14 @@ class Dataset:
         labels, split = self.labels.tolist(), self.is_query.tolist()
         return fingerprint(self.photos_hash, self.attributes, labels, split)
 
+    def describe(self) -> dict[str, object]:
+        return {
+            "hash": self.hash,
+            "gallery": int((~self.is_query).sum()),
+            "queries": int(self.is_query.sum()),
+            "skipped": len(self.skipped),
+        }
+
 
 def load_dataset(source: Path, protocol: Protocol, progress: Progress) -> Dataset:
     source = Path(existing(source))

@@ -3,7 +3,7 @@
 import platform
 import subprocess
 from contextlib import suppress
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
@@ -19,13 +19,17 @@ _PACKAGES = (
     "pytorch-lightning",
     "pytorch-metric-learning",
     "avalanche-lib",
+    "scikit-learn",
     "numpy",
     "pillow",
 )
 
 
 def versions() -> dict[str, str]:
-    found = {"python": platform.python_version(), **{name: version(name) for name in _PACKAGES}}
+    found = {"python": platform.python_version()}
+    for name in _PACKAGES:
+        with suppress(PackageNotFoundError):
+            found[name] = version(name)
     checkout = Path(__file__).parents[2]
     if (checkout / ".git").exists():
         with suppress(OSError, subprocess.CalledProcessError):
@@ -34,13 +38,15 @@ def versions() -> dict[str, str]:
     return found
 
 
-def hardware(schedule: Schedule) -> dict[str, Any]:
-    device = device_of(schedule).type
+def hardware(run: object) -> dict[str, Any]:
+    device, precision = "cpu", "32-true"
+    if isinstance(run, Schedule):
+        device, precision = device_of(run).type, precision_of(run)
     return {
         "system": f"{platform.system()} {platform.machine()}",
         "processor": torch.cpu.get_capabilities().get("cpu_name"),
         "instructions": torch.backends.cpu.get_cpu_capability(),
         "threads": torch.get_num_threads(),
         "device": torch.cuda.get_device_name() if device == "cuda" else device,
-        "precision": precision_of(schedule),
+        "precision": precision,
     }

@@ -1,24 +1,21 @@
 """Run what a study still lacks, and write up all that is finished."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from heritage_retrieval.errors import InputError, ModelError
-from heritage_retrieval.experiments.continual import class_counts, forgetting, scenario
+from heritage_retrieval.experiments.bench import Bench
 from heritage_retrieval.experiments.dataset import load_dataset
-from heritage_retrieval.experiments.learners import LEARNERS
+from heritage_retrieval.experiments.kinds import part_of
 from heritage_retrieval.experiments.provenance import hardware, versions
-from heritage_retrieval.experiments.scoring import Json, final_scores
-from heritage_retrieval.experiments.study import Run, Study
-from heritage_retrieval.experiments.workshop import Workshop, read_json, write_json
+from heritage_retrieval.experiments.records import Json, read_json, write_json
+from heritage_retrieval.experiments.study import Study
 from heritage_retrieval.experiments.writeup import write_up
-from heritage_retrieval.learning.training.increment import for_this_machine
+from heritage_retrieval.learning.config import Settings
 from heritage_retrieval.learning.training.inputs import fingerprint
 from heritage_retrieval.progress import Progress, silent
 from heritage_retrieval.sources.listing import Skipped
-
-_MEASURES = ("accuracy", "map")
 
 
 @dataclass(frozen=True)
@@ -37,14 +34,13 @@ def run_study(
 ) -> Results:
     """Do each chosen run for each seed, unless `out` holds it already."""
     names = study.chosen(only)
-    runs = {name: for_this_machine(run) for name, run in study.runs.items()}
+    kind, bench_type = study.protocol.kind, part_of(study.protocol.kind, "bench").Bench
     if data.expanduser().resolve() in (out.resolve(), *out.resolve().parents):
         raise InputError(f"{out} lies inside the data. Choose another folder with --out.")
     dataset = load_dataset(data, study.protocol, progress)
-    counts = class_counts(len(dataset.styles), study.protocol)
-    steps, single_step = scenario(dataset, counts), scenario(dataset, [sum(counts)])
-    workshop = Workshop(dataset, steps, single_step, out / "cache", progress)
-    conditions = fingerprint(dataset.hash, counts)
+    bench: Bench = bench_type(dataset, study.protocol, out / "cache")
+    runs = {name: bench.adapted(run) for name, run in study.runs.items()}
+    conditions = fingerprint(dataset.hash, bench.conditions())
 
     def is_current(record: Json) -> bool:
         run = runs.get(record["name"])
@@ -59,53 +55,47 @@ def run_study(
         if name in failures or ((record := read_json(path)) and is_current(record)):
             continue
         label = f"{number}/{len(jobs)} {name}, seed {seed}"
-        labelled = replace(workshop, progress=_prefixed(progress, label))
+        run = _seeded(runs[name], seed)
         checkpoint = Path("checkpoints", place).with_suffix(".safetensors")
         try:
-            measured = _measure(labelled, _seeded(runs[name], seed), out / checkpoint)
+            measured = bench.measure(run, out / checkpoint, _prefixed(progress, label))
         except ModelError as error:
             failures[name] = str(error)
             continue
         about = {"name": name, "dataset": dataset.name, "seed": seed, "conditions": conditions}
-        saved = {"protocol": study.protocol.model_dump(), "checkpoint": checkpoint.as_posix()}
-        write_json(path, about | measured | saved)
+        origin = {
+            "data": dataset.describe() | measured.pop("data", {}),
+            "config": run.model_dump(),
+            "protocol": study.protocol.model_dump(),
+            "versions": versions(),
+            "hardware": hardware(run),
+            "checkpoint": checkpoint.as_posix() if (out / checkpoint).exists() else None,
+        }
+        write_json(path, about | measured | origin)
 
     order = {name: index for index, name in enumerate(runs)}
     finished = [record for path in out.glob("runs/*/*/seed-*.json") if (record := read_json(path))]
     finished.sort(
         key=lambda r: (r["dataset"], order.get(r["name"], len(runs)), r["name"], r["seed"])
     )
-    kept = [r for r in finished if r["dataset"] != dataset.name or is_current(r)]
-    outdated = [f"{r['name']}, seed {r['seed']}" for r in finished if r not in kept]
-    write_up(kept, out)
+    kept, outdated = [], []
+    for record in finished:
+        alike = record["protocol"].get("kind") == kind
+        if alike and (record["dataset"] != dataset.name or is_current(record)):
+            kept.extend(_with_variants(record))
+        else:
+            outdated.append(f"{record['name']}, seed {record['seed']}")
+    write_up(kept, part_of(kind, "presentation").PRESENTATION, out)
     return Results(kept, dataset.skipped, outdated, failures)
 
 
-def _measure(workshop: Workshop, run: Run, checkpoint: Path) -> Json:
-    learned = LEARNERS[run.learner](workshop, run, checkpoint)
-    dataset, history = workshop.dataset, [step["by_step"] for step in learned.steps]
-    falls = {key: [[scores[key] for scores in row] for row in history] for key in _MEASURES}
-    return {
-        "seconds": sum(step["seconds"] for step in learned.steps),
-        "parameters": {"total": learned.total, "trainable": learned.trainable},
-        "keeps_old_photos": bool(run.replay) or not run.incremental,
-        **final_scores(dataset, learned.embeddings),
-        "steps": learned.steps,
-        "forgetting": {key: forgetting(falls[key]) if run.incremental else None for key in falls},
-        "data": {
-            "hash": dataset.hash,
-            "gallery": int((~dataset.is_query).sum()),
-            "queries": int(dataset.is_query.sum()),
-            "skipped": len(dataset.skipped),
-            "class_order": [[dataset.styles[i] for i in step.classes] for step in workshop.steps],
-        },
-        "config": run.model_dump(),
-        "versions": versions(),
-        "hardware": hardware(run),
-    }
+def _with_variants(record: Json) -> list[Json]:
+    variants = record.pop("variants", {})
+    stem = record["name"] + ("-" if "/" in record["name"] else "/")
+    return [record, *(record | keys | {"name": stem + end} for end, keys in variants.items())]
 
 
-def _seeded(run: Run, seed: int) -> Run:
+def _seeded(run: Settings, seed: int) -> Settings:
     return run.model_copy(update={"seed": seed})
 
 

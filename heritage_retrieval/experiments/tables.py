@@ -2,9 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from statistics import fmean, stdev
 from typing import Any, NamedTuple
+
+from markupsafe import Markup
 
 from heritage_retrieval.metrics.scores import KS
 from heritage_retrieval.names import printable
@@ -13,13 +16,8 @@ Record = dict[str, Any]
 Methods = dict[str, list[Record]]
 """One data set's records by run name, a record for each seed."""
 
-KEEPS_OLD = "*"
-NOTE = (
-    "Percent, as the mean ± standard deviation over seeds. Ranking is by plain cosine, and the "
-    "top photo names the class; the style-aware columns add a closed-form head fitted on the "
-    "gallery. Old classes are those of the first step. Forgetting is the mean fall in a step's "
-    f"mAP by the end. {KEEPS_OLD} trains on old photos again."
-)
+Columns = Mapping[str, tuple[str | int, ...]]
+"""Each column's heading, and the path of its value in a record."""
 
 
 class Spread(NamedTuple):
@@ -38,6 +36,31 @@ class Table(NamedTuple):
     rows: list[list[str | int | Spread]]
 
 
+@dataclass(frozen=True)
+class Presentation:
+    """What a kind of study adds to the tables, plots and files that every study has."""
+
+    title: str
+    note: str
+    summary: Columns
+    """Fractions, shown as percent."""
+    marks: Mapping[str, str] = field(default_factory=dict)
+    """For a key of the records, the sign that follows a run's name where its value is true."""
+    times: Columns = field(default_factory=lambda: {"Seconds": ("seconds",)})
+    remarks: Callable[[Record], Mapping[str, Sequence[str]]] = lambda _: {}
+    """Titled lists to show under a data set's heading, from one of its records."""
+    tables: Callable[[Methods], Iterable[Table]] = lambda _: ()
+    plots: Callable[[Methods], Mapping[str, Markup]] = lambda _: {}
+    sheets: Mapping[str, Callable[[list[Record]], Iterator[Sequence[Any]]]] = field(
+        default_factory=dict
+    )
+    """Further CSV files by name. Each function yields the header and then the rows."""
+
+    @property
+    def legend(self) -> str:
+        return f"Percent, as the mean ± standard deviation over seeds. {self.note}"
+
+
 def spread(records: Iterable[Record], *path: str | int, scale: int = 100) -> Spread:
     """Return the mean and sample deviation of the value at `path`, where it was measured."""
     found = [value for record in records if (value := at(record, *path)) is not None]
@@ -50,23 +73,26 @@ def at(node: Any, *path: str | int) -> Any:
     return node
 
 
-def by_dataset(records: Iterable[Record]) -> dict[str, Methods]:
+def means(methods: Methods, *path: str | int) -> dict[str, float | None]:
+    return {name: spread(records, *path).mean for name, records in methods.items()}
+
+
+def identity(record: Record) -> list[Any]:
+    return [record["dataset"], record["name"], record["seed"]]
+
+
+def by_dataset(records: Iterable[Record], look: Presentation) -> dict[str, Methods]:
     grouped: dict[str, Methods] = defaultdict(lambda: defaultdict(list))
     for record in records:
-        name = record["name"] + (f" {KEEPS_OLD}" if record["keeps_old_photos"] else "")
-        grouped[record["dataset"]][name].append(record)
+        marks = [sign for key, sign in look.marks.items() if record[key]]
+        grouped[record["dataset"]][" ".join([record["name"], *marks])].append(record)
     return grouped
 
 
-SUMMARY: dict[str, tuple[str | int, ...]] = {
+RETRIEVAL: Columns = {
     "Recall@1": ("metrics", "recall_at_k", "1"),
     "Recall@5": ("metrics", "recall_at_k", "5"),
     "mAP": ("metrics", "map"),
-    "Old mAP": ("steps", -1, "old", "map"),
-    "New mAP": ("steps", -1, "new", "map"),
-    "Forgetting": ("forgetting", "map"),
-    "Style-aware top-1": ("metrics_ranked", "accuracy"),
-    "Style-aware mAP": ("metrics_ranked", "map"),
 }
 PER_CLASS: dict[str, tuple[str, ...]] = {
     "Accuracy": ("accuracy",),
@@ -78,26 +104,25 @@ PER_CLASS: dict[str, tuple[str, ...]] = {
 }
 
 
-def summary_table(methods: Methods) -> Table:
+def summary_table(methods: Methods, look: Presentation) -> Table:
     rows: list[list[str | int | Spread]] = [
-        [name, len(records), *(spread(records, *path) for path in SUMMARY.values())]
+        [name, len(records), *(spread(records, *path) for path in look.summary.values())]
         for name, records in methods.items()
     ]
-    return Table("Summary", ["Run", "Seeds", *SUMMARY], rows)
+    return Table("Summary", ["Run", "Seeds", *look.summary], rows)
 
 
-def time_table(methods: Methods) -> Table:
+def time_table(methods: Methods, look: Presentation) -> Table:
     rows: list[list[str | int | Spread]] = [
         [
             name,
-            spread(records, "seconds", scale=1),
-            spread(records, "steps", -1, "seconds", scale=1),
+            *(spread(records, *path, scale=1) for path in look.times.values()),
             records[0]["parameters"]["total"],
             records[0]["parameters"]["trainable"],
         ]
         for name, records in methods.items()
     ]
-    header = ["Run", "All steps, s", "Last step, s", "Parameters", "Trainable"]
+    header = ["Run", *look.times, "Parameters", "Trainable"]
     return Table("Training time and size", header, rows)
 
 
@@ -109,20 +134,14 @@ def class_table(name: str, records: list[Record]) -> Table:
     return Table(f"Classes: {name}", ["Class", *PER_CLASS], rows)
 
 
-def attribute_tables(methods: Methods) -> Iterator[Table]:
-    for attribute in next(iter(methods.values()))[0]["attributes"]:
-        paths = [("attributes", attribute, *SUMMARY[key][1:]) for key in list(SUMMARY)[:3]]
-        rows: list[list[str | int | Spread]] = [
-            [name, *(spread(records, *path) for path in paths)]
-            for name, records in methods.items()
-            if all(attribute in record["attributes"] for record in records)
-        ]
-        yield Table(f"Retrieval by {attribute}", ["Run", *list(SUMMARY)[:3]], rows)
-
-
-def all_tables(methods: Methods) -> list[Table]:
+def all_tables(methods: Methods, look: Presentation) -> list[Table]:
     classes = [class_table(name, records) for name, records in methods.items()]
-    return [summary_table(methods), time_table(methods), *attribute_tables(methods), *classes]
+    return [
+        summary_table(methods, look),
+        time_table(methods, look),
+        *look.tables(methods),
+        *classes,
+    ]
 
 
 def markdown(dataset: str, table: Table) -> str:

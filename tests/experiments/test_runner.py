@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 from heritage_retrieval.cli.experiment import app
 from heritage_retrieval.errors import InputError, ModelError
-from heritage_retrieval.experiments import learners
+from heritage_retrieval.experiments.compare import learners
 from heritage_retrieval.experiments.runner import run_study
 from heritage_retrieval.experiments.study import load_study
 from heritage_retrieval.learning.training.network import load_network

@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 from heritage_retrieval.cli.experiment import app
 from heritage_retrieval.errors import InputError
-from heritage_retrieval.experiments.continual import class_counts, forgetting
+from heritage_retrieval.experiments.compare.continual import class_counts, forgetting
 from heritage_retrieval.experiments.study import load_study
 from heritage_retrieval.experiments.tables import Table, latex, markdown, spread
 from heritage_retrieval.learning.recipe import Recipe, load_recipe
@@ -32,7 +32,9 @@ def test_the_adlfig_run_is_the_learner_of_register(config):
 
 
 def test_a_missing_extra_is_named(monkeypatch):
-    monkeypatch.setitem(sys.modules, "avalanche", None)
+    monkeypatch.setitem(sys.modules, "avalanche.benchmarks", None)
+    for name in ("bench", "continual"):
+        monkeypatch.delitem(sys.modules, f"heritage_retrieval.experiments.compare.{name}", False)
     result = CliRunner().invoke(app, ["run", "compare", "--data", "photos"])
     assert isinstance(result.exception, InputError) and "`experiments`" in str(result.exception)
 

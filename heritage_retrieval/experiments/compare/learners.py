@@ -15,11 +15,12 @@ from torch.nn import functional as F
 from heritage_retrieval.arrays import Floats
 from heritage_retrieval.encoders.exported import FLOAT
 from heritage_retrieval.encoders.machine import cores
-from heritage_retrieval.experiments.continual import Baselines, Step
-from heritage_retrieval.experiments.scoring import Json, seen_rows, step_scores
-from heritage_retrieval.experiments.study import Run
-from heritage_retrieval.experiments.workshop import Prepared, Workshop, read_json, write_json
-from heritage_retrieval.files import replacing
+from heritage_retrieval.experiments.bench import Prepared, save_rows
+from heritage_retrieval.experiments.compare.continual import Baselines, Step
+from heritage_retrieval.experiments.compare.scoring import seen_rows, step_scores
+from heritage_retrieval.experiments.compare.settings import Run
+from heritage_retrieval.experiments.compare.workshop import Workshop
+from heritage_retrieval.experiments.records import Json, read_json, write_json
 from heritage_retrieval.learning.head import fit_head
 from heritage_retrieval.learning.models import pretrained_encoder
 from heritage_retrieval.learning.recipe import Architecture, FirstLosses, Schedule
@@ -130,7 +131,7 @@ def _backbone(workshop: Workshop, run: Run) -> tuple[Prepared, int]:
     def write(path: Path) -> None:
         everything = workshop.samples(inputs, np.arange(len(inputs.rows)))
         pooled, _ = infer(network.split(run.trained_blocks)[1], everything, run)
-        _save(path, F.normalize(pooled, dim=1).numpy())
+        save_rows(path, F.normalize(pooled, dim=1).numpy())
 
     vectors = workshop.once([inputs.key, run.stages], write)
     both = vectors.seconds_each + inputs.seconds_each
@@ -147,15 +148,10 @@ def _encoder(workshop: Workshop, run: Run) -> tuple[Prepared, int]:
             for vector in pool.map(lambda photo: encoder.embed(picture(photo)), photos):
                 vectors.append(vector)
                 workshop.progress("Encoding photos", len(vectors), len(photos))
-        _save(path, np.stack(vectors))
+        save_rows(path, np.stack(vectors))
 
     weights = onnx.load(encoder.folder / FLOAT).graph.initializer
     return workshop.once(encoder.card.fingerprint, write), sum(math.prod(w.dims) for w in weights)
-
-
-def _save(path: Path, vectors: Floats) -> None:
-    with replacing(path) as file:
-        np.save(file, vectors)
 
 
 def _size(module: nn.Module) -> int:

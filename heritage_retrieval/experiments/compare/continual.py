@@ -19,8 +19,8 @@ from torch.nn import functional as F
 
 from heritage_retrieval.arrays import Ints
 from heritage_retrieval.errors import InputError
+from heritage_retrieval.experiments.compare.settings import Protocol, Run
 from heritage_retrieval.experiments.dataset import Dataset
-from heritage_retrieval.experiments.study import Protocol, Run
 from heritage_retrieval.learning.training.hardware import device_of
 from heritage_retrieval.learning.training.network import Top
 from heritage_retrieval.learning.training.samples import Samples, augmented

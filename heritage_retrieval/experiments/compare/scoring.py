@@ -7,11 +7,10 @@ import numpy as np
 
 from heritage_retrieval.arrays import Floats, Ints
 from heritage_retrieval.experiments.dataset import Dataset
+from heritage_retrieval.experiments.records import Json
 from heritage_retrieval.learning.head import fit_head
 from heritage_retrieval.metrics.scores import Outcomes, summarise
 from heritage_retrieval.reports.outcomes import score_vectors
-
-Json = dict[str, Any]
 
 
 def seen_rows(dataset: Dataset, classes: int) -> Ints:

@@ -1,0 +1,1 @@
+"""Methods that learn styles in steps, compared under one protocol."""

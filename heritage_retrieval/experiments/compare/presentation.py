@@ -1,0 +1,92 @@
+"""What a comparison adds to the write-up: steps, forgetting and further attributes."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from markupsafe import Markup
+
+from heritage_retrieval.experiments.tables import (
+    RETRIEVAL,
+    Methods,
+    Presentation,
+    Record,
+    Table,
+    at,
+    identity,
+    means,
+    spread,
+)
+from heritage_retrieval.reports.plots import bar_plot, line_plot
+
+_GROUPS = [(group, key) for group in ("all", "old", "new") for key in ("accuracy", "map")]
+
+
+def _attribute_tables(methods: Methods) -> Iterator[Table]:
+    for attribute in next(iter(methods.values()))[0]["attributes"]:
+        paths = [("attributes", attribute, *path[1:]) for path in RETRIEVAL.values()]
+        rows: list[list[Any]] = [
+            [name, *(spread(records, *path) for path in paths)]
+            for name, records in methods.items()
+            if all(attribute in record["attributes"] for record in records)
+        ]
+        yield Table(f"Retrieval by {attribute}", ["Run", *RETRIEVAL], rows)
+
+
+def _plots(methods: Methods) -> dict[str, Markup]:
+    last = len(next(iter(methods.values()))[0]["data"]["class_order"])
+
+    def after_each_step(group: str) -> Markup:
+        # A run that learns everything at once stands at the last step.
+        series = {
+            name: {
+                last - back: spread(records, "steps", -1 - back, group, "map").mean
+                for back in range(len(records[0]["steps"]))
+            }
+            for name, records in methods.items()
+        }
+        return line_plot(series, "Step", f"mAP of {group} classes")
+
+    return {
+        "Old classes after each step": after_each_step("old"),
+        "New classes after each step": after_each_step("new"),
+        "Forgetting": bar_plot({"mAP": means(methods, "forgetting", "map")}, "Fall in mAP"),
+        "Training time against retraining": bar_plot(
+            {"last step": means(methods, "steps", -1, "seconds")},
+            "Seconds for the last step; joint runs retrain on all",
+            fractions=False,
+        ),
+    }
+
+
+def _steps(records: list[Record]) -> Iterator[Sequence[Any]]:
+    yield ["dataset", "name", "seed", "step", "photos", "seconds", *map("_".join, _GROUPS)]
+    for record in records:
+        for number, step in enumerate(record["steps"], 1):
+            cost, measures = (step["photos"], step["seconds"]), (at(step, *p) for p in _GROUPS)
+            yield [*identity(record), number, *cost, *measures]
+
+
+PRESENTATION = Presentation(
+    title="Comparison of methods",
+    note=(
+        "Ranking is by plain cosine, and the top photo names the class; the style-aware columns "
+        "add a closed-form head fitted on the gallery. Old classes are those of the first step. "
+        "Forgetting is the mean fall in a step's mAP by the end. * trains on old photos again."
+    ),
+    summary={
+        **RETRIEVAL,
+        "Old mAP": ("steps", -1, "old", "map"),
+        "New mAP": ("steps", -1, "new", "map"),
+        "Forgetting": ("forgetting", "map"),
+        "Style-aware top-1": ("metrics_ranked", "accuracy"),
+        "Style-aware mAP": ("metrics_ranked", "map"),
+    },
+    marks={"keeps_old_photos": "*"},
+    times={"All steps, s": ("seconds",), "Last step, s": ("steps", -1, "seconds")},
+    remarks=lambda record: {
+        f"Step {n}": classes for n, classes in enumerate(record["data"]["class_order"], 1)
+    },
+    tables=_attribute_tables,
+    plots=_plots,
+    sheets={"steps": _steps},
+)

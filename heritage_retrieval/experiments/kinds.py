@@ -1,0 +1,25 @@
+"""The kinds of study. Each is a package of three modules, loaded only when they are needed.
+
+| Module | Holds |
+|---|---|
+| `settings` | `Protocol` and `Run`, the schemas of its config. It imports nothing heavy |
+| `bench` | `Bench`, which does the runs |
+| `presentation` | `PRESENTATION`, what it adds to the tables and the page |
+"""
+
+from importlib import import_module
+from typing import Any, Literal
+
+from heritage_retrieval.errors import InputError
+
+KINDS = ("compare", "transfer", "classical")
+
+
+def part_of(kind: str, part: Literal["settings", "bench", "presentation"]) -> Any:
+    try:
+        return import_module(f"{__package__}.{kind}.{part}")
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f"This study needs {str(error.name).partition('.')[0]}. "
+            "Install the package's `experiments` extra."
+        ) from error
