@@ -1,0 +1,17 @@
+extends: compare
+description: CIFAR-100 in ten steps of ten classes, the protocol of published incremental results
+
+seeds: [0]
+steps: 10
+first: null
+
+runs:
+  analytic: {learner: analytic, encoder: default}
+  analytic/resnet50: {learner: analytic}
+  frozen: {learner: frozen}
+  finetune: {}
+  adlfig: {distillation: 1, mmd: 1, statistics: always, slowdown: 30}
+  lwf: {lwf: 10}
+  ewc: {ewc: 1.0e+6}
+  replay: {replay: 20}
+  joint: {incremental: false}
