@@ -27,16 +27,22 @@ PRESETS = {
     "fast": Backbone("facebook/dinov2-small"),
     DEFAULT: Backbone("facebook/dinov2-small", merge=False),
 }
+DESCRIPTORS = ("colour", "texture", "colour-texture")
+"""Encoders without a network. Each resolves to a `Backbone` with its name as the source."""
 
 
 def resolve(name: str) -> Backbone:
     """Return the backbone for a preset, a folder, NAME@SIDE or a Hugging Face id, in that order."""
     if name in PRESETS:
         return PRESETS[name]
+    if name in DESCRIPTORS:
+        return Backbone(name)
     folder = typed_path(name)
     if name and folder.is_dir():
         return Backbone(str(folder.resolve()))
     if sized := _SIZED.fullmatch(name):
+        if sized[1] in DESCRIPTORS:
+            raise InputError(f"The descriptor '{sized[1]}' takes no side. Leave out '@{sized[2]}'.")
         if int(sized[2]) not in _SIDES:
             raise InputError(
                 f"The side in '{printable(name)}' must be {_SIDES[0]} to {_SIDES[-1]} pixels."
@@ -44,9 +50,10 @@ def resolve(name: str) -> Backbone:
         return resolve(sized[1])._replace(side=int(sized[2]), merge=False)
     if name.count("/") == 1 and name[0] not in "./~":
         return Backbone(name)
+    known = [*PRESETS, *DESCRIPTORS]
     raise InputError(
-        f"There is no encoder '{printable(name)}'.{suggestion(name, PRESETS)} Give a preset "
-        f"({', '.join(PRESETS)}), a Hugging Face id such as facebook/dinov2-small, or a folder."
+        f"There is no encoder '{printable(name)}'.{suggestion(name, known)} Give a preset "
+        f"({', '.join(known)}), a Hugging Face id such as facebook/dinov2-small, or a folder."
     )
 
 

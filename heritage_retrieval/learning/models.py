@@ -4,10 +4,10 @@ import hashlib
 import shutil
 from pathlib import Path
 
-from heritage_retrieval.encoders.exported import Encoder, is_intact
+from heritage_retrieval.encoders.exported import Encoder, descriptor_card, is_intact, write_card
 from heritage_retrieval.encoders.hub import model_folder
 from heritage_retrieval.encoders.machine import cache_folder
-from heritage_retrieval.encoders.presets import Backbone, resolve
+from heritage_retrieval.encoders.presets import DESCRIPTORS, Backbone, resolve
 from heritage_retrieval.errors import ModelError
 from heritage_retrieval.files import creating_folder
 from heritage_retrieval.progress import Progress, silent
@@ -17,6 +17,8 @@ _EXPORT_VERSION = 1
 
 
 def pretrained_encoder(name: str, progress: Progress = silent) -> Encoder:
+    if name in DESCRIPTORS:
+        return _descriptor(name)
     backbone = resolve(name)
     local = Path(backbone.source).is_absolute()
     stamps = [(p.name, p.stat().st_mtime_ns) for p in Path(backbone.source).glob("*") if local]
@@ -26,6 +28,16 @@ def pretrained_encoder(name: str, progress: Progress = silent) -> Encoder:
         shutil.rmtree(folder, ignore_errors=True)
         progress("Preparing the encoder (first use only)", 0, 0)
         _export(Path(backbone.source) if local else model_folder(backbone.source), backbone, folder)
+    return Encoder(folder)
+
+
+def _descriptor(name: str) -> Encoder:
+    card = descriptor_card(name)
+    folder = cache_folder() / "encoders" / card.fingerprint
+    if not is_intact(folder, card.fingerprint):
+        shutil.rmtree(folder, ignore_errors=True)
+        with creating_folder(folder) as scratch:
+            write_card(scratch, card)
     return Encoder(folder)
 
 

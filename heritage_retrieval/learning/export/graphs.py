@@ -48,7 +48,7 @@ def write_encoder(describer: Describer, folder: Path) -> None:
     files = {path.name: file_hash(path) for path in sorted(folder.iterdir())}
     fingerprint = hashlib.sha256(json.dumps([describer.side, files[exported.FLOAT]]).encode())
     card = exported.Card(fingerprint.hexdigest()[:24], describer.side, vectors.shape[1], files)
-    (folder / exported.CARD).write_text(json.dumps(card._asdict(), indent=2))
+    exported.write_card(folder, card)
 
 
 def _write_reduced(folder: Path, pixels: NDArray[np.uint8], vectors: NDArray[np.float32]) -> None:

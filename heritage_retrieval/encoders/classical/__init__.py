@@ -1,0 +1,1 @@
+"""Colour and texture descriptors: encoders that need no model."""
