@@ -24,6 +24,7 @@ from heritage_retrieval.sources.options import CatalogueOptions
 from heritage_retrieval.sources.read import photos_under, read_source
 
 if TYPE_CHECKING:
+    from heritage_retrieval.encoders.classical.distances import Distance
     from heritage_retrieval.reports.audit import Audit
     from heritage_retrieval.reports.report import Report
     from heritage_retrieval.search.answers import Answer
@@ -102,6 +103,7 @@ class Collection:
         rank: Rank = "style",
         styles: str | Sequence[str] = (),
         where: str | Sequence[str] = (),
+        distance: Distance | None = None,
         crop: Crop | None = None,
         explain: bool = False,
         on_skip: Callable[[Skipped], object] | None = None,
@@ -109,7 +111,8 @@ class Collection:
         """Name each photo's style and list its k closest photos.
 
         Matches can be limited to `styles` and to conditions `where` such as "era=Ayutthaya".
-        With `crop`, they are the photos that contain something like that part of the query.
+        Colour and texture descriptors can be ranked by a `distance`, such as "manhattan".
+        With `crop`, matches are the photos that contain something like that part of the query.
         An unreadable file is an error, unless `on_skip` is there to be told of it.
         """
         from heritage_retrieval.search import querying
@@ -117,7 +120,7 @@ class Collection:
 
         box = None if crop is None else as_box(crop)
         gallery, listing = self._gallery(), photos_under(_paths(photos), exclude=self.path)
-        wanted = querying.wanted(gallery, k, rank, _texts(styles), _texts(where))
+        wanted = querying.wanted(gallery, k, rank, _texts(styles), _texts(where), distance)
         answers, skipped = querying.query_files(gallery, listing, wanted, box, self.progress)
         if not answers or (skipped and not on_skip):
             raise nothing_usable(skipped)

@@ -12,6 +12,7 @@ import numpy as np
 
 from heritage_retrieval.api import Collection
 from heritage_retrieval.collection.folder import Folder
+from heritage_retrieval.encoders.classical.distances import Distance
 from heritage_retrieval.encoders.machine import cores
 from heritage_retrieval.encoders.words import is_exported, valid_words
 from heritage_retrieval.errors import InputError
@@ -72,11 +73,12 @@ class Viewer:
         rank: Rank = "style",
         styles: Sequence[str] = (),
         where: Sequence[str] = (),
+        distance: Distance | None = None,
         crop: Crop | None = None,
     ) -> cards.Found:
         """Answer as `Collection.query` does."""
         gallery = self._warm()
-        wanted = querying.wanted(gallery, k, rank, styles, where)
+        wanted = querying.wanted(gallery, k, rank, styles, where, distance)
         if crop is not None:
             source, box, progress = self._source(photo), as_box(crop), self.collection.progress
             details.prepare(gallery, progress)

@@ -1,7 +1,7 @@
 """Commands that ask a collection: query, report and status."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -28,6 +28,10 @@ def query(
     where: Annotated[
         list[str] | None,
         typer.Option(metavar="COLUMN=VALUE", help="List only photos with this value. Repeatable."),
+    ] = None,
+    distance: Annotated[
+        Literal["euclidean", "manhattan", "cosine", "minkowski"] | None,
+        typer.Option(help="Rank colour or texture descriptors by this distance."),
     ] = None,
     crop: Annotated[
         str | None,
@@ -59,13 +63,22 @@ def query(
     """
     if text is None and not photos:
         raise InputError("Name a photo, or search by words with --text.")
-    if text is not None and (photos or crop or explain):
-        raise InputError("--text takes no photo, --crop or --explain. Put the words in quotes.")
+    if text is not None and (photos or crop or explain or distance):
+        raise InputError(
+            "--text takes no photo, --crop, --explain or --distance. Put the words in quotes."
+        )
     filters: dict[str, Any] = {"styles": style or (), "where": where or ()}
     with opt.opened(context, collection) as opened:
         if photos:
             answers = opened.query(
-                photos, k, rank=rank, crop=crop, explain=explain, on_skip=warn_skipped, **filters
+                photos,
+                k,
+                rank=rank,
+                distance=distance,
+                crop=crop,
+                explain=explain,
+                on_skip=warn_skipped,
+                **filters,
             )
         else:
             answers = [opened.query_text(text or "", k, **filters)]

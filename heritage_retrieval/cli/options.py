@@ -28,7 +28,11 @@ MethodName = Annotated[
 ]
 EncoderName = Annotated[
     str | None,
-    typer.Option(metavar="NAME", help="A preset (default, fast), a Hugging Face id or a folder."),
+    typer.Option(
+        metavar="NAME",
+        help="A preset (default, fast), a descriptor that needs no model (colour, texture, "
+        "colour-texture), a Hugging Face id or a folder.",
+    ),
 ]
 Settings = Annotated[
     list[str] | None,

@@ -87,13 +87,16 @@ def _show_answer(answer: Answer) -> None:
     shown = [name for name in _FIELDS_SHOWN if any(name in some for some in fields)]
     rows = [
         [
-            *(place, f"{match.similarity:.3f}", match.style or "-"),
+            place,
+            f"{match.similarity if match.distance is None else match.distance:.3f}",
+            match.style or "-",
             *(" ".join(some.get(name, "-").split()) for name in shown),
             match.path + ("" if match.available else " (unavailable)"),
         ]
         for place, (match, some) in enumerate(zip(answer.matches, fields, strict=True), 1)
     ]
-    header = ["#", "Similarity", "Style", *map(str.capitalize, shown), "Photo"]
+    measure = "Similarity" if all(m.distance is None for m in answer.matches) else "Distance"
+    header = ["#", measure, "Style", *map(str.capitalize, shown), "Photo"]
     if rows:
         print_table(header, rows, "rrll" + "l" * len(shown))
     else:

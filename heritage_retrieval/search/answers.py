@@ -41,6 +41,8 @@ class Match:
     region: Box | None = None
     """That part, in fractions of the photo."""
     explanation: Explanation | None = None
+    distance: float | None = None
+    """Between the two descriptors, if the query named a distance."""
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -52,6 +54,7 @@ class Match:
             **standard_fields(self.metadata),
             "metadata": dict(self.metadata),
             **({"score": self.score, "region": list(self.region)} if self.region else {}),
+            **({} if self.distance is None else {"distance": self.distance}),
             **({"explanation": vars(self.explanation)} if self.explanation else {}),
         }
 

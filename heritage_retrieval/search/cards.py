@@ -27,6 +27,7 @@ class Card:
     similarity: float | None = None
     score: float | None = None
     region: Box | None = None
+    distance: float | None = None
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,13 @@ def cards(gallery: Gallery, positions: Ints) -> list[Card]:
 def found(gallery: Gallery, answer: Answer) -> Found:
     names = set(gallery.shown_styles.values())
     matches = [
-        replace(_card(m, m.style), similarity=m.similarity, score=m.score, region=m.region)
+        replace(
+            _card(m, m.style),
+            similarity=m.similarity,
+            score=m.score,
+            region=m.region,
+            distance=m.distance,
+        )
         for m in answer.matches
     ]
     guesses = [guess for guess in answer.styles if guess.style in names]

@@ -7,12 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from heritage_retrieval.arrays import Ints
+from heritage_retrieval.arrays import Floats, Ints
+from heritage_retrieval.encoders.classical.distances import Distance
 from heritage_retrieval.errors import InputError, PhotoError
 from heritage_retrieval.indexing.embedding import embed_photos, photo_hash, read_preview
 from heritage_retrieval.progress import Progress
 from heritage_retrieval.search.answers import Answer
-from heritage_retrieval.search.gallery import Gallery
+from heritage_retrieval.search.by_distance import closest, valid_distance
+from heritage_retrieval.search.gallery import Gallery, Sighting
 from heritage_retrieval.search.heat import Seen, explain
 from heritage_retrieval.search.ranking import Rank, rank_by_look
 from heritage_retrieval.search.regions import Box, read_part
@@ -25,14 +27,21 @@ class Wanted(NamedTuple):
     k: int
     rank: Rank
     among: Ints
+    distance: Distance | None
 
 
 def wanted(
-    gallery: Gallery, k: int, rank: Rank, styles: Sequence[str], where: Sequence[str]
+    gallery: Gallery,
+    k: int,
+    rank: Rank,
+    styles: Sequence[str],
+    where: Sequence[str],
+    distance: Distance | None = None,
 ) -> Wanted:
     if k < 1:
         raise InputError(f"-k must be at least 1, not {k}.")
-    return Wanted(k, valid_rank(rank), gallery.select(styles, where))
+    chosen = None if distance is None else valid_distance(gallery, distance)
+    return Wanted(k, valid_rank(rank), gallery.select(styles, where), chosen)
 
 
 def valid_rank(rank: Rank) -> Rank:
@@ -63,13 +72,29 @@ def _query_whole(
     read = [result for result in results if not isinstance(result, PhotoError)]
     own = gallery.position_of([photo.sha256 for photo in read])
     sightings = gallery.sight(np.array([photo.vector for photo in read]))
-    k, rank, among = wanted
     return [
         result
         if isinstance(result, PhotoError)
-        else gallery.answer(path, next(sightings), own.get(result.sha256), rank, k, among)
+        else _answer(gallery, path, result.vector, next(sightings), own.get(result.sha256), wanted)
         for path, result in zip(paths, results, strict=True)
     ]
+
+
+def _answer(
+    gallery: Gallery,
+    query: str,
+    vector: Floats,
+    sighting: Sighting,
+    own: int | None,
+    wanted: Wanted,
+) -> Answer:
+    k, rank, among, distance = wanted
+    if distance is None:
+        return gallery.answer(query, sighting, own, rank, k, among)
+    probabilities = sighting.probabilities if rank == "style" and gallery.styles else None
+    order, apart = closest(gallery, vector, distance, k, among, probabilities)
+    found = zip(gallery.matches(order, sighting.similarity), apart.tolist(), strict=True)
+    return gallery.named(query, sighting, [replace(match, distance=d) for match, d in found])
 
 
 def _attempt(
@@ -89,7 +114,7 @@ def query_one(gallery: Gallery, photo: bytes | int, wanted: Wanted) -> Answer:
     else:
         vector, own = gallery.table[gallery.photos[photo]], photo
     [sighting] = gallery.sight(vector[None])
-    return gallery.answer("", sighting, own, wanted.rank, wanted.k, wanted.among)
+    return _answer(gallery, "", vector, sighting, own, wanted)
 
 
 def query_detail(
@@ -98,6 +123,8 @@ def query_detail(
     """Only the pixels in the box count, so the photo it was drawn on has no head start."""
     from heritage_retrieval.search.details import find_detail
 
+    if wanted.distance:
+        raise InputError("A crop is found by a score of its own. Leave out the distance.")
     seen = Seen(gallery.encoder, read_part(source, box))
     [sighting] = gallery.sight(seen.vector[None])
     order, scores, regions = find_detail(

@@ -7,6 +7,7 @@ from fastapi import APIRouter, Form, Path, Query, Response, UploadFile
 from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
 
+from heritage_retrieval.encoders.classical.distances import Distance
 from heritage_retrieval.errors import InputError
 from heritage_retrieval.names import valid_text
 from heritage_retrieval.search.answers import Explanation
@@ -41,6 +42,7 @@ class Subject(BaseModel):
 
 class Search(Subject, Filters):
     rank: Rank = "style"
+    distance: Distance | None = Field(None, description="For colour and texture descriptors")
 
 
 class WordSearch(Filters):
@@ -78,6 +80,7 @@ def searching_routes(viewer: Viewer, jobs: Jobs, max_upload_mb: int) -> APIRoute
             rank=asked.rank,
             styles=asked.style,
             where=asked.where,
+            distance=asked.distance,
             crop=asked.crop,
         )
 

@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 from fastapi.testclient import TestClient
 from PIL import Image
+from scipy.spatial.distance import cdist
 
 from heritage_retrieval import Collection
+from heritage_retrieval.encoders.classical.descriptors import describe
 from heritage_retrieval.encoders.presets import DESCRIPTORS
 from heritage_retrieval.errors import InputError, ModelError
 from heritage_retrieval.web.app import create_app
@@ -83,6 +85,52 @@ def test_a_collection_moves_between_descriptors_and_networks(cloths, tmp_path, t
     assert answers(collection, cloths / "test") == before
 
 
+@pytest.mark.parametrize(
+    ("distance", "metric"),
+    [
+        ("euclidean", {"metric": "euclidean"}),
+        ("manhattan", {"metric": "cityblock"}),
+        ("cosine", {"metric": "cosine"}),
+        ("minkowski", {"metric": "minkowski", "p": 3}),
+    ],
+)
+def test_a_distance_orders_matches_as_scipy_does(cloths, tmp_path, distance, metric):
+    collection, photo = started(cloths, tmp_path, "texture"), cloths / "test/Twill/5.png"
+    paths = [photo, *cloths.glob("known/*/*.png")]
+    rows = np.array([describe("texture", Image.open(path)) for path in paths])
+    expected = dict(zip(map(str, paths[1:]), cdist(rows[:1], rows[1:], **metric)[0], strict=True))
+    [answer] = collection.query(photo, rank="look", distance=distance)
+    assert [match.path for match in answer.matches] == sorted(expected, key=expected.get)
+    assert {m.path: m.distance for m in answer.matches} == pytest.approx(expected, abs=1e-4)
+
+    [answer] = collection.query(photo, distance=distance)
+    assert answer.matches[0].style == answer.styles[0].style
+    for style in ("Across", "Down"):
+        [only] = collection.query(photo, distance=distance, styles=style)
+        within = [match.path for match in answer.matches if match.style == style]
+        assert within == sorted(within, key=expected.get) == [m.path for m in only.matches]
+
+
+def test_the_command_shows_distances_and_a_photo_finds_itself(cloths, tmp_path):
+    collection, photo = started(cloths, tmp_path), cloths / "known/Down/1.png"
+    command = ("query", photo, "--distance", "manhattan", "-c", collection.path)
+    assert "Distance" in heritage(*command).stdout
+    first, second, *_ = json.loads(heritage(*command, "--json").stdout)[0]["matches"]
+    assert first["path"] == str(photo)
+    assert first["distance"] == 0 < second["distance"]
+
+
+def test_a_distance_is_refused_where_it_means_nothing(cloths, tmp_path, tiny_encoder):
+    collection, photo = started(cloths, tmp_path), cloths / "test/Down/5.png"
+    with pytest.raises(InputError, match="no distance 'taxi'"):
+        collection.query(photo, distance="taxi")
+    with pytest.raises(InputError, match="Leave out the distance"):
+        collection.query(photo, distance="cosine", crop="0,0,1,1")
+    collection.rebuild(encoder=tiny_encoder)
+    with pytest.raises(InputError, match="only with the encoders colour"):
+        collection.query(photo, distance="cosine")
+
+
 def test_a_detail_is_found_where_it_lies(cloths, tmp_path):
     collection, patched = started(cloths, tmp_path), cloth("Across", 9)
     patched[24:, 32:] = cloth("Twill", 9)[24:, 32:]
@@ -97,9 +145,10 @@ def test_a_detail_is_found_where_it_lies(cloths, tmp_path):
 def test_the_web_app_searches(cloths, tmp_path):
     client = TestClient(create_app(started(cloths, tmp_path).path), "http://127.0.0.1:8000")
     photo = {"photo": (cloths / "test/Down/5.png").read_bytes()}
-    for fields in ({}, {"crop": "0.2,0.2,0.5,0.5"}):
+    for fields in ({}, {"crop": "0.2,0.2,0.5,0.5"}, {"distance": "manhattan"}):
         found = client.post("/api/search", files=photo, data=fields).json()
         assert found["matches"][0]["style"] == "Down"
+        assert bool(found["matches"][0]["distance"]) == ("distance" in fields)
 
 
 def test_no_network_library_or_connection_is_needed(cloths, tmp_path):

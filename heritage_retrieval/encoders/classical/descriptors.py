@@ -81,7 +81,7 @@ def unit_vector(name: str, photo: Image.Image) -> Floats:
 
 
 def descriptors_in(vectors: Floats) -> Floats:
-    return vectors[..., :-1] / vectors[..., -1:]
+    return vectors[..., :-1] / vectors[..., -1:].clip(1e-30)  # Unused rows of a table are 0.
 
 
 def patch_map(name: str, photo: Image.Image) -> Floats:
