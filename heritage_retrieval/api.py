@@ -8,7 +8,7 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from heritage_retrieval.changes import adding, corrections, history
+from heritage_retrieval.changes import adding, corrections, history, selection
 from heritage_retrieval.changes.draft import Draft
 from heritage_retrieval.changes.learners import choose_learner, refuse_other_learner
 from heritage_retrieval.collection.folder import Folder, delete
@@ -196,7 +196,7 @@ class Collection:
     def remove(self, photos: Locations = (), *, styles: str | Sequence[str] = ()) -> Change:
         """Take photos (by file, folder or hash) and whole styles out. Originals stay."""
         with self._draft() as draft:
-            chosen = corrections.select(draft, _texts(photos), _texts(styles))
+            chosen = selection.select(draft, _texts(photos), _texts(styles))
             return corrections.remove(draft, chosen)
 
     def relabel(
@@ -204,7 +204,7 @@ class Collection:
     ) -> Change:
         """Move photos, or all photos of `styles`, to the style `to`, which may be new."""
         with self._draft() as draft:
-            chosen = corrections.select(draft, _texts(photos), _texts(styles))
+            chosen = selection.select(draft, _texts(photos), _texts(styles))
             return corrections.relabel(draft, chosen, to)
 
     def rename(self, old: str, new: str) -> Change:

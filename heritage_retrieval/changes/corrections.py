@@ -1,76 +1,14 @@
 """Remove and relabel photos, rename styles, and move to another model."""
 
-import os
-import re
-import unicodedata
-from collections.abc import Iterable, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 
 from heritage_retrieval.changes.draft import Draft
 from heritage_retrieval.changes.learners import train_network, use_pretrained
 from heritage_retrieval.collection.records import Entry, Learner
 from heritage_retrieval.collection.styles import find_style, valid_name
 from heritage_retrieval.errors import InputError
-from heritage_retrieval.files import file_hash, typed_path
 from heritage_retrieval.names import counted, name_key, printable
 from heritage_retrieval.results import Change
-
-
-def select(draft: Draft, photos: Sequence[str], styles: Sequence[str]) -> list[Entry]:
-    """Return the named photos and all photos of the named styles."""
-    if not photos and not styles:
-        raise InputError("Name the photos, or a style with --style.")
-    entries = draft.store.entries(draft.base.id).values()
-    wanted = {find_style(draft.styles, name) for name in styles}
-    chosen = {entry.photo: entry for entry in entries if entry.style in wanted}
-    index = _Index(entries)
-    for name in photos:
-        found = index.find(name)
-        if not found:
-            hint = " For a whole style, use --style." if name_key(name) in draft.keys else ""
-            raise InputError(
-                f"No photo in the collection is at '{printable(name)}' or has that content, so "
-                f"nothing was changed. Give a path as `heritage query` shows it.{hint}"
-            )
-        chosen |= {entry.photo: entry for entry in found}
-    return list(chosen.values())
-
-
-class _Index:
-    """Finds photos by stored path or folder, by a copy of the file, or by the start of its hash."""
-
-    def __init__(self, entries: Iterable[Entry]) -> None:
-        self._by_hash = {entry.sha256: entry for entry in entries}
-        self._by_path: dict[str, list[Entry]] = {}
-        for entry in self._by_hash.values():
-            self._by_path.setdefault(_composed(entry.path), []).append(entry)
-
-    def find(self, name: str) -> list[Entry]:
-        if not name:  # An unset shell variable must not mean the whole working directory.
-            return []
-        path = Path(os.path.normpath(typed_path(name)))
-        key = _composed(str(path))
-        if len(versions := self._by_path.get(key, [])) > 1:
-            listed = ", ".join(
-                f"{e.sha256[:12]} ({'earlier' if e.overwritten else 'present'})" for e in versions
-            )
-            raise InputError(
-                f"The collection holds several photos that were at '{printable(name)}'. "
-                f"Name the one you mean by its hash: {listed}."
-            )
-        if path.is_file() and (copy := self._by_hash.get(file_hash(path))):
-            return [copy]
-        if key in self._by_path:
-            return self._by_path[key]
-        inside = key.rstrip(os.sep) + os.sep
-        found = [e for at, there in self._by_path.items() if at.startswith(inside) for e in there]
-        if not found and re.fullmatch("[0-9a-f]{12,64}", name):
-            return [entry for sha256, entry in self._by_hash.items() if sha256.startswith(name)]
-        return found
-
-
-def _composed(path: str) -> str:
-    return unicodedata.normalize("NFC", path)
 
 
 def remove(draft: Draft, entries: Sequence[Entry]) -> Change:

@@ -56,9 +56,12 @@ class Draft:
         """Embed the previews of the staged photos that have no vector from this model."""
         from heritage_retrieval.indexing.embedding import embed_previews, forget_lost_vectors
 
-        encoder = self.folder.encoder(self.revision.model)
+        model = self.revision.model
+        encoder = self.folder.encoder(model)
         forget_lost_vectors(self.folder, encoder)
-        missing = self.store.without_vector(self.revision.id, self.revision.model)
+        # A vector file loses its end and is refilled in order, so any gap includes the last photo.
+        whole = model == self.base.model and self.store.last_has_vector(self.base.id, model)
+        missing = self.store.without_vector(self.revision.id, model, new_only=whole)
         embed_previews(self.folder, encoder, missing, self.progress)
 
     def described(self, action: str, summary: str) -> Revision:
@@ -66,8 +69,11 @@ class Draft:
         return self.revision._replace(time=time, action=action, summary=summary)
 
     def publish(self, action: str, summary: str, *notes: str) -> Change:
+        from heritage_retrieval.collection.roster import Roster
+
         revision = self.described(action, summary)
         self.store.publish(revision)
+        Roster(self.folder, revision)  # Brings its file up to date, so that no query has to.
         return as_change(revision, notes=notes)
 
 

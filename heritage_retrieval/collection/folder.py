@@ -60,6 +60,13 @@ class Folder:
     def sums_file(self, model: str) -> Path:
         return self.vectors / f"{model}.sums.npz"
 
+    def index_file(self, model: str) -> Path:
+        return self.vectors / f"{model}.index.npz"
+
+    @property
+    def roster_file(self) -> Path:
+        return self.vectors / "roster.npz"
+
     @contextmanager
     def writing(self, *, create: bool = False) -> Iterator[Store]:
         """Be the only writer. The system releases the lock however the process ends."""

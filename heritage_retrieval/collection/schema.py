@@ -31,6 +31,9 @@ CREATE TABLE entries (
     trained INTEGER NOT NULL, since INTEGER NOT NULL, until INTEGER NOT NULL,
     PRIMARY KEY (photo, since)
 ) WITHOUT ROWID;
+CREATE INDEX entries_path ON entries (path);
+CREATE INDEX entries_since ON entries (since);
+CREATE INDEX entries_until ON entries (until, style, since);
 INSERT INTO revisions VALUES (0, '', '', '', 0, 'null', '', 0, 0);
 PRAGMA user_version = {FORMAT};
 """

@@ -5,8 +5,10 @@ from functools import cached_property
 import numpy as np
 
 from heritage_retrieval.arrays import Floats, Ints
+from heritage_retrieval.collection.catalogue import Catalogue
 from heritage_retrieval.collection.folder import Folder
 from heritage_retrieval.collection.records import NO_STYLE, Entry, Revision
+from heritage_retrieval.collection.roster import Roster
 from heritage_retrieval.collection.vectors import map_vectors
 from heritage_retrieval.encoders.exported import Encoder
 from heritage_retrieval.errors import CollectionError, InputError
@@ -19,10 +21,14 @@ class Snapshot:
         self.folder, self.revision = folder, revision
         self.styles = folder.store.styles(revision.id)
         self.names = list(self.styles.values())
-        members = np.array(folder.store.members(revision.id), np.int64).reshape(-1, 3)
-        self.photos, self.labels, self.trained = members[:, 0], members[:, 1], members[:, 2] > 0
+        roster = Roster(folder, revision)
+        self.catalogue = Catalogue(roster)
+        self.photos, self.labels = roster.members["photo"].copy(), roster.members["style"].copy()
+        self.trained = roster.members["trained"] > 0
         self.labelled = np.flatnonzero(self.labels != NO_STYLE)
-        self.columns = np.searchsorted([NO_STYLE, *self.styles], self.labels) - 1
+        by_style = np.full(max(self.styles, default=NO_STYLE) + 1, -1)
+        by_style[list(self.styles)] = np.arange(len(self.styles))
+        self.columns = by_style[self.labels]
         """Each photo's index into `names`, or -1 if it has no style."""
 
     def require_photos(self) -> None:
@@ -58,13 +64,14 @@ class Snapshot:
         return [found[photo] for photo in photos]
 
     @cached_property
-    def metadata(self) -> list[dict[str, str]]:
-        """Every photo's metadata, by position."""
-        stored = self.folder.store.metadata(self.revision.id)
-        return [dict(stored.get(photo, ())) for photo in self.photos.tolist()]
+    def positions(self) -> Ints:
+        """Each photo's position by its identifier, or -1. The last item is always -1."""
+        positions = np.full(self.photos.max(initial=0) + 2, -1, np.int32)
+        positions[self.photos] = np.arange(len(self.photos))
+        return positions
 
     def position_of(self, hashes: list[str]) -> dict[str, int]:
-        """Return the positions of those of the hashes that this revision holds."""
-        by_photo = {photo: h for h, photo in self.folder.store.photo_ids(hashes).items()}
-        positions = np.flatnonzero(np.isin(self.photos, list(by_photo))).tolist()
-        return {by_photo[int(self.photos[position])]: position for position in positions}
+        """Return the positions of those of the hashes that this revision holds, in their order."""
+        found = sorted(self.folder.store.photo_ids(hashes).items())
+        positions = ((h, int(self.positions.take(photo, mode="clip"))) for h, photo in found)
+        return {sha256: position for sha256, position in positions if position >= 0}

@@ -15,7 +15,7 @@ from heritage_retrieval.collection.schema import FORMAT, OPEN, SCHEMA
 from heritage_retrieval.errors import CollectionError
 from heritage_retrieval.files import replacing
 
-_AT = "since <= :at AND until > :at"
+_AT = "+since <= :at AND +until > :at"  # The plus keeps SQLite off indexes that would not help.
 _LISTED = "(SELECT value FROM json_each(:listed))"
 _VERSIONED = {"styles": "style, name", "entries": "photo, path, style, metadata, trained"}
 _ANY_TEXT = ("utf-8", "surrogatepass")  # A file name need not be valid Unicode.
@@ -72,16 +72,36 @@ class Store:
         return self._rows("SELECT style, name FROM styles WHERE since <= :at ORDER BY since", at=at)
 
     def counts(self, at: int) -> dict[int, int]:
-        query = f"SELECT style, count(*) FROM entries WHERE {_AT} GROUP BY style"
-        return dict(self._rows(query, at=at))
-
-    def members(self, at: int) -> list[tuple[int, int, int]]:
-        """Return (photo, style, trained) by content hash, an order that no history affects."""
-        return self._rows(
-            f"SELECT photo, style, trained FROM photos CROSS JOIN entries ON photo = id WHERE {_AT}"
-            " ORDER BY sha256",
+        # The rows that still hold are counted in the order of an index, which spares a sort.
+        rows = self._rows(
+            f"SELECT style, count(*) FROM entries WHERE until = {OPEN} AND +since <= :at"
+            " GROUP BY style UNION ALL SELECT style, count(*) FROM entries"
+            f" WHERE until > :at AND until < {OPEN} AND +since <= :at GROUP BY style",
             at=at,
         )
+        counts: dict[int, int] = {}
+        for style, count in rows:
+            counts[style] = counts.get(style, 0) + count
+        return counts
+
+    def members(self, at: int, photos: list[int] | None) -> list[tuple[str, int, int, int]]:
+        """Return (16 digits of the hash, photo, style, trained) for these photos, or for all."""
+        return self._rows(
+            "SELECT substr(sha256, 1, 16), photo, style, trained FROM entries JOIN photos"
+            f" ON photo = id WHERE {_AT} {'' if photos is None else f'AND photo IN {_LISTED}'}",
+            at=at,
+            listed=json.dumps(photos),
+        )
+
+    def changed(self, earlier: int, later: int) -> list[int]:
+        """Return the photos whose entries may differ between two revisions."""
+        rows = self._rows(
+            "SELECT photo FROM entries WHERE since > :earlier AND since <= :later UNION ALL"
+            " SELECT photo FROM entries WHERE until > :earlier AND until <= :later",
+            earlier=earlier,
+            later=later,
+        )
+        return sorted({photo for (photo,) in rows})
 
     def entries(self, at: int, photos: Iterable[int] | None = None) -> dict[int, Entry]:
         """Return the entries of these photos, or of all, by content hash."""
@@ -99,12 +119,30 @@ class Store:
             entries[photo] = Entry(photo, sha256, path, style, json.loads(text), *map(bool, flags))
         return entries
 
-    def metadata(self, at: int) -> dict[int, Mapping[str, str]]:
-        """Return the metadata of the photos that have any."""
+    def metadata(self, at: int, photos: list[int]) -> dict[int, Mapping[str, str]]:
+        """Return the metadata of those of the photos that have any."""
         rows = self._rows(
-            f"SELECT photo, metadata FROM entries WHERE {_AT} AND metadata != '{{}}'", at=at
+            f"SELECT photo, metadata FROM entries WHERE {_AT} AND photo IN {_LISTED}"
+            " AND metadata != '{}'",
+            at=at,
+            listed=json.dumps(photos),
         )
         return {photo: json.loads(text) for photo, text in rows}
+
+    def photos_of(self, at: int, style: int) -> list[int]:
+        query = f"SELECT photo FROM entries WHERE style = :style AND {_AT}"
+        return [photo for (photo,) in self._rows(query, at=at, style=style)]
+
+    def photos_at(self, at: int, prefix: str) -> list[int]:
+        """Return the photos whose stored path starts with `prefix`."""
+        first = prefix.encode(*_ANY_TEXT)
+        query = f"SELECT photo FROM entries WHERE path >= :first AND path < :last AND {_AT}"
+        return [photo for (photo,) in self._rows(query, at=at, first=first, last=first + b"\xff")]
+
+    def photos_hashed(self, prefix: str) -> list[int]:
+        """Return the photos, of any revision, whose hash starts with `prefix`."""
+        query = "SELECT id FROM photos WHERE sha256 >= :first AND sha256 < :last"
+        return [photo for (photo,) in self._rows(query, first=prefix, last=prefix + "g")]
 
     def photo_ids(self, hashes: Iterable[str]) -> dict[str, int]:
         query = f"SELECT sha256, id FROM photos WHERE sha256 IN {_LISTED}"
@@ -129,10 +167,18 @@ class Store:
         )
         return {row[0].decode(*_ANY_TEXT): row[1:] for row in rows}
 
-    def without_vector(self, at: int, model: str) -> list[int]:
+    def last_has_vector(self, at: int, model: str) -> bool:
+        """Tell whether the photo with the highest identifier has a vector."""
+        last = f"SELECT photo FROM entries WHERE {_AT} ORDER BY photo DESC LIMIT 1"
+        query = f"SELECT 1 FROM vectors WHERE model = :model AND photo = ({last})"
+        return bool(self._rows(query, at=at, model=model))
+
+    def without_vector(self, at: int, model: str, *, new_only: bool = False) -> list[int]:
+        """Look at all of a revision's photos, or at those whose entries begin with it."""
         rows = self._rows(
-            f"SELECT photo FROM entries WHERE {_AT} AND NOT EXISTS (SELECT 1 FROM vectors"
-            " WHERE model = :model AND vectors.photo = entries.photo)",
+            f"SELECT photo FROM entries WHERE {'since = :at' if new_only else _AT} AND NOT EXISTS"
+            " (SELECT 1 FROM vectors WHERE model = :model AND vectors.photo = entries.photo)"
+            " ORDER BY photo",
             at=at,
             model=model,
         )
@@ -175,14 +221,14 @@ class Store:
         with self._staging(at) as database:
             for table, key, keys in (("styles", "style", names), ("entries", "photo", edits)):
                 database.execute(
-                    f"UPDATE {table} SET until = :at WHERE until = {OPEN} AND {key} IN {_LISTED}",
+                    f"UPDATE {table} SET until = :at WHERE +until = {OPEN} AND {key} IN {_LISTED}",
                     {"at": at, "listed": json.dumps(list(keys))},
                 )
             database.executemany(f"INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, {OPEN})", rows)
             database.executemany(f"INSERT INTO styles VALUES (?, ?, {at}, {OPEN})", names.items())
             database.execute(
-                f"UPDATE styles SET until = {at} WHERE until = {OPEN}"
-                f" AND style NOT IN (SELECT style FROM entries WHERE until = {OPEN})"
+                f"UPDATE styles SET until = {at} WHERE until = {OPEN} AND NOT EXISTS (SELECT 1"
+                f" FROM entries WHERE entries.until = {OPEN} AND entries.style = styles.style)"
             )
 
     def stage_return(self, at: int, earlier: int) -> None:
@@ -190,11 +236,12 @@ class Store:
         with self._staging(at) as database:
             for table, columns in _VERSIONED.items():
                 database.execute(
-                    f"UPDATE {table} SET until = {at} WHERE until = {OPEN} AND since > {earlier}"
+                    f"UPDATE {table} SET until = {at} WHERE +until = {OPEN} AND since > {earlier}"
+                    f" AND since < {at}"
                 )
                 database.execute(
                     f"INSERT INTO {table} SELECT {columns}, {at}, {OPEN} FROM {table}"
-                    f" WHERE {_AT} AND until < {OPEN}",
+                    f" WHERE +since <= :at AND until > :at AND until < {OPEN}",
                     {"at": earlier},
                 )
 

@@ -41,6 +41,11 @@ def _require_styles(gallery: Gallery) -> None:
         raise InputError("There is no style to score. Add some with `heritage add`.")
 
 
+def _sites(gallery: Gallery) -> set[str]:
+    codes, keys = gallery.catalogue.sites
+    return {keys[code] for code in np.unique(codes) if code}
+
+
 def evaluate_test_set(gallery: Gallery, test: Listing, rank: Rank, progress: Progress) -> Report:
     _require_styles(gallery)
     skipped = [*test.skipped, *(Skipped(i.path, "has no style") for i in test.items if not i.style)]
@@ -79,7 +84,7 @@ def evaluate_test_set(gallery: Gallery, test: Listing, rank: Rank, progress: Pro
         _Query(sha256, Path(item.path), item.path, columns[name_key(item.style or "")], sighting)
         for (sha256, item), sighting in zip(scored.items(), sightings, strict=True)
     )
-    sites = set(map(site_key, gallery.metadata)) - {None}
+    sites = _sites(gallery)
     return _report(
         gallery,
         names,

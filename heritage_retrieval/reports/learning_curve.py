@@ -25,9 +25,10 @@ def learning_curve(gallery: Gallery, ridge: Ridge, column: int) -> list[CurvePoi
     A site stays in one part. A trained network has seen every part, so it gets no curve.
     """
     own = np.flatnonzero(ridge.columns == column)
-    positions = gallery.labelled[own]
-    sites = site_groups(gallery.metadata[position] for position in positions)
-    if gallery.trained.any() or sites.max() < 3 or len(own) > _MOST_PHOTOS:
+    if gallery.trained.any() or len(own) > _MOST_PHOTOS:
+        return []
+    sites = site_groups(entry.metadata for entry in gallery.entries(gallery.labelled[own]))
+    if sites.max() < 3:
         return []
     vectors = ridge.examples.vectors_at(own)
     copies = vectors @ vectors.T >= gallery.near_copy

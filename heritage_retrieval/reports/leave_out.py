@@ -9,7 +9,6 @@ import numpy as np
 from heritage_retrieval.arrays import Floats, Ints
 from heritage_retrieval.learning.ridge import Ridge
 from heritage_retrieval.search.gallery import Gallery, Sighting
-from heritage_retrieval.sources.splits import site_key
 
 _BLOCK_CELLS = 1 << 24
 
@@ -37,7 +36,7 @@ def describe(gallery: Gallery, queries: Ints) -> str:
     which = "photos kept out of the network's training" if held_out else "photos"
     unseen = int((~gallery.trained[gallery.labelled]).sum())
     sample = f" (a sample of {len(queries):,} of {unseen:,})" if len(queries) < unseen else ""
-    site = ", its site" if any(map(site_key, gallery.metadata)) else ""
+    site = ", its site" if gallery.catalogue.sites.codes.any() else ""
     return (
         f"Leave-one-out on the collection's {which}{sample}: each is judged as if it{site} and its "
         "near copies had never been added, and is not scored if that leaves its style empty."
@@ -46,11 +45,11 @@ def describe(gallery: Gallery, queries: Ints) -> str:
 
 def trials(gallery: Gallery, ridge: Ridge, queries: Ints) -> Iterator[Trial]:
     """Yield a trial for each query whose style keeps a photo once the query is left out."""
-    sites, members = [site_key(m) for m in gallery.metadata], defaultdict(list)
+    sites, members = gallery.catalogue.sites.codes.tolist(), defaultdict(list)
     for position, site in enumerate(sites):
         members[site].append(position)
     # One site's queries share their algebra if they fall into the same block.
-    queries = np.array(sorted(queries.tolist(), key=lambda query: sites[query] or ""), np.int64)
+    queries = np.array(sorted(queries.tolist(), key=lambda query: sites[query]), np.int64)
     step = max(1, _BLOCK_CELLS // len(gallery.photos))
     for start in range(0, len(queries), step):
         block = queries[start : start + step].tolist()

@@ -1,9 +1,12 @@
 """Photos and answers for a screen, where a photo goes by its hash and all text is valid."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from heritage_retrieval.arrays import Ints
+from heritage_retrieval.collection.catalogue import Column
 from heritage_retrieval.collection.records import NO_STYLE, Entry
 from heritage_retrieval.names import valid_text
 from heritage_retrieval.search.answers import Answer, Guess, Match
@@ -12,6 +15,8 @@ from heritage_retrieval.search.regions import Box
 from heritage_retrieval.sources.fields import standard_fields, values
 
 _CHOICES, _CHOICE_LETTERS = 100, 80
+_CELLS = 10_000
+"""A column's choices come from this many of its most frequent cells."""
 _COVER_CANDIDATES = 200
 
 
@@ -93,19 +98,26 @@ def found(gallery: Gallery, answer: Answer) -> Found:
 
 def overview(gallery: Gallery) -> Overview:
     shown, shelves = gallery.select((), ()), []
+    grouped = shown[np.argsort(gallery.labels[shown], kind="stable")]
+    labels = gallery.labels[grouped]
     for style, name in sorted(gallery.shown_styles.items(), key=lambda pair: pair[1].casefold()):
-        members = shown[gallery.labels[shown] == style]
+        members = grouped[
+            slice(*np.searchsorted(labels, np.array([style, style + 1], labels.dtype)))
+        ]
         vectors = gallery.table[gallery.photos[members[:_COVER_CANDIDATES]]]
         [typical] = gallery.entries(members[[(vectors @ vectors.mean(axis=0)).argmax()]])
         shelves.append(Shelf(name, len(members), typical.sha256))
-    counts = defaultdict[str, Counter[str]](Counter)
-    for metadata in gallery.metadata:
-        for column, cell in metadata.items():
-            counts[column].update(v for v in values(cell) if len(v) <= _CHOICE_LETTERS)
-    filters = {
-        column: sorted(value for value, _ in seen.most_common(_CHOICES))
-        for column, seen in sorted(counts.items())
-        if seen and "=" not in column
-    }
+    headers = (header for header in gallery.catalogue.headers() if "=" not in header)
+    choices = {header: _choices(gallery.catalogue.column(header)) for header in headers}
+    filters = {header: listed for header, listed in choices.items() if listed}
     unlabelled = int((gallery.labels[shown] == NO_STYLE).sum())
     return Overview(gallery.revision.id, len(shown), unlabelled, shelves, filters)
+
+
+def _choices(column: Column) -> list[str]:
+    counts, seen = np.bincount(column.codes), Counter[str]()
+    for code in np.argsort(-counts, kind="stable")[: min(_CELLS, np.count_nonzero(counts))]:
+        for value in values(column.texts[code]):
+            if len(value) <= _CHOICE_LETTERS:
+                seen[value] += counts[code]
+    return sorted(value for value, _ in seen.most_common(_CHOICES))

@@ -88,9 +88,14 @@ class Gallery(Snapshot):
         if styles:
             chosen &= np.isin(self.labels, [find_style(self.shown_styles, name) for name in styles])
         for condition in map(Condition.parse, where):
-            condition.check_name({column for metadata in self.metadata for column in metadata})
-            chosen &= np.array([condition.matches(metadata) for metadata in self.metadata], bool)
+            chosen &= self._meeting(condition)
         return np.flatnonzero(chosen)
+
+    def _meeting(self, condition: Condition) -> Mask:
+        column = self.catalogue.field(condition.name)
+        if not column.codes.any():
+            condition.check_name(self.catalogue.headers())
+        return column.where(lambda cell: condition.matches({condition.name: cell}))
 
     def answer(
         self, query: str, sighting: Sighting, own: int | None, rank: Rank, k: int, among: Ints

@@ -1,13 +1,16 @@
 """A gallery as visitors may see it: no private item, no coordinates and no local path."""
 
 import re
-from collections.abc import Mapping, Sequence
-from functools import cached_property
+from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 
 from heritage_retrieval.arrays import Ints, Mask
-from heritage_retrieval.collection.records import Entry
+from heritage_retrieval.collection.catalogue import Catalogue, Column
+from heritage_retrieval.collection.folder import Folder
+from heritage_retrieval.collection.records import Entry, Revision
+from heritage_retrieval.collection.roster import Roster
 from heritage_retrieval.images.formats import PHOTO_EXTENSIONS, extension_of
 from heritage_retrieval.search.gallery import Gallery
 from heritage_retrieval.sources.fields import without_coordinates
@@ -18,14 +21,23 @@ _LOCAL_PATH = re.compile(
 )
 
 
-def public_items(catalogue: Sequence[Mapping[str, str]]) -> Mask:
+def public_items(catalogue: Catalogue) -> Mask:
     """Tell which photos may be shown.
 
     Once any photo is marked as public, a catalogued photo without a mark is not.
     """
-    ticked = np.array([any(is_consent(*cell) for cell in m.items()) for m in catalogue], bool)
-    unmarked = np.array([bool(metadata) for metadata in catalogue], bool) & ~ticked & ticked.any()
-    return ~unmarked & np.array([not denials(metadata) for metadata in catalogue], bool)
+    catalogued, ticked, denied = np.zeros((3, len(catalogue.roster.members)), bool)
+    for header in catalogue.headers():
+        column = catalogue.column(header)
+        catalogued |= column.codes > 0
+        if kind_of(header):
+            ticked |= column.where(partial(is_consent, header))
+            denied |= column.where(partial(_denies, header))
+    return ~denied & ~(catalogued & ~ticked & ticked.any())
+
+
+def _denies(header: str, cell: str) -> bool:
+    return bool(cell and denials({header: cell}))
 
 
 def public_metadata(metadata: Mapping[str, str]) -> dict[str, str]:
@@ -42,22 +54,29 @@ def _names_a_file(cell: str) -> bool:
     return named or bool(_LOCAL_PATH.search(cell))
 
 
+class _PublicCatalogue(Catalogue):
+    def __init__(self, roster: Roster, shown: Mask) -> None:
+        super().__init__(roster)
+        self._shown = shown
+
+    def _column(self, header: str) -> Column:
+        codes, texts = super()._column(header)
+        return Column(codes * self._shown, texts).mapped(
+            lambda cell: public_metadata({header: cell}).get(header)
+        )
+
+
 class PublicGallery(Gallery):
     """Filters see only what is shown, so that they cannot be used to guess the rest."""
 
-    @cached_property
-    def shown(self) -> Mask:
-        return public_items(self._catalogue)
-
-    @cached_property
-    def _catalogue(self) -> list[dict[str, str]]:
-        return Gallery(self.folder, self.revision).metadata
-
-    @cached_property
-    def metadata(self) -> list[dict[str, str]]:
-        pairs = zip(self._catalogue, self.shown, strict=True)
-        return [public_metadata(metadata) if shown else {} for metadata, shown in pairs]
+    def __init__(self, folder: Folder, revision: Revision) -> None:
+        super().__init__(folder, revision)
+        self.shown = public_items(self.catalogue)
+        self.catalogue = _PublicCatalogue(self.catalogue.roster, self.shown)
 
     def entries(self, positions: Ints) -> list[Entry]:
-        pairs = zip(super().entries(positions), positions, strict=True)
-        return [entry._replace(path="", metadata=self.metadata[at]) for entry, at in pairs]
+        pairs = zip(super().entries(positions), self.shown[positions], strict=True)
+        return [
+            entry._replace(path="", metadata=public_metadata(entry.metadata) if shown else {})
+            for entry, shown in pairs
+        ]

@@ -44,7 +44,10 @@ def test_ctrl_c_keeps_the_work_that_was_saved(collection, tmp_path, monkeypatch)
 @pytest.mark.parametrize("room", [500, 6_000, 20_000])
 def test_a_full_disk_is_explained_and_loses_nothing(collection, photos, probes, room):
     before = answers(collection, probes)
-    limit = f"import resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({room}, {room}))"
+    limit = (
+        "import resource, sys; sys.dont_write_bytecode = True; "  # It would be cut short too.
+        f"resource.setrlimit(resource.RLIMIT_FSIZE, ({room}, {room}))"
+    )
     result = heritage("add", photos, "-c", collection.path, before=limit)
     assert result.returncode == 1
     assert "room" in result.stderr and "Traceback" not in result.stderr

@@ -2,30 +2,48 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from heritage_retrieval.collection.folder import Folder
+from heritage_retrieval.collection.records import Entry
 from heritage_retrieval.indexing import uploads
-from heritage_retrieval.search.public import public_items, public_metadata
+from heritage_retrieval.search.public import PublicGallery, public_metadata
+
+
+@pytest.fixture
+def public_items(tmp_path):
+    """Tell which of the photos with these rows of metadata a visitor may see."""
+
+    def shown(rows):
+        folder = Folder(tmp_path / "marks")
+        with folder.writing(create=True) as store:
+            hashes = [f"{number:016x}" for number in range(len(rows))]
+            store.add_photos(hashes)
+            pairs = zip(sorted(store.photo_ids(hashes).items()), rows, strict=True)
+            store.stage(1, {}, {n: Entry(n, sha256, "", 0, row) for (sha256, n), row in pairs})
+            return PublicGallery(folder, store.latest()._replace(id=1)).shown
+
+    return shown
 
 
 @pytest.mark.parametrize(
     "column", ["o:is_public", "public", "Is public", "Visibility", "Public? (Y/N)"]
 )
-def test_only_a_clear_yes_is_public(column):
+def test_only_a_clear_yes_is_public(column, public_items):
     marks = [{column: cell} for cell in ("1", "TRUE", "Yes", "0", "false", "private", "ask first")]
     blank, uncatalogued = {"title": "Blank"}, {}
     assert public_items([*marks, blank, uncatalogued]).tolist() == [1, 1, 1, 0, 0, 0, 0, 0, 1]
 
 
-def test_a_catalogue_may_mark_only_its_private_items():
+def test_a_catalogue_may_mark_only_its_private_items(public_items):
     rows = [{"public": "no"}, {"Private": "x"}, {"Private": "no"}, {"title": "Wat Arun"}]
     assert public_items(rows).tolist() == [False, False, True, True]
 
 
-def test_an_access_column_hides_only_what_it_closes():
+def test_an_access_column_hides_only_what_it_closes(public_items):
     cells = ("Restricted", "not public", "unrestricted", "open")
     assert public_items([{"dcterms:accessRights": c} for c in cells]).tolist() == [0, 0, 1, 1]
 
 
-def test_a_blank_or_a_skipped_row_keeps_a_photo_private(collection, photos):
+def test_a_blank_or_a_skipped_row_keeps_a_photo_private(collection, photos, public_items):
     collection.relabel(photos / "Blue/3.png", to="Green")
     marks = [(0, "x"), (1, ""), (2, "yes"), (2, "no"), (3, "no")]
     rows = [f"Blue/{number}.png,Blue,{mark}" for number, mark in marks]

@@ -1,0 +1,102 @@
+"""Find the photos that a person names, without reading the whole collection."""
+
+import os
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import takewhile
+from pathlib import Path
+
+from heritage_retrieval.changes.draft import Draft
+from heritage_retrieval.collection.originals import FOLDER, KEY_LENGTH
+from heritage_retrieval.collection.records import Entry
+from heritage_retrieval.collection.styles import find_style
+from heritage_retrieval.errors import InputError
+from heritage_retrieval.files import file_hash, typed_path
+from heritage_retrieval.names import name_key, printable
+
+
+def select(draft: Draft, photos: Sequence[str], styles: Sequence[str]) -> list[Entry]:
+    """Return the named photos and all photos of the named styles."""
+    if not photos and not styles:
+        raise InputError("Name the photos, or a style with --style.")
+    store, at = draft.store, draft.base.id
+    wanted = [find_style(draft.styles, name) for name in styles]
+    chosen = store.entries(at, [photo for style in wanted for photo in store.photos_of(at, style)])
+    finder = _Finder(draft)
+    for name in photos:
+        found = finder.find(name)
+        if not found:
+            hint = " For a whole style, use --style." if name_key(name) in draft.keys else ""
+            raise InputError(
+                f"No photo in the collection is at '{printable(name)}' or has that content, so "
+                f"nothing was changed. Give a path as `heritage query` shows it.{hint}"
+            )
+        chosen |= {entry.photo: entry for entry in found}
+    return list(chosen.values())
+
+
+class _Finder:
+    """Finds photos by stored path or folder, by a copy of the file, or by the start of its hash."""
+
+    def __init__(self, draft: Draft) -> None:
+        self._store, self._at = draft.store, draft.base.id
+        self._uploads = draft.folder.root / FOLDER
+        self._by_prefix: dict[str, dict[str, list[Entry]]] = {}
+
+    def find(self, name: str) -> list[Entry]:
+        if not name:  # An unset shell variable must not mean the whole working directory.
+            return []
+        path = Path(os.path.normpath(typed_path(name)))
+        key = _composed(str(path))
+        by_path = self._near(key)
+        if len(versions := by_path.get(key, [])) > 1:
+            listed = ", ".join(
+                f"{e.sha256[:12]} ({'earlier' if e.overwritten else 'present'})" for e in versions
+            )
+            raise InputError(
+                f"The collection holds several photos that were at '{printable(name)}'. "
+                f"Name the one you mean by its hash: {listed}."
+            )
+        if path.is_file() and (copy := self._hashed(file_hash(path))):
+            return copy
+        if versions:
+            return versions
+        inside = key.rstrip(os.sep) + os.sep
+        found = [e for at, there in by_path.items() if at.startswith(inside) for e in there]
+        return self._hashed(name) if not found and re.fullmatch("[0-9a-f]{12,64}", name) else found
+
+    def _hashed(self, prefix: str) -> list[Entry]:
+        return list(self._store.entries(self._at, self._store.photos_hashed(prefix)).values())
+
+    def _near(self, key: str) -> dict[str, list[Entry]]:
+        """Return, by path, at least the entries at or under `key` in any Unicode form."""
+        plain = "".join(takewhile(_has_one_form, key))
+        # What follows the last plain letter may compose with it.
+        prefix = plain if plain == key else plain[:-1]
+        if prefix not in self._by_prefix:
+            self._by_prefix[prefix] = self._by_path(self._store.photos_at(self._at, prefix))
+        uploads = _composed(str(self._uploads))
+        uploaded = key.startswith(uploads) or uploads.startswith(key)
+        return self._by_prefix[prefix] | self._uploaded if uploaded else self._by_prefix[prefix]
+
+    @cached_property
+    def _uploaded(self) -> dict[str, list[Entry]]:
+        """Uploads move with their collection, so their stored paths may begin with anything."""
+        keys = (folder.name for folder in self._uploads.glob("?" * KEY_LENGTH))
+        return self._by_path(photo for key in keys for photo in self._store.photos_hashed(key))
+
+    def _by_path(self, photos: Iterable[int]) -> dict[str, list[Entry]]:
+        by_path: dict[str, list[Entry]] = {}
+        for entry in self._store.entries(self._at, photos).values():
+            by_path.setdefault(_composed(entry.path), []).append(entry)
+        return by_path
+
+
+def _has_one_form(letter: str) -> bool:
+    return unicodedata.is_normalized("NFD", letter) and not unicodedata.combining(letter)
+
+
+def _composed(path: str) -> str:
+    return unicodedata.normalize("NFC", path)
