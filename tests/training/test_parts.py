@@ -18,9 +18,9 @@ def test_an_epoch_covers_every_sample_in_equally_many_batches_per_process(classe
     shares = [list(GroupedBatches(np.array(classes), size, 0, r, ranks)) for r in range(ranks)]
     batches = [batch for share in shares for batch in share]
     assert len({len(share) for share in shares}) == 1
-    assert all(0 < len(batch) <= size for batch in batches)
+    assert all(1 < len(batch) <= size for batch in batches)
     assert {index for batch in batches for index in batch} == set(range(len(classes)))
-    assert sum(map(len, batches)) == max(len(classes), len(batches))
+    assert sum(map(len, batches)) == max(len(classes), 2 * len(batches))
 
 
 def test_a_map_crop_is_a_window_of_its_own_map():

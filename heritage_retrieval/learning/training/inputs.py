@@ -2,8 +2,9 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -68,23 +69,31 @@ def prepare_inputs(
     is reused, so its name must tell the photos, the trunk and the size.
     """
     if not path.exists():
-        with replacing(path) as file:
-            done = 0
-            for rows in _through_trunk(photos, trunk, recipe):
-                if not done:
-                    header = np.lib.format.header_data_from_array_1_0(rows)
-                    shape = (len(photos), *rows.shape[1:])
-                    np.lib.format.write_array_header_1_0(file, header | {"shape": shape})
-                file.write(rows.tobytes())
-                done += len(rows)
-                progress("Preparing photos", done, len(photos))
+        report = partial(progress, "Preparing photos")
+        write_rows(_through_trunk(photos, trunk, recipe), len(photos), path, report)
     return np.load(path, mmap_mode="r")
+
+
+def write_rows(
+    batches: Iterable[NDArray], count: int, path: Path, report: Callable[[int, int], object]
+) -> None:
+    """Write `count` rows as one .npy file, holding only a batch in memory."""
+    with replacing(path) as file:
+        done = 0
+        for rows in batches:
+            if not done:
+                header = np.lib.format.header_data_from_array_1_0(rows)
+                shape = (count, *rows.shape[1:])
+                np.lib.format.write_array_header_1_0(file, header | {"shape": shape})
+            file.write(rows.tobytes())
+            done += len(rows)
+            report(done, count)
 
 
 def _through_trunk(photos: Sequence[Photo], trunk: nn.Module, recipe: Recipe) -> Iterator[NDArray]:
     device = device_of(recipe)
     # Small batches keep a processor's activations in its cache.
-    batches = _decoded(photos, recipe.side, 4 if device.type == "cpu" else 64)
+    batches = decoded(photos, recipe.side, 4 if device.type == "cpu" else 64)
     if not list(trunk.children()):
         yield from batches
         return
@@ -95,7 +104,7 @@ def _through_trunk(photos: Sequence[Photo], trunk: nn.Module, recipe: Recipe) ->
         yield maps.permute(0, 2, 3, 1).half().contiguous().cpu().numpy()
 
 
-def _decoded(photos: Sequence[Photo], side: int, size: int) -> Iterator[NDArray[np.uint8]]:
+def decoded(photos: Sequence[Photo], side: int, size: int) -> Iterator[NDArray[np.uint8]]:
     def decode(photo: Photo) -> NDArray[np.uint8]:
         return square_pixels(picture(photo), side)
 

@@ -9,6 +9,7 @@ from heritage_retrieval.learning.recipe import Recipe
 from heritage_retrieval.learning.training import losses
 from heritage_retrieval.learning.training.heads import Output
 from heritage_retrieval.learning.training.network import Top
+from heritage_retrieval.learning.training.processes import whole_batch
 from heritage_retrieval.learning.training.statistics import ClassStatistics
 
 Penalty = Callable[[Top, Tensor, Tensor], Tensor | float]
@@ -39,6 +40,9 @@ class Objective(nn.Module):
         output: Output = model(inputs)
         taught: Output = output if self.teacher is None else self.teacher(inputs)
         loss = self.penalty(model, inputs, output.logits) if self.penalty else 0.0
+        # Triplets, MMD and correlation compare photos, so they need those of all processes.
+        output, labels = Output(*map(whole_batch, output)), whole_batch(labels)
+        taught = output if self.teacher is None else Output(*map(whole_batch, taught))
         with torch.autocast(inputs.device.type, enabled=False):
             if self.teacher is not None:
                 if self.statistics is not None:

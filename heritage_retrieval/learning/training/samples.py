@@ -1,9 +1,10 @@
 """Labelled rows of prepared inputs, and how they become training batches."""
 
 import math
+import mmap
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -12,10 +13,8 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from heritage_retrieval.arrays import Ints
+from heritage_retrieval.errors import InputError
 from heritage_retrieval.learning.training.inputs import as_input
-
-_TOGETHER = 4
-"""Photos of one class that stay side by side in an epoch, so that triplets find positives."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +25,8 @@ class Samples:
     rows: Ints
     labels: Ints
     """(len(rows), attributes). Column 0 is the class; -1 is a blank."""
+    together: int = 4
+    """Photos of one class that stay side by side in an epoch, so that triplets find positives."""
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -33,16 +34,43 @@ class Samples:
     def __getitem__(self, index: int | Sequence[int] | slice) -> tuple[Tensor, Tensor]:
         return torch.tensor(self.inputs[self.rows[index]]), torch.tensor(self.labels[index])
 
+    def __reduce__(self) -> tuple:
+        """Another process maps the same file, instead of receiving a copy of it."""
+        inputs = self.inputs
+        if isinstance(inputs, np.memmap) and isinstance(inputs.base, mmap.mmap):
+            return _mapped, (inputs.filename, self.rows, self.labels, self.together)
+        return Samples, (inputs, self.rows, self.labels, self.together)
+
     def subset(self, chosen: NDArray) -> Self:
         return replace(self, rows=self.rows[chosen], labels=self.labels[chosen])
 
 
-class GroupedBatches:
-    """Every sample once an epoch, in an order that depends only on the seed and the epoch."""
+def _mapped(file: str, *rest: Any) -> Samples:
+    try:
+        return Samples(np.load(file, mmap_mode="r"), *rest)
+    except FileNotFoundError as error:
+        raise InputError(
+            f"This machine cannot see {file}. Put --out in a folder that all machines share."
+        ) from error
 
-    def __init__(self, classes: NDArray, size: int, seed: int, rank: int = 0, ranks: int = 1):
+
+class GroupedBatches:
+    """Every sample once an epoch, in an order that depends only on the seed and the epoch.
+
+    The batches are the same for any number of processes, and each process takes its share of each.
+    """
+
+    def __init__(
+        self,
+        classes: NDArray,
+        size: int,
+        seed: int,
+        rank: int = 0,
+        ranks: int = 1,
+        together: int = 4,
+    ) -> None:
         self.classes, self.seed, self.rank, self.ranks = classes, seed, rank, ranks
-        self.count = math.ceil(len(classes) / (size * ranks))
+        self.count, self.together = math.ceil(len(classes) / size), together
         self.epoch = 0
 
     def set_epoch(self, epoch: int) -> None:
@@ -54,11 +82,12 @@ class GroupedBatches:
     def __iter__(self) -> Iterator[list[int]]:
         random = np.random.default_rng([self.seed, self.epoch])
         order = np.lexsort((random.random(len(self.classes)), self.classes))
-        groups = np.split(order, range(_TOGETHER, len(order), _TOGETHER))
+        groups = np.split(order, range(self.together, len(order), self.together))
         order = np.concatenate([groups[i] for i in random.permutation(len(groups))])
-        order = np.resize(order, max(len(order), self.count * self.ranks))
-        batches = np.array_split(order, self.count * self.ranks)
-        yield from (batch.tolist() for batch in batches[self.rank :: self.ranks])
+        # Batch norm needs two samples in each process.
+        order = np.resize(order, max(len(order), 2 * self.count * self.ranks))
+        for batch in np.array_split(order, self.count):
+            yield batch[self.rank :: self.ranks].tolist()
 
 
 def augmented(rows: Tensor, crop: float) -> Tensor:
