@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -28,6 +28,10 @@ Overrides = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Change a setting. Repeatable."),
 ]
+Download = Annotated[
+    Literal["cifar10", "cifar100"] | None,
+    typer.Option(help="Fetch this data set into the --data folder, unless it is there."),
+]
 
 
 @app.command()
@@ -37,6 +41,7 @@ def run(
     out: Out = None,
     only: Only = None,
     overrides: Overrides = None,
+    download: Download = None,
     as_json: AsJson = False,
 ) -> None:
     """Run a study. Started again, it skips the runs that are finished.
@@ -49,10 +54,16 @@ def run(
     study = load_study(config, overrides or ())
     names = study.chosen(only or ())
 
+    from heritage_retrieval.experiments.download import fetch_cifar
     from heritage_retrieval.experiments.runner import run_study
+    from heritage_retrieval.learning.training.processes import cluster
 
     out = (out or Path("checkpoints", Path(config).stem)).expanduser()
-    with console.progress_bars() as progress:
+    with cluster() as leads, console.progress_bars() as progress:
+        if not leads:
+            return
+        if download:
+            data = fetch_cifar(download, data)
         results = run_study(study, data, out, names, progress)
     for file in results.skipped:
         console.warn_skipped(file)

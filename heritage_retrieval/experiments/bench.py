@@ -62,14 +62,27 @@ def once(
     dataset: Dataset, cache: Path, origin: object, write: Callable[[Path], object]
 ) -> Prepared:
     """Return the array that `write` saves for these photos, making it only the first time."""
-    key = fingerprint(dataset.photos_hash, origin)
-    array, timing = cache / f"{key}.npy", cache / f"{key}.json"
-    if not array.exists() or read_json(timing) is None:
-        array.unlink(missing_ok=True)
-        started = time.perf_counter()
-        write(array)
-        write_json(timing, (time.perf_counter() - started) / len(dataset.photos))
-    return Prepared(np.load(array, mmap_mode="r"), key, read_json(timing))
+    if prepared := found(dataset, cache, origin):
+        return prepared
+    array = _place(dataset, cache, origin)
+    array.unlink(missing_ok=True)
+    started = time.perf_counter()
+    write(array)
+    seconds_each = (time.perf_counter() - started) / len(dataset.photos)
+    write_json(array.with_suffix(".json"), seconds_each)
+    return Prepared(np.load(array, mmap_mode="r"), array.stem, seconds_each)
+
+
+def found(dataset: Dataset, cache: Path, origin: object) -> Prepared | None:
+    """Return what `once` has made, if it has."""
+    array = _place(dataset, cache, origin)
+    if not array.exists() or (seconds_each := read_json(array.with_suffix(".json"))) is None:
+        return None
+    return Prepared(np.load(array, mmap_mode="r"), array.stem, seconds_each)
+
+
+def _place(dataset: Dataset, cache: Path, origin: object) -> Path:
+    return cache / f"{fingerprint(dataset.photos_hash, origin)}.npy"
 
 
 def save_rows(path: Path, rows: NDArray) -> None:

@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
@@ -23,6 +24,13 @@ from heritage_retrieval.sources.listing import Skipped
 from heritage_retrieval.sources.locate import existing
 from heritage_retrieval.sources.splits import held_out, site_groups
 
+TINY = 32
+"""The side of a CIFAR image. Photos no larger are stored at this size and enlarged on use."""
+_WHAT_GOES_WHERE = (
+    "--data takes a folder with one subfolder per style, one with train/ and test/ (and valid/, as "
+    "CINIC-10 unpacks), a manifest, or CIFAR or CUB-200 unpacked. "
+    "--download cifar10 or cifar100 fetches and unpacks CIFAR there."
+)
 _MOST_CATEGORIES = 50
 _PHOTOS_PER_CATEGORY = 4
 _NOT_VISIBLE = {
@@ -41,12 +49,19 @@ class Dataset:
     labels: Ints
     """(photos, attributes): positions among those values, or -1 for a blank."""
     is_query: Mask
-    """The other photos are trained on, and are the gallery."""
+    is_validation: Mask
+    """Photos that steer training, if the protocol has any."""
+    is_tiny: bool
     skipped: list[Skipped]
 
     @property
     def styles(self) -> list[str]:
         return self.attributes[0][1]
+
+    @property
+    def is_gallery(self) -> Mask:
+        """The photos that are trained on and retrieved."""
+        return ~(self.is_query | self.is_validation)
 
     @property
     def hash(self) -> str:
@@ -57,33 +72,55 @@ class Dataset:
     def describe(self) -> dict[str, object]:
         return {
             "hash": self.hash,
-            "gallery": int((~self.is_query).sum()),
+            "gallery": int(self.is_gallery.sum()),
             "queries": int(self.is_query.sum()),
             "skipped": len(self.skipped),
         }
 
+    def capped(self, per_class: int | None, seed: int) -> Self:
+        """Keep at most so many photos of each class in each part, drawn by the seed."""
+        if per_class is None:
+            return self
+        groups = 4 * self.labels[:, 0] + 2 * self.is_query + self.is_validation
+        order = np.lexsort((np.random.default_rng(seed).random(len(groups)), groups))
+        places = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
+        kept = np.sort(order[places < per_class])
+        return replace(
+            self,
+            photos=[self.photos[row] for row in kept],
+            photos_hash=fingerprint(self.photos_hash, kept.tolist()),
+            labels=self.labels[kept],
+            is_query=self.is_query[kept],
+            is_validation=self.is_validation[kept],
+        )
+
 
 def load_dataset(source: Path, protocol: Protocol, progress: Progress) -> Dataset:
-    source = Path(existing(source))
+    try:
+        source = Path(existing(source))
+    except InputError as error:
+        raise InputError(f"{error} {_WHAT_GOES_WHERE}") from error
     entries, skipped, official = read_layout(source)
     # Of two copies, the one kept is for training: a query must not find itself.
     entries.sort(key=lambda entry: (TRAIN, VALIDATION, TEST).index(entry.part))
-    hashed = _readable(entries, skipped, progress, keep_copies=official)
+    hashed, is_tiny = _readable(entries, skipped, progress, keep_copies=official)
     if len({name_key(entry.style) for entry, _ in hashed}) < 2:
         raise InputError(
-            f"{source} has readable photos of fewer than two styles. Give a folder with one "
-            "subfolder per style, a folder with train/ and test/, a manifest, CIFAR or CUB-200."
+            f"{source} has readable photos of fewer than two styles. {_WHAT_GOES_WHERE}"
         )
-    entries = _with_part([entry for entry, _ in hashed], TEST, protocol)
-    if protocol.queries == VALIDATION:
-        entries = _with_part(entries, VALIDATION, protocol)
-    used = [i for i, entry in enumerate(entries) if entry.part in (TRAIN, protocol.queries)]
+    seed, watched = protocol.split_seed, protocol.watched_share()
+    entries = _with_part([entry for entry, _ in hashed], TEST, protocol.test_share, seed)
+    held = [protocol.queries, *([VALIDATION] if watched else [])]
+    if VALIDATION in held:
+        entries = _with_part(entries, VALIDATION, watched or protocol.test_share, seed)
+    used = [i for i, entry in enumerate(entries) if entry.part in (TRAIN, *held)]
     entries = [entries[i] for i in used]
-    is_query = np.array([entry.part != TRAIN for entry in entries])
-    if not is_query.any():
+    parts = np.array([entry.part for entry in entries])
+    is_query, is_validation = parts == protocol.queries, (parts == VALIDATION) & bool(watched)
+    if missing := [part for part in held if part not in parts]:
         raise InputError(
-            f"No photo of {source} can be held out as a query. "
-            "A style needs two photos or more, from different sites if the manifest names them."
+            f"No photo of {source} can be held out as a {missing[0]} photo. "
+            "Add more of each style, from different sites if the manifest names them."
         )
     columns = [("style", [entry.style for entry in entries]), *_attributes(entries, protocol)]
     attributes = [(name, _distinct(cells)) for name, cells in columns]
@@ -94,7 +131,7 @@ def load_dataset(source: Path, protocol: Protocol, progress: Progress) -> Datase
             for (_, cells), (_, known) in zip(columns, attributes, strict=True)
         ]
     )
-    if untaught := sorted(set(labels[:, 0]) - set(labels[~is_query, 0])):
+    if untaught := sorted(set(labels[:, 0]) - set(labels[parts == TRAIN, 0])):
         style, trained = attributes[0][1][untaught[0]], _distinct(_training_styles(entries))
         raise InputError(
             f"The style '{style}' has no training photo.{suggestion(style, trained)} "
@@ -102,7 +139,9 @@ def load_dataset(source: Path, protocol: Protocol, progress: Progress) -> Datase
         )
     name = tidy(source.name if source.is_dir() else source.stem)
     photos, photos_hash = [e.photo for e in entries], fingerprint([hashed[i][1] for i in used])
-    return Dataset(name, photos, photos_hash, attributes, labels, is_query, skipped)
+    return Dataset(
+        name, photos, photos_hash, attributes, labels, is_query, is_validation, is_tiny, skipped
+    )
 
 
 def _training_styles(entries: list[Entry]) -> list[str]:
@@ -111,14 +150,19 @@ def _training_styles(entries: list[Entry]) -> list[str]:
 
 def _readable(
     entries: list[Entry], skipped: list[Skipped], progress: Progress, *, keep_copies: bool
-) -> list[tuple[Entry, str]]:
-    """Return the entries that decode, with their hashes, and add the others to `skipped`."""
+) -> tuple[list[tuple[Entry, str]], bool]:
+    """Return the entries that decode, with their hashes, and whether all are tiny.
+
+    The others are added to `skipped`.
+    """
+    sides: set[int] = set()
 
     def check(photo: Photo) -> str | Exception:
         if not isinstance(photo, Path):
+            sides.update(photo.shape[:2])
             return content_hash(photo)
         try:
-            read_photo(photo, 32)
+            sides.update(read_photo(photo, TINY + 1).size)
             return file_hash(photo)
         except (PhotoError, OSError) as error:
             return error
@@ -135,16 +179,16 @@ def _readable(
                 kept.append((entry, result))
             else:
                 skipped.append(Skipped(str(entry.photo), f"a copy of {first[result].photo}"))
-    return kept
+    return kept, max(sides, default=0) <= TINY
 
 
-def _with_part(entries: list[Entry], part: str, protocol: Protocol) -> list[Entry]:
+def _with_part(entries: list[Entry], part: str, share: float, seed: int) -> list[Entry]:
     """Cut `part` out of the training photos, in whole sites, unless the data come with it."""
     if any(entry.part == part for entry in entries):
         return entries
     groups = site_groups(entry.metadata for entry in entries if entry.part == TRAIN)
     styles = [name_key(style) for style in _training_styles(entries)]
-    moved = iter(held_out(styles, groups, protocol.test_share, protocol.split_seed))
+    moved = iter(held_out(styles, groups, share, seed))
     return [e._replace(part=part) if e.part == TRAIN and next(moved) else e for e in entries]
 
 

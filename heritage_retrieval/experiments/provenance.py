@@ -10,6 +10,7 @@ from typing import Any
 import torch
 
 from heritage_retrieval.learning.recipe import Schedule
+from heritage_retrieval.learning.training import processes
 from heritage_retrieval.learning.training.hardware import device_of, precision_of
 
 _PACKAGES = (
@@ -19,6 +20,7 @@ _PACKAGES = (
     "pytorch-lightning",
     "pytorch-metric-learning",
     "avalanche-lib",
+    "kornia",
     "scikit-learn",
     "numpy",
     "pillow",
@@ -39,14 +41,15 @@ def versions() -> dict[str, str]:
 
 
 def hardware(run: object) -> dict[str, Any]:
-    device, precision = "cpu", "32-true"
+    device, precision, count = "cpu", "32-true", 1
     if isinstance(run, Schedule):
-        device, precision = device_of(run).type, precision_of(run)
+        device, precision, count = device_of(run).type, precision_of(run), processes.count(run)
     return {
         "system": f"{platform.system()} {platform.machine()}",
         "processor": torch.cpu.get_capabilities().get("cpu_name"),
         "instructions": torch.backends.cpu.get_cpu_capability(),
         "threads": torch.get_num_threads(),
         "device": torch.cuda.get_device_name() if device == "cuda" else device,
+        "processes": count,
         "precision": precision,
     }

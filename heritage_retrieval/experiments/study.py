@@ -36,6 +36,10 @@ class Protocol(Settings):
     class_order: list[str] | None = None
     attributes: list[str] | Literal["auto"] = Field(default_factory=list)
 
+    def watched_share(self) -> float | None:
+        """Return the share of the training photos to validate on, if training is validated."""
+        return None
+
 
 class Study(NamedTuple):
     protocol: Protocol

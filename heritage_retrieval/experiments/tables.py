@@ -165,6 +165,8 @@ _LATEX = str.maketrans(
         "<": r"\textless{}",
         ">": r"\textgreater{}",
         "|": r"\textbar{}",
+        "†": r"\dag{}",
+        "‡": r"\ddag{}",
         "±": r"$\pm$",
         "\N{EN DASH}": "--",
     }

@@ -22,7 +22,7 @@ _RUN = ("dataset", "name", "seed")
 
 def write_up(records: list[Record], look: Presentation, out: Path) -> None:
     write_json(out / "results.json", {"runs": records})
-    sheets = {"results": partial(_runs, look), "classes": _classes, **look.sheets}
+    sheets: dict[str, Any] = {"results": partial(_runs, look), "classes": _classes, **look.sheets}
     for name, rows_of in sheets.items():
         header, *rows = rows_of(records)
         write_table(out / f"{name}.csv", header, rows)
