@@ -46,3 +46,9 @@ def test_any_k_gives_the_start_of_the_whole_ranking(gallery, probabilities, k):
     assert rank_by_style(similarity, columns, odds, k, 0.96).tolist() == whole[:k]
     by_look = sorted(range(len(gallery)), key=lambda i: -similarity[i])
     assert rank_by_look(similarity, k).tolist() == by_look[:k]
+
+
+@given(st.lists(st.sampled_from([-0.0, 0.0, 0.5, 1.0]), max_size=200))
+def test_equally_similar_photos_keep_their_order(cosines):
+    expected = sorted(range(len(cosines)), key=lambda position: -cosines[position])
+    assert rank_by_look(np.array(cosines, np.float32), len(cosines)).tolist() == expected
