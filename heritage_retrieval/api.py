@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING
 from heritage_retrieval.changes import adding, corrections, history, selection
 from heritage_retrieval.changes.draft import Draft
 from heritage_retrieval.changes.learners import choose_learner, refuse_other_learner
-from heritage_retrieval.collection.folder import Folder, delete
+from heritage_retrieval.collection.folder import delete
+from heritage_retrieval.collection.location import open_folder
 from heritage_retrieval.collection.records import NO_STYLE, Learner, Method
 from heritage_retrieval.collection.styles import valid_name
 from heritage_retrieval.errors import InputError
-from heritage_retrieval.files import typed_path
 from heritage_retrieval.progress import Progress, silent
 from heritage_retrieval.results import Added, Change, Checked, Status
 from heritage_retrieval.sources.listing import Listing, Skipped, joined
@@ -38,18 +38,26 @@ _DETECT = CatalogueOptions()
 
 
 class Collection:
-    """A folder of learned styles and searchable photos. The first `add` creates it.
+    """Learned styles and searchable photos. The first `add` creates it.
 
-    `path` defaults to $HERITAGE_COLLECTION, else ./heritage-collection. Every method raises a
-    `HeritageError` when it cannot do its job. Threads may share an instance.
+    `path` is a folder or a postgresql:// address. It defaults to $HERITAGE_COLLECTION, else
+    ./heritage-collection. Every method raises a `HeritageError` when it cannot do its job.
+    Threads may share an instance.
     """
 
     def __init__(self, path: Location | None = None, *, progress: Progress = silent) -> None:
-        chosen = path or os.environ.get("HERITAGE_COLLECTION") or "heritage-collection"
-        self.path = typed_path(chosen)
+        self._folder = open_folder(
+            path or os.environ.get("HERITAGE_COLLECTION") or "heritage-collection"
+        )
+        self.location = self._folder.location
+        """The folder, or the address without its password and options."""
         self.progress = progress
-        self._folder = Folder(self.path)
         self._latest: Latest | None = None
+
+    @property
+    def path(self) -> Path:
+        """The folder; for a collection in PostgreSQL, the shared one."""
+        return self._folder.root
 
     def add(
         self,
@@ -190,6 +198,8 @@ class Collection:
 
     def undo(self, revision: int | None = None) -> Change:
         """Take back the last change that is still in force. It must be `revision`, if given."""
+        if revision is None:  # Never a change that someone else makes while this one waits.
+            revision = self._folder.store.latest().origin
         with self._draft() as draft:
             return history.undo(draft, revision)
 
@@ -234,7 +244,7 @@ class Collection:
         from heritage_retrieval.changes.checking import check
 
         self._latest = None
-        with self._folder.writing() if repair else nullcontext():
+        with self._folder.writing(progress=self.progress) if repair else nullcontext():
             return check(self._folder, self.progress, repair=repair)
 
     def export(self, out: Location) -> list[Path]:
@@ -242,6 +252,16 @@ class Collection:
         from heritage_retrieval.reports.exporting import export
 
         return export(self._gallery(), Path(out))
+
+    def copy(self, to: Location) -> Collection:
+        """Copy everything, history included, to a new folder or database. Returns the copy."""
+        from heritage_retrieval.changes.copying import copy
+
+        if not os.fspath(to):
+            raise InputError("Name the folder or database to copy to.")
+        target = Collection(to, progress=self.progress)
+        copy(self._folder, target._folder, self.progress)
+        return target
 
     def _gallery(self) -> Gallery:
         from heritage_retrieval.search.gallery import Latest
@@ -253,7 +273,7 @@ class Collection:
 
     @contextmanager
     def _draft(self, *, create: bool = False) -> Iterator[Draft]:
-        with self._folder.writing(create=create):
+        with self._folder.writing(create=create, progress=self.progress):
             draft = Draft(self._folder, self.progress)
             yield draft
             if draft.revision.model != draft.base.model:

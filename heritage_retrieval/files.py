@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 UNFINISHED = ".unfinished"
+DATABASE_FILE, SHARED_MARK = "collection.sqlite", "collection.id"
+"""A collection's folder has one of the two."""
 
 
 def file_hash(path: Path) -> str:

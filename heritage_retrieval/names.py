@@ -19,9 +19,9 @@ def name_key(name: str) -> str:
 
 
 def valid_text(text: str | os.PathLike[str]) -> str:
-    """Spell out the bytes of a file name that are not UTF-8, so that it can be written anywhere."""
+    """Spell out NUL and the bytes that are not UTF-8, so that the text can be stored anywhere."""
     raw = os.fspath(text).encode("utf-8", "surrogateescape")
-    return raw.decode("utf-8", "backslashreplace")
+    return raw.decode("utf-8", "backslashreplace").replace("\0", "\\x00")
 
 
 def printable(text: str | os.PathLike[str]) -> str:

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 import numpy as np
 
 from heritage_retrieval.api import Collection
-from heritage_retrieval.collection.folder import Folder
 from heritage_retrieval.encoders.classical.distances import Distance
 from heritage_retrieval.encoders.machine import cores
 from heritage_retrieval.encoders.words import is_exported, valid_words
@@ -52,7 +51,7 @@ class Viewer:
 
     def __init__(self, collection: Collection, *, public: bool = False) -> None:
         self.collection, self.public = collection, public
-        self._folder = Folder(collection.path)
+        self._folder = collection._folder
         self._latest = Latest(self._folder, PublicGallery if public else Gallery)
         self._kept: dict[Callable[..., Any], tuple[Gallery, Any]] = {}
         self._locks = defaultdict[object, threading.Lock](threading.Lock)

@@ -1,5 +1,6 @@
 import os
 import shutil
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -54,11 +55,51 @@ def photos(archive, tmp_path):
     return shutil.copytree(archive, tmp_path / "photos")
 
 
+def pytest_generate_tests(metafunc):
+    if metafunc.definition.get_closest_marker("both_backends") and (
+        "backend" in metafunc.fixturenames
+    ):
+        metafunc.parametrize("backend", ["embedded", "postgres"])
+
+
 @pytest.fixture
-def collection(photos, tiny_encoder, tmp_path):
+def backend():
+    return "embedded"
+
+
+@pytest.fixture(scope="session")
+def running_server():
+    address = os.environ.get("HERITAGE_TEST_POSTGRES")
+    if not address:
+        pytest.skip("set HERITAGE_TEST_POSTGRES to the address of a server with pgvector")
+    from tests.postgres import Server
+
+    with closing(Server(address)) as server:
+        yield server
+
+
+@pytest.fixture
+def server(running_server, monkeypatch):
+    """The PostgreSQL server for tests. Its password is in PGPASSWORD, so `location` reopens."""
+    monkeypatch.setenv("PGPASSWORD", running_server.password)
+    yield running_server
+    running_server.release()
+
+
+@pytest.fixture
+def new_place(backend, request, tmp_path):
+    """Return a function that gives what to pass to --collection for a new one of some name."""
+    if backend == "embedded":
+        return lambda name: str(tmp_path / name)
+    server = request.getfixturevalue("server")
+    return lambda name: server.new_place(tmp_path / name)
+
+
+@pytest.fixture
+def collection(photos, tiny_encoder, new_place, tmp_path):
     """Amber, Blue and Green are learned; `photos / "Red"` is left to register."""
     shutil.move(photos / "Red", tmp_path / "Red")
-    made = Collection(tmp_path / "collection")
+    made = Collection(new_place("collection"))
     made.add(photos, encoder=tiny_encoder)
     shutil.move(tmp_path / "Red", photos / "Red")
     return made

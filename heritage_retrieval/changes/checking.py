@@ -99,6 +99,7 @@ def _reinstall(snapshot: Snapshot, progress: Progress) -> None:
 
 
 def _lost_vectors(snapshot: Snapshot) -> list[int]:
+    snapshot.folder.reload_vectors(snapshot.revision.model)
     table = snapshot.all_vectors()
     whole = np.flatnonzero(np.abs(np.einsum("ij,ij->i", table, table) - 1) < 1e-3)
     return np.setdiff1d(snapshot.photos, whole).tolist()

@@ -1,6 +1,7 @@
 """A change on its way into a collection. Nothing shows until it is published."""
 
 from datetime import UTC, datetime
+from time import time_ns
 from typing import TYPE_CHECKING
 
 from heritage_retrieval.collection.folder import Folder
@@ -44,7 +45,8 @@ class Draft:
         self.store.stage(new.id, self.names, self.edits)
         if not self.edits and new.model == self.base.model:
             return None
-        self.revision = new._replace(head=new.id if self.store.styles(new.id) else 0)
+        # Not the revision's number: a writer that has lost its lock must not replace another's.
+        self.revision = new._replace(head=time_ns() if self.store.styles(new.id) else 0)
         self.fill_vectors()
         snapshot = Snapshot(self.folder, self.revision)
         if not snapshot.styles:
@@ -54,11 +56,11 @@ class Draft:
 
     def fill_vectors(self) -> None:
         """Embed the previews of the staged photos that have no vector from this model."""
-        from heritage_retrieval.indexing.embedding import embed_previews, forget_lost_vectors
+        from heritage_retrieval.indexing.embedding import embed_previews
 
         model = self.revision.model
         encoder = self.folder.encoder(model)
-        forget_lost_vectors(self.folder, encoder)
+        self.folder.forget_lost_vectors(model, encoder.card.dimension)
         # A vector file loses its end and is refilled in order, so any gap includes the last photo.
         whole = model == self.base.model and self.store.last_has_vector(self.base.id, model)
         missing = self.store.without_vector(self.revision.id, model, new_only=whole)

@@ -21,9 +21,9 @@ def history(store: Store) -> list[Change]:
     ]
 
 
-def undo(draft: Draft, expected: int | None = None) -> Change:
+def undo(draft: Draft, expected: int) -> Change:
     """Return to the state before the last change still in force, with the very same head."""
-    if expected not in (None, draft.base.origin):
+    if expected != draft.base.origin:
         raise InputError(
             f"Change {expected} is not the last one in force, so nothing was undone. "
             "The history shows what has happened since."

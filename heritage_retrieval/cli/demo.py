@@ -11,6 +11,7 @@ from heritage_retrieval.api import Collection
 from heritage_retrieval.cli import options as opt
 from heritage_retrieval.cli import tables
 from heritage_retrieval.cli.console import present, progress_bars, say, warn
+from heritage_retrieval.collection.location import is_address
 from heritage_retrieval.errors import InputError
 
 app = typer.Typer()
@@ -33,8 +34,10 @@ def demo(
     """Draw pagodas in five Thai styles, then add, register, query and report on them."""
     from heritage_retrieval.drawings import STYLES
 
-    named = collection or context.find_root().params.get("collection")
-    for place in map(Path, filter(None, (out, named))):
+    named = opt.named(context, collection)
+    if named and is_address(named):
+        raise InputError("The demo needs a new folder. `heritage copy` puts it in a database.")
+    for place in (Path(given) for given in (out, named) if given):
         if place.is_file() or any(place.glob("*")):
             raise InputError(f"{place} is not empty. The demo needs a new folder.")
     out = out or Path(tempfile.mkdtemp(prefix="heritage-demo-"))

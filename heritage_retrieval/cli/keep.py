@@ -1,4 +1,4 @@
-"""Commands that look after a collection: check, export and purge."""
+"""Commands that look after a collection: check, copy, export and purge."""
 
 from pathlib import Path
 from typing import Annotated
@@ -8,6 +8,7 @@ import typer
 from heritage_retrieval.cli import options as opt
 from heritage_retrieval.cli.console import present, say
 from heritage_retrieval.cli.tables import show_change, show_checked
+from heritage_retrieval.names import counted
 
 app = typer.Typer()
 
@@ -24,6 +25,28 @@ def check(
         checked = opened.check(repair=repair)
     present(checked, show_checked, as_json)
     raise typer.Exit(0 if checked.ok else 1)
+
+
+@app.command()
+def copy(
+    context: typer.Context,
+    to: Annotated[
+        str, typer.Option(metavar="DIR|URL", help="A new folder, or a database without one.")
+    ],
+    collection: opt.Where = None,
+    as_json: opt.AsJson = False,
+) -> None:
+    """Copy the whole collection, history included, to a folder or to PostgreSQL.
+
+    Examples:
+      heritage copy --to "postgresql://db.example.org/heritage?folder=/mnt/heritage"
+      heritage copy -c postgresql://db.example.org/heritage --to backup/
+    """
+    with opt.opened(context, collection) as opened:
+        made = opened.copy(to)
+    status = made.status()
+    text = f"Copied {counted(status.photos, 'photo')} and the history to {made.location}."
+    present({"collection": made.location, **status.to_json()}, lambda _: say(text), as_json)
 
 
 @app.command()

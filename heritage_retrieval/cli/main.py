@@ -2,6 +2,7 @@
 
 import io
 import sys
+from itertools import pairwise
 from typing import Annotated
 
 import typer
@@ -9,7 +10,9 @@ import typer
 from heritage_retrieval.cli import ask, correct, demo, experiment, keep, learn, serve
 from heritage_retrieval.cli import options as opt
 from heritage_retrieval.cli.console import warn
-from heritage_retrieval.errors import HeritageError
+from heritage_retrieval.errors import HeritageError, InputError
+
+_PLACES = ("-c", "--collection", "--to")
 
 app = typer.Typer(
     name="heritage",
@@ -44,10 +47,20 @@ def root(
     """
 
 
+def _refuse_stray_address(arguments: list[str]) -> None:
+    """Anywhere else, the parser or the command would repeat it, password and all."""
+    for option, argument in pairwise(["", *arguments]):
+        if "postgres" in argument.lower() and "://" in argument:
+            if option in _PLACES or argument.startswith(_PLACES):
+                continue
+            raise InputError("A database's address goes after --collection, or after copy --to.")
+
+
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
+        _refuse_stray_address(sys.argv[1:])
         app()
     except (HeritageError, OSError) as error:
         warn(f"Error: {error}")

@@ -13,12 +13,13 @@ from heritage_retrieval.collection.records import Method
 from heritage_retrieval.sources.options import CatalogueOptions
 
 Where = Annotated[
-    Path | None,
+    str | None,
     typer.Option(
         "--collection",
         "-c",
-        metavar="DIR",
-        help="The collection's folder. Default: $HERITAGE_COLLECTION, else ./heritage-collection.",
+        metavar="DIR|URL",
+        help="The collection's folder or postgresql:// address. "
+        "Default: $HERITAGE_COLLECTION, else ./heritage-collection.",
     ),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
@@ -60,13 +61,18 @@ Sheet = Annotated[str | None, _catalogue("The sheet of a workbook.")]
 def catalogue_options(context: typer.Context) -> CatalogueOptions:
     """Gather the options above from the running command."""
     given = context.params
-    named = {field: given[field] for field in CatalogueOptions._fields if field in given}
+    fields = {field: given[field] for field in CatalogueOptions._fields if field in given}
     photos = given["photos"] and Path(given["photos"])
-    return CatalogueOptions(**named)._replace(photos=photos, columns=tuple(given["column"] or ()))
+    return CatalogueOptions(**fields)._replace(photos=photos, columns=tuple(given["column"] or ()))
+
+
+def named(context: typer.Context, collection: str | None) -> str | None:
+    """Return the collection named after the command or before it."""
+    return collection or context.find_root().params.get("collection")
 
 
 @contextmanager
-def opened(context: typer.Context, path: Path | None) -> Iterator[Collection]:
-    """Yield the collection named after the command or before it, with progress on show."""
+def opened(context: typer.Context, collection: str | None) -> Iterator[Collection]:
+    """Yield that collection, with progress on show."""
     with progress_bars() as progress:
-        yield Collection(path or context.find_root().params.get("collection"), progress=progress)
+        yield Collection(named(context, collection), progress=progress)

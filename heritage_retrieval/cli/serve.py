@@ -48,12 +48,12 @@ def serve(
     from heritage_retrieval.web.guard import access_for
     from heritage_retrieval.web.server import Server
 
-    path = Collection(collection or context.find_root().params.get("collection")).path
+    named = opt.named(context, collection)
     access = access_for(host, token, allow_host or ())
-    web = create_app(path, access=access, read_only=read_only, max_upload_mb=max_upload)
+    web = create_app(named, access=access, read_only=read_only, max_upload_mb=max_upload)
     server = Server(web, host, port)
     address = server.address + access.query
-    warn(f"Serving {path}{' read-only' * read_only}. Ctrl-C stops it.")
+    warn(f"Serving {Collection(named).location}{' read-only' * read_only}. Ctrl-C stops it.")
     print(address, flush=True)
     if browser:
         typer.launch(address)

@@ -1,1 +1,1 @@
-"""The collection folder: its database, previews, vectors and models."""
+"""Where a collection is kept: its database, previews, vectors and models."""

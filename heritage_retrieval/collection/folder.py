@@ -1,44 +1,77 @@
 """Where each part of a collection lies, and who may write to it."""
 
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from heritage_retrieval.collection.database import Busy, Database
+from heritage_retrieval.collection.schema import FORMAT
+from heritage_retrieval.collection.sqlite import Sqlite
 from heritage_retrieval.collection.store import Store
 from heritage_retrieval.errors import CollectionError
-from heritage_retrieval.files import UNFINISHED
+from heritage_retrieval.files import DATABASE_FILE, SHARED_MARK, UNFINISHED
+from heritage_retrieval.progress import Progress, silent
 
 if TYPE_CHECKING:
+    from heritage_retrieval.arrays import Floats
     from heritage_retrieval.encoders.exported import Encoder
-
-_DATABASE, _LOCK = "collection.sqlite", ".writer.lock"
-_PATIENCE = 3.0
 
 
 class Folder:
+    """A collection that is all in one folder. `SharedFolder` is one with a database server."""
+
+    patience = 3.0
+    """How many seconds a second writer waits."""
+
     def __init__(self, root: Path) -> None:
-        self.root = root
-        self.previews, self.models = root / "previews", root / "models"
-        self.heads, self.vectors = root / "heads", root / "vectors"
-        self.training = root / "training"
+        self._root, self.location = root, str(root)
+        self._sqlite = Sqlite(root / DATABASE_FILE)
+        self._database: Database = self._sqlite
+
+    @property
+    def root(self) -> Path:
+        return self._root
+
+    @property
+    def previews(self) -> Path:
+        return self.root / "previews"
+
+    @property
+    def models(self) -> Path:
+        return self.root / "models"
+
+    @property
+    def heads(self) -> Path:
+        return self.root / "heads"
+
+    @property
+    def training(self) -> Path:
+        return self.root / "training"
+
+    @property
+    def vectors(self) -> Path:
+        """Where the vector files lie, with everything that is derived from them."""
+        return self.root / "vectors"
 
     def exists(self) -> bool:
-        return (self.root / _DATABASE).is_file()
+        return self._database.exists()
 
     @cached_property
     def store(self) -> Store:
         if not self.exists():
+            raise self._absent()
+        if (found := self._database.format()) > FORMAT:
             raise CollectionError(
-                f"There is no collection at {self.root}. Create one with `heritage add FOLDER`, "
-                "or name yours with --collection."
+                f"{self.location} has format {found}, from a newer heritage-retrieval than this "
+                f"one (format {FORMAT}). Upgrade the package to open it."
             )
-        return Store(self.root / _DATABASE)
+        return Store(self._database, self.root)
 
     def preview(self, sha256: str) -> Path:
-        return self.previews / sha256[:2] / f"{sha256}.jpg"
+        return self.root.joinpath("previews", sha256[:2], f"{sha256}.jpg")
 
     def encoder(self, model: str) -> "Encoder":
         from heritage_retrieval.encoders.exported import Encoder
@@ -51,8 +84,8 @@ class Folder:
             )
         return encoder
 
-    def head_file(self, revision: int) -> Path:
-        return self.heads / f"{revision}.npz"
+    def head_file(self, head: int) -> Path:
+        return self.heads / f"{head}.npz"
 
     def vector_file(self, model: str) -> Path:
         return self.vectors / f"{model}.f32"
@@ -67,26 +100,46 @@ class Folder:
     def roster_file(self) -> Path:
         return self.vectors / "roster.npz"
 
-    @contextmanager
-    def writing(self, *, create: bool = False) -> Iterator[Store]:
-        """Be the only writer. The system releases the lock however the process ends."""
-        from filelock import FileLock, Timeout
+    def store_vectors(self, model: str, vectors: Mapping[int, "Floats"]) -> None:
+        """Write the vectors, and only then record that they exist."""
+        from heritage_retrieval.collection.vectors import write_vectors
 
+        if vectors:
+            # Writing past a gap would fill it with zeros.
+            self.forget_lost_vectors(model, len(next(iter(vectors.values()))))
+            write_vectors(self.vector_file(model), vectors)
+            self.store.add_vectors(model, vectors)
+
+    def forget_lost_vectors(self, model: str, dimension: int) -> None:
+        """Drop the records of vectors that a deleted or shortened file no longer has."""
+        from heritage_retrieval.collection.vectors import map_vectors
+
+        self.store.drop_vectors(model, len(map_vectors(self.vector_file(model), dimension)))
+
+    def reload_vectors(self, model: str) -> None:
+        """Make the vector file true to the original, where it is only a copy."""
+
+    @contextmanager
+    def writing(self, *, create: bool = False, progress: Progress = silent) -> Iterator[Store]:
+        """Be the only writer. The lock is released however the process ends."""
         try:
             if create and not self.exists():
                 self._claim()
             else:
                 _ = self.store  # Refuse a missing or newer collection before touching it.
-            with FileLock(self.root / _LOCK, timeout=_PATIENCE):
-                for parent in (self.root, self.models, self.heads, self.vectors):
-                    for leftover in parent.glob(f"*{UNFINISHED}"):
-                        delete(leftover)
+            with ExitStack() as turn:
+                try:
+                    turn.enter_context(self._database.locked(0))
+                except Busy:
+                    progress("Waiting for another change", 0, 0)
+                    turn.enter_context(self._database.locked(self.patience))
                 if not self.exists():
-                    Store.create(self.root / _DATABASE)
+                    self._create()
+                self._tidy()
                 yield self.store
-        except Timeout as error:
+        except Busy as error:
             raise CollectionError(
-                f"Another command is changing {self.root}. Run this one when it has finished."
+                f"Another command is changing {self.location}. Run this one when it has finished."
             ) from error
         except OSError as error:
             raise CollectionError(
@@ -94,14 +147,38 @@ class Folder:
                 "the permissions, then run the command again."
             ) from error
 
+    def _absent(self) -> CollectionError:
+        if (self.root / SHARED_MARK).exists():
+            return CollectionError(
+                f"{self.root} is the shared folder of a collection in PostgreSQL. "
+                "Give --collection its postgresql:// address."
+            )
+        return CollectionError(
+            f"There is no collection at {self.root}. Create one with `heritage add FOLDER`, "
+            "or name yours with --collection."
+        )
+
     def _claim(self) -> None:
         self.root.mkdir(parents=True, exist_ok=True)
-        names = (path.name for path in self.root.iterdir() if path.suffix != UNFINISHED)
-        if any(not name.startswith(".") for name in names) and not self.exists():
+        if (self.root / SHARED_MARK).exists():
+            raise self._absent()
+        if holds_files(self.root) and not self.exists():
             raise CollectionError(
                 f"{self.root} holds other files and is not a collection. "
                 "Give --collection a new or empty folder."
             )
+
+    def _create(self) -> None:
+        self._sqlite.create()
+
+    def _tidy(self) -> None:
+        for parent in (self.root, self.models, self.heads, self.vectors):
+            for leftover in parent.glob(f"*{UNFINISHED}"):
+                delete(leftover)
+
+
+def holds_files(folder: Path) -> bool:
+    return any(p.suffix != UNFINISHED and not p.name.startswith(".") for p in folder.iterdir())
 
 
 def delete(path: Path) -> None:

@@ -30,7 +30,7 @@ class Revision(NamedTuple):
     model: str
     """The fingerprint of the encoder behind this state's vectors; empty before the first add."""
     head: int
-    """The revision that fitted this state's head, or 0 if there is no style."""
+    """The number of this state's head file, or 0 if there is no style."""
     last_style: int
     """The highest style identifier given out. None is ever used twice."""
 

@@ -9,31 +9,29 @@ FORMAT = 1
 OPEN = 2**62
 """The `until` of a row that still holds."""
 
-SCHEMA = f"""
-CREATE TABLE photos (id INTEGER PRIMARY KEY AUTOINCREMENT, sha256 TEXT NOT NULL UNIQUE);
+
+def tables(*, serial: str, integer: str, text: str, blob: str, keyed: str = "") -> str:
+    """Return the SQL that makes an empty collection, given one database's names for the types."""
+    integer, text, blob = (f"{kind} NOT NULL" for kind in (integer, text, blob))
+    return f"""
+CREATE TABLE photos (id {serial}, sha256 {text} UNIQUE);
 CREATE TABLE files (
-    path BLOB PRIMARY KEY, size INTEGER NOT NULL, mtime_ns INTEGER NOT NULL, photo INTEGER NOT NULL
-) WITHOUT ROWID;
-CREATE TABLE vectors (
-    model TEXT NOT NULL, photo INTEGER NOT NULL, PRIMARY KEY (model, photo)
-) WITHOUT ROWID;
+    path {blob} PRIMARY KEY, size {integer}, mtime_ns {integer}, photo {integer}
+) {keyed};
+CREATE TABLE vectors (model {text}, photo {integer}, PRIMARY KEY (model, photo)) {keyed};
 CREATE TABLE revisions (
-    id INTEGER PRIMARY KEY, time TEXT NOT NULL, action TEXT NOT NULL, summary TEXT NOT NULL,
-    origin INTEGER NOT NULL, learner TEXT NOT NULL, model TEXT NOT NULL, head INTEGER NOT NULL,
-    last_style INTEGER NOT NULL
+    id {integer} PRIMARY KEY, time {text}, action {text}, summary {text}, origin {integer},
+    learner {text}, model {text}, head {integer}, last_style {integer}
 );
 CREATE TABLE styles (
-    style INTEGER NOT NULL, name TEXT NOT NULL, since INTEGER NOT NULL, until INTEGER NOT NULL,
-    PRIMARY KEY (style, since)
-) WITHOUT ROWID;
+    style {integer}, name {text}, since {integer}, until {integer}, PRIMARY KEY (style, since)
+) {keyed};
 CREATE TABLE entries (
-    photo INTEGER NOT NULL, path BLOB NOT NULL, style INTEGER NOT NULL, metadata TEXT NOT NULL,
-    trained INTEGER NOT NULL, since INTEGER NOT NULL, until INTEGER NOT NULL,
-    PRIMARY KEY (photo, since)
-) WITHOUT ROWID;
+    photo {integer}, path {blob}, style {integer}, metadata {text}, trained {integer},
+    since {integer}, until {integer}, PRIMARY KEY (photo, since)
+) {keyed};
 CREATE INDEX entries_path ON entries (path);
 CREATE INDEX entries_since ON entries (since);
 CREATE INDEX entries_until ON entries (until, style, since);
 INSERT INTO revisions VALUES (0, '', '', '', 0, 'null', '', 0, 0);
-PRAGMA user_version = {FORMAT};
 """

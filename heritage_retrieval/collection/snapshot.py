@@ -33,7 +33,7 @@ class Snapshot:
 
     def require_photos(self) -> None:
         if not len(self.photos):
-            raise InputError(f"{self.folder.root} has no photos. Add some with `heritage add`.")
+            raise InputError(f"{self.folder.location} has no photos. Add some with `heritage add`.")
 
     @cached_property
     def encoder(self) -> Encoder:

@@ -1,60 +1,27 @@
-"""All of a collection's SQL. Each call is one transaction, and any thread may make it."""
+"""A collection's records, in either database. Any thread may call, each in one transaction."""
 
 import json
-import os
-import sqlite3
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
+from heritage_retrieval.collection.database import Database, Transaction
 from heritage_retrieval.collection.originals import located
 from heritage_retrieval.collection.records import Entry, Learner, Revision, SeenFile
-from heritage_retrieval.collection.schema import FORMAT, OPEN, SCHEMA
-from heritage_retrieval.errors import CollectionError
-from heritage_retrieval.files import replacing
+from heritage_retrieval.collection.schema import OPEN
 
 _AT = "+since <= :at AND +until > :at"  # The plus keeps SQLite off indexes that would not help.
-_LISTED = "(SELECT value FROM json_each(:listed))"
 _VERSIONED = {"styles": "style, name", "entries": "photo, path, style, metadata, trained"}
 _ANY_TEXT = ("utf-8", "surrogatepass")  # A file name need not be valid Unicode.
 
 
 class Store:
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        # Path.as_uri would make a Windows share the URI's host, which SQLite refuses.
-        self._uri = (
-            f"file:///{quote(os.fsencode(path.absolute().as_posix().removeprefix('/')))}?mode=rw"
-        )
-        [(found,)] = self._rows("PRAGMA user_version")
-        if found > FORMAT:
-            raise CollectionError(
-                f"{path.parent} has format {found}, from a newer heritage-retrieval than this one "
-                f"(format {FORMAT}). Upgrade the package to open it."
-            )
-
-    @staticmethod
-    def create(path: Path) -> None:
-        with closing(sqlite3.connect(":memory:")) as database, replacing(path) as file:
-            database.executescript(SCHEMA)
-            file.write(database.serialize())
-
-    @contextmanager
-    def _transaction(self) -> Iterator[sqlite3.Connection]:
-        try:
-            with closing(sqlite3.connect(self._uri, uri=True, timeout=60)) as database, database:
-                yield database
-        except sqlite3.Error as error:
-            raise CollectionError(
-                f"{self._path} cannot be used ({error}). Check that the disk has room and can be "
-                "written; if the file is damaged, restore the collection from a copy."
-            ) from error
+    def __init__(self, database: Database, root: Path) -> None:
+        self._database, self._root = database, root
 
     def _rows(self, query: str, **values: Any) -> list[Any]:
-        with self._transaction() as database:
-            return database.execute(query, values).fetchall()
+        with self._database.reading() as transaction:
+            return transaction.run(query, **values)
 
     # Reading
 
@@ -88,9 +55,9 @@ class Store:
         """Return (16 digits of the hash, photo, style, trained) for these photos, or for all."""
         return self._rows(
             "SELECT substr(sha256, 1, 16), photo, style, trained FROM entries JOIN photos"
-            f" ON photo = id WHERE {_AT} {'' if photos is None else f'AND photo IN {_LISTED}'}",
+            f" ON photo = id WHERE {_AT} {'' if photos is None else 'AND photo IN :photos'}",
             at=at,
-            listed=json.dumps(photos),
+            photos=photos,
         )
 
     def changed(self, earlier: int, later: int) -> list[int]:
@@ -108,24 +75,24 @@ class Store:
         rows = self._rows(
             "SELECT photo, sha256, path, style, metadata, trained, EXISTS (SELECT 1 FROM files"
             " WHERE files.path = entries.path AND files.photo != id) FROM entries JOIN photos"
-            f" ON photo = id WHERE {_AT} {'' if photos is None else f'AND photo IN {_LISTED}'}"
+            f" ON photo = id WHERE {_AT} {'' if photos is None else 'AND photo IN :photos'}"
             " ORDER BY sha256",
             at=at,
-            listed=json.dumps([int(photo) for photo in (() if photos is None else photos)]),
+            photos=[int(photo) for photo in (() if photos is None else photos)],
         )
         entries = {}
         for photo, sha256, stored, style, text, *flags in rows:
-            path = located(self._path.parent, sha256, stored.decode(*_ANY_TEXT))
+            path = located(self._root, sha256, stored.decode(*_ANY_TEXT))
             entries[photo] = Entry(photo, sha256, path, style, json.loads(text), *map(bool, flags))
         return entries
 
     def metadata(self, at: int, photos: list[int]) -> dict[int, Mapping[str, str]]:
         """Return the metadata of those of the photos that have any."""
         rows = self._rows(
-            f"SELECT photo, metadata FROM entries WHERE {_AT} AND photo IN {_LISTED}"
+            f"SELECT photo, metadata FROM entries WHERE {_AT} AND photo IN :photos"
             " AND metadata != '{}'",
             at=at,
-            listed=json.dumps(photos),
+            photos=photos,
         )
         return {photo: json.loads(text) for photo, text in rows}
 
@@ -145,12 +112,12 @@ class Store:
         return [photo for (photo,) in self._rows(query, first=prefix, last=prefix + "g")]
 
     def photo_ids(self, hashes: Iterable[str]) -> dict[str, int]:
-        query = f"SELECT sha256, id FROM photos WHERE sha256 IN {_LISTED}"
-        return dict(self._rows(query, listed=json.dumps(list(hashes))))
+        query = "SELECT sha256, id FROM photos WHERE sha256 IN :hashes"
+        return dict(self._rows(query, hashes=list(hashes)))
 
     def hashes(self, photos: Iterable[int]) -> dict[int, str]:
-        query = f"SELECT id, sha256 FROM photos WHERE id IN {_LISTED}"
-        return dict(self._rows(query, listed=json.dumps(list(photos))))
+        query = "SELECT id, sha256 FROM photos WHERE id IN :photos ORDER BY id"
+        return dict(self._rows(query, photos=list(photos)))
 
     def seen_files(self, at: int, first: str, last: str) -> dict[str, tuple[Any, ...]]:
         """Map each path from `first` to `last` to (size, mtime_ns, photo, style).
@@ -184,102 +151,126 @@ class Store:
         )
         return [photo for (photo,) in rows]
 
+    def with_vector(self, model: str) -> list[int]:
+        rows = self._rows("SELECT photo FROM vectors WHERE model = :m ORDER BY photo", m=model)
+        return [photo for (photo,) in rows]
+
     def ever_trained(self, at: int) -> set[int]:
-        rows = self._rows("SELECT photo FROM entries WHERE trained AND since <= :at", at=at)
+        rows = self._rows("SELECT photo FROM entries WHERE trained = 1 AND since <= :at", at=at)
         return {photo for (photo,) in rows}
 
     def damage(self) -> list[str]:
-        return [found for (found,) in self._rows("PRAGMA integrity_check") if found != "ok"]
+        return self._database.damage()
 
     # Work that no reader sees yet, and that a second attempt finds again
 
     def add_photos(self, hashes: Sequence[str]) -> None:
-        with self._transaction() as database:
-            database.executemany("INSERT INTO photos (sha256) VALUES (?)", zip(hashes))
+        with self._database.changing() as transaction:
+            transaction.insert("photos (sha256)", zip(hashes))
 
     def add_files(self, files: Iterable[SeenFile]) -> None:
         rows = ((file.path.encode(*_ANY_TEXT), *file[1:]) for file in files)
-        with self._transaction() as database:
-            database.executemany("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)", rows)
+        replace = (
+            "ON CONFLICT (path) DO UPDATE"
+            " SET size = excluded.size, mtime_ns = excluded.mtime_ns, photo = excluded.photo"
+        )
+        with self._database.changing() as transaction:
+            transaction.insert("files", rows, replace)
 
     def add_vectors(self, model: str, photos: Iterable[int]) -> None:
-        rows = ((model, photo) for photo in photos)
-        with self._transaction() as database:
-            database.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", rows)
+        """Record that the model's vector file has these rows."""
+        with self._database.changing() as transaction:
+            transaction.insert("vectors", ((model, p) for p in photos), "ON CONFLICT DO NOTHING")
 
     def drop_vectors(self, model: str, first: int) -> None:
         """Forget the vectors from photo `first` on."""
-        self._rows("DELETE FROM vectors WHERE model = :m AND photo >= :first", m=model, first=first)
+        query = "DELETE FROM vectors WHERE model = :model AND photo >= :first"
+        with self._database.changing() as transaction:
+            transaction.run(query, model=model, first=first)
 
     def stage(self, at: int, names: Mapping[int, str], edits: Mapping[int, Entry | None]) -> None:
         """Prepare revision `at`. None removes a photo, and a style ends with its last photo."""
-        rows = (
-            (e.photo, e.path.encode(*_ANY_TEXT), e.style, json.dumps(e.metadata), e.trained, at)
-            for e in edits.values()
-            if e
-        )
-        with self._staging(at) as database:
+        with self._database.changing() as transaction:
+            _unstage(transaction, at)
             for table, key, keys in (("styles", "style", names), ("entries", "photo", edits)):
-                database.execute(
-                    f"UPDATE {table} SET until = :at WHERE +until = {OPEN} AND {key} IN {_LISTED}",
-                    {"at": at, "listed": json.dumps(list(keys))},
-                )
-            database.executemany(f"INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, {OPEN})", rows)
-            database.executemany(f"INSERT INTO styles VALUES (?, ?, {at}, {OPEN})", names.items())
-            database.execute(
+                query = f"UPDATE {table} SET until = {at} WHERE +until = {OPEN} AND {key} IN :keys"
+                transaction.run(query, keys=list(keys))
+            transaction.insert("entries", ((*_entry_row(e), at, OPEN) for e in edits.values() if e))
+            transaction.insert("styles", ((*named, at, OPEN) for named in names.items()))
+            transaction.run(
                 f"UPDATE styles SET until = {at} WHERE until = {OPEN} AND NOT EXISTS (SELECT 1"
                 f" FROM entries WHERE entries.until = {OPEN} AND entries.style = styles.style)"
             )
 
     def stage_return(self, at: int, earlier: int) -> None:
         """Prepare revision `at` as a copy of revision `earlier`."""
-        with self._staging(at) as database:
+        with self._database.changing() as transaction:
+            _unstage(transaction, at)
             for table, columns in _VERSIONED.items():
-                database.execute(
+                transaction.run(
                     f"UPDATE {table} SET until = {at} WHERE +until = {OPEN} AND since > {earlier}"
                     f" AND since < {at}"
                 )
-                database.execute(
+                transaction.run(
                     f"INSERT INTO {table} SELECT {columns}, {at}, {OPEN} FROM {table}"
                     f" WHERE +since <= :at AND until > :at AND until < {OPEN}",
-                    {"at": earlier},
+                    at=earlier,
                 )
 
-    @contextmanager
-    def _staging(self, at: int) -> Iterator[sqlite3.Connection]:
-        """Drop whatever an interrupted attempt at this revision left."""
-        with self._transaction() as database:
-            for table in _VERSIONED:
-                database.execute(f"DELETE FROM {table} WHERE since = {at}")
-                database.execute(f"UPDATE {table} SET until = {OPEN} WHERE until = {at}")
-            yield database
+    def start_copy(self, source: "Store") -> None:
+        """Drop all unpublished work from an empty collection, and number photos as `source`."""
+        with source._database.reading() as old, self._database.erasing() as new:
+            for table in ("photos", "files", "vectors", *_VERSIONED):
+                new.run(f"DELETE FROM {table}")
+            new.insert("photos", old.scan("SELECT * FROM photos"))
 
     # Visible changes
 
     def publish(self, revision: Revision) -> None:
-        with self._transaction() as database:
-            _insert(database, revision)
+        with self._database.changing() as transaction:
+            _insert(transaction, revision)
+
+    def publish_copy(self, source: "Store") -> None:
+        """Take over every revision of `source`, after `start_copy`."""
+        with source._database.reading() as old, self._database.changing() as new:
+            new.run("DELETE FROM revisions")
+            for table in ("files", *_VERSIONED, "revisions"):
+                new.insert(table, old.scan(f"SELECT * FROM {table}"))
 
     def publish_alone(self, revision: Revision) -> None:
         """Publish an unchanged state, and erase every record that it does not need."""
-        with self._staging(revision.id) as database:
-            database.execute("PRAGMA secure_delete = ON")
-            database.execute("DELETE FROM revisions")
-            _insert(database, revision)
-            database.execute(f"DELETE FROM entries WHERE until < {OPEN}")
+        with self._database.erasing() as transaction:
+            _unstage(transaction, revision.id)
+            transaction.run("DELETE FROM revisions")
+            _insert(transaction, revision)
+            transaction.run(f"DELETE FROM entries WHERE until < {OPEN}")
             # A living style keeps its former names, which folders may still carry.
-            database.execute("DELETE FROM styles WHERE style NOT IN (SELECT style FROM entries)")
+            transaction.run(
+                "DELETE FROM styles WHERE style NOT IN (SELECT DISTINCT style FROM entries)"
+            )
             for table, photo in (("photos", "id"), ("files", "photo"), ("vectors", "photo")):
-                database.execute(
-                    f"DELETE FROM {table} WHERE {photo} NOT IN (SELECT photo FROM entries)"
+                transaction.run(
+                    f"DELETE FROM {table} WHERE NOT EXISTS"
+                    f" (SELECT 1 FROM entries WHERE entries.photo = {table}.{photo})"
                 )
-            database.execute("DELETE FROM vectors WHERE model != ?", (revision.model,))
-        self._rows("VACUUM")
+            transaction.run("DELETE FROM vectors WHERE model != :model", model=revision.model)
 
 
-def _insert(database: sqlite3.Connection, revision: Revision) -> None:
+def _unstage(transaction: Transaction, at: int) -> None:
+    """Drop whatever an interrupted attempt at this revision left."""
+    for table in _VERSIONED:
+        transaction.run(f"DELETE FROM {table} WHERE since = {at}")
+        transaction.run(f"UPDATE {table} SET until = {OPEN} WHERE until = {at}")
+
+
+def _entry_row(entry: Entry) -> tuple[Any, ...]:
+    path, metadata = entry.path.encode(*_ANY_TEXT), json.dumps(entry.metadata)
+    return entry.photo, path, entry.style, metadata, int(entry.trained)
+
+
+def _insert(transaction: Transaction, revision: Revision) -> None:
     row = revision._asdict() | {"learner": json.dumps(revision.learner)}
-    database.execute("INSERT INTO revisions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", [*row.values()])
+    transaction.insert("revisions", [tuple(row.values())])
 
 
 def _revision(row: Sequence[Any]) -> Revision:

@@ -1,7 +1,7 @@
 """Embed photos from outside a collection, and the previews inside one."""
 
 import hashlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple, cast
 
@@ -9,7 +9,6 @@ from PIL import Image
 
 from heritage_retrieval.arrays import Floats
 from heritage_retrieval.collection.folder import Folder
-from heritage_retrieval.collection.vectors import map_vectors, write_vectors
 from heritage_retrieval.encoders.exported import Encoder
 from heritage_retrieval.errors import CollectionError, PhotoError
 from heritage_retrieval.files import file_hash
@@ -54,9 +53,8 @@ def embed_previews(
         hashes = folder.store.hashes(batch)
         previews = [folder.preview(sha256) for sha256 in hashes.values()]
         vectors = in_parallel(lambda path: encoder.embed(read_preview(path)), previews)
-        store_vectors(
-            folder, encoder, dict(zip(hashes, cast(Iterator[Floats], vectors), strict=True))
-        )
+        made = dict(zip(hashes, cast(Iterator[Floats], vectors), strict=True))
+        folder.store_vectors(encoder.card.fingerprint, made)
 
 
 def read_preview(preview: Path) -> Image.Image:
@@ -66,17 +64,3 @@ def read_preview(preview: Path) -> Image.Image:
         raise CollectionError(
             f"The preview {preview} is damaged ({error}). Run `heritage check --repair`."
         ) from error
-
-
-def forget_lost_vectors(folder: Folder, encoder: Encoder) -> None:
-    """Drop the records of vectors that a deleted or shortened file no longer has."""
-    model = encoder.card.fingerprint
-    rows = len(map_vectors(folder.vector_file(model), encoder.card.dimension))
-    folder.store.drop_vectors(model, rows)
-
-
-def store_vectors(folder: Folder, encoder: Encoder, vectors: Mapping[int, Floats]) -> None:
-    """Write the vectors, and only then record that they exist."""
-    forget_lost_vectors(folder, encoder)  # Writing past a gap would fill it with zeros.
-    write_vectors(folder.vector_file(encoder.card.fingerprint), vectors)
-    folder.store.add_vectors(encoder.card.fingerprint, vectors)

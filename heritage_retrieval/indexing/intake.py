@@ -13,7 +13,7 @@ from heritage_retrieval.errors import PhotoError
 from heritage_retrieval.images.decode import read_photo
 from heritage_retrieval.images.prepare import PREVIEW_SIDE
 from heritage_retrieval.images.preview import preview_bytes
-from heritage_retrieval.indexing.embedding import photo_hash, store_vectors
+from heritage_retrieval.indexing.embedding import photo_hash
 from heritage_retrieval.indexing.workers import batches, in_parallel
 from heritage_retrieval.progress import Progress
 from heritage_retrieval.sources.listing import Item
@@ -46,9 +46,8 @@ def take_in(
         store.add_photos(list(decoded))
         known |= store.photo_ids(decoded)
         if encoder and decoded:
-            store_vectors(
-                folder, encoder, {known[h]: v for h, v in decoded.items() if v is not None}
-            )
+            vectors = {known[h]: v for h, v in decoded.items() if v is not None}
+            folder.store_vectors(encoder.card.fingerprint, vectors)
         files = []
         for item, sha256 in zip(batch, hashes, strict=True):
             photo = (

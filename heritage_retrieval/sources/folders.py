@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from operator import attrgetter
 from pathlib import Path
 
+from heritage_retrieval.files import DATABASE_FILE, SHARED_MARK
 from heritage_retrieval.images import formats
 from heritage_retrieval.names import name_key, tidy
 from heritage_retrieval.sources.listing import NO_METADATA, Item, Listing, Skipped
@@ -119,7 +120,7 @@ class Walk:
 
 
 def is_collection(folder: str) -> bool:
-    return os.path.isfile(os.path.join(folder, "collection.sqlite"))
+    return any(os.path.isfile(os.path.join(folder, name)) for name in (DATABASE_FILE, SHARED_MARK))
 
 
 def examine(

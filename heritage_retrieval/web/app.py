@@ -10,7 +10,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
-from heritage_retrieval.api import Collection
+from heritage_retrieval.api import Collection, Location
 from heritage_retrieval.errors import HeritageError, InputError, PhotoError
 from heritage_retrieval.names import valid_text
 from heritage_retrieval.viewer import NoSuchPhoto, Viewer
@@ -25,7 +25,11 @@ _LOCAL = Access()
 
 
 def create_app(
-    path: Path, *, access: Access = _LOCAL, read_only: bool = False, max_upload_mb: int = 200
+    path: Location | None,
+    *,
+    access: Access = _LOCAL,
+    read_only: bool = False,
+    max_upload_mb: int = 200,
 ) -> FastAPI:
     collection = Collection(path, progress=report_progress)
     viewer = Viewer(collection, public=read_only)
@@ -39,7 +43,7 @@ def create_app(
         if not isinstance(error, HeritageError):
             return "Something went wrong. The terminal of `heritage serve` shows what."
         if read_only and (
-            not isinstance(error, InputError) or valid_text(collection.path) in message
+            not isinstance(error, InputError) or valid_text(collection.location) in message
         ):
             logging.getLogger(__name__).error(message)
             return "The collection cannot be searched just now."

@@ -18,7 +18,7 @@ DOCS = Path(__file__).parents[2] / "docs"
 
 @pytest.fixture
 def run(collection, monkeypatch):
-    monkeypatch.setenv("HERITAGE_COLLECTION", str(collection.path))
+    monkeypatch.setenv("HERITAGE_COLLECTION", collection.location)
 
     def run(*arguments):
         result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
@@ -48,6 +48,7 @@ def test_json_has_the_documented_keys(run, photos, probes):
     assert {"precision", "recall", "f1", "support", "recall_at_k"} <= {*report["per_style"]["Red"]}
 
 
+@pytest.mark.both_backends
 @pytest.mark.parametrize("flags", [(), ("--json",)])
 def test_every_command_runs(run, photos, probes, tmp_path, flags):
     (photos / "list.csv").write_text("Datei,Stil,Tempel\nBlue/0.png,Blue,Wat Arun")
@@ -65,6 +66,7 @@ def test_every_command_runs(run, photos, probes, tmp_path, flags):
         (("undo",), "Undid: Rebuilt"),
         (("history",), "Registered 'Red'"),
         (("export", tmp_path / "export"), "catalogue.csv"),
+        (("copy", "--to", tmp_path / "copy"), "18"),
         (("purge", "--yes"), "Purged"),
         (("check",), "18"),
         (("status",), "Crimson"),
@@ -80,6 +82,7 @@ def test_the_demo_says_that_it_is_synthetic(run, tiny_encoder, tmp_path):
     assert len(run("-c", tmp_path / "demo/collection", "status", "--json")["styles"]) == 5
 
 
+@pytest.mark.both_backends
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
 def test_names_stay_text_in_the_terminal(run, photos):
     odd = shutil.move(photos / "Red/0.png", photos / os.fsdecode(b"caf\xe9\x1b[2J.png"))
@@ -103,11 +106,12 @@ def test_bad_input_gets_a_message_and_a_failing_status(run, arguments, photos, m
     assert (printed.out, "Error: " in printed.err) == ("", True)
 
 
+@pytest.mark.both_backends
 @pytest.mark.parametrize("command", ["query", "report", "status"])
 def test_asking_never_imports_torch(collection, probes, command):
     watch = "import atexit, sys; atexit.register(lambda: print('torch' in sys.modules))"
     given = {"query": [probes], "report": ["--out", collection.path.parent / "out"], "status": []}
-    result = heritage(command, *given[command], "-c", collection.path, before=watch)
+    result = heritage(command, *given[command], "-c", collection.location, before=watch)
     assert (result.returncode, result.stdout.split()[-1]) == (0, "False")
 
 

@@ -8,6 +8,8 @@ from heritage_retrieval.encoders.exported import Encoder
 from heritage_retrieval.indexing import intake
 from tests.samples import answers, save_photo, save_tiny_dinov2
 
+pytestmark = pytest.mark.both_backends
+
 
 def counts(result):
     return result.added, result.unchanged, len(result.skipped)
@@ -89,8 +91,8 @@ def test_a_known_photo_under_another_style_is_reported(collection, photos, tmp_p
     assert "in the collection as 'Blue'" in result.skipped[0].reason
 
 
-def test_photos_without_a_style_are_searched_and_labelled_later(photos, tiny_encoder, tmp_path):
-    collection = Collection(tmp_path / "collection")
+def test_photos_without_a_style_are_searched_and_labelled_later(photos, tiny_encoder, new_place):
+    collection = Collection(new_place("collection"))
     collection.add(photos / "Red", encoder=tiny_encoder)
     [answer] = collection.query(photos / "Red/3.png")
     assert (answer.style, answer.styles, answer.matches[0].path) == (None, [], answer.query)

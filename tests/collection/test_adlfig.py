@@ -7,6 +7,8 @@ from heritage_retrieval.files import file_hash
 from heritage_retrieval.learning.training import adlfig
 from tests.samples import TINY_ADLFIG, answers, save_photo
 
+pytestmark = pytest.mark.both_backends
+
 
 @pytest.fixture
 def trained_on(monkeypatch):
@@ -21,9 +23,9 @@ def trained_on(monkeypatch):
     return runs
 
 
-def test_adlfig_from_first_styles_to_undo(photos, probes, tmp_path, trained_on):
+def test_adlfig_from_first_styles_to_undo(photos, probes, tmp_path, new_place, trained_on):
     new = shutil.move(photos / "Red", tmp_path / "new")
-    collection = Collection(tmp_path / "collection")
+    collection = Collection(new_place("collection"))
     collection.add(photos, method="adlfig", settings=TINY_ADLFIG)
     assert (collection.status().method, len(trained_on[0])) == ("adlfig", 15)
     shutil.rmtree(photos)

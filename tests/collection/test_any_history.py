@@ -9,13 +9,23 @@ from hypothesis.stateful import RuleBasedStateMachine, precondition, rule, run_s
 
 from heritage_retrieval import Collection
 
+pytestmark = pytest.mark.both_backends
+
 NAMES = st.sampled_from(["Z", "Prang", "เจดีย์", "a b"])
 SOME = st.sets(st.integers(0, 23), min_size=1, max_size=8)
 
 
 @pytest.mark.parametrize("exact_limit", [8192, 5])
 def test_any_history_equals_a_fresh_collection(
-    archive, probes, tiny_encoder, tmp_path, monkeypatch, few_features, exact_limit
+    archive,
+    probes,
+    tiny_encoder,
+    tmp_path,
+    monkeypatch,
+    few_features,
+    new_place,
+    backend,
+    exact_limit,
 ):
     monkeypatch.setattr("heritage_retrieval.learning.head.EXACT_LIMIT", exact_limit)
     files, numbers, compared = sorted(archive.glob("*/*")), itertools.count(), []
@@ -28,7 +38,7 @@ def test_any_history_equals_a_fresh_collection(
     class Curator(RuleBasedStateMachine):
         def __init__(self):
             super().__init__()
-            self.collection = Collection(tmp_path / str(next(numbers)))
+            self.collection = Collection(new_place(str(next(numbers))))
             self.styles, self.past = {}, []
 
         def becomes(self, styles):
@@ -94,5 +104,6 @@ def test_any_history_equals_a_fresh_collection(
                 assert {g.style: g.probability for g in got.styles} == pytest.approx(odds, abs=1e-4)
             compared.append(len(fresh.status().styles))
 
-    run_state_machine_as_test(Curator, settings=settings(max_examples=20, stateful_step_count=20))
+    runs = settings(max_examples=20 if backend == "embedded" else 6, stateful_step_count=20)
+    run_state_machine_as_test(Curator, settings=runs)
     assert max(compared) >= 3

@@ -8,6 +8,8 @@ from heritage_retrieval import CatalogueOptions, Collection, HeritageError
 from heritage_retrieval.files import file_hash
 from tests.samples import answers, save_photo, save_tiny_dinov2
 
+pytestmark = pytest.mark.both_backends
+
 
 def test_undo_restores_each_earlier_answer_exactly(collection, photos, probes, tmp_path):
     save_tiny_dinov2(tmp_path / "other", seed=1)
@@ -57,7 +59,7 @@ def test_a_folder_keeps_meaning_its_renamed_style(collection, photos, probes):
         collection.rename("Azure", "green")
 
 
-def test_purge_leaves_no_trace_and_the_same_answers(collection, photos, probes):
+def test_purge_leaves_no_trace_and_the_same_answers(collection, photos, probes, backend, request):
     secret = shutil.move(photos / "Red/0.png", photos / "secret-shrine.png")
     collection.register("Hidden style", secret)
     vector = np.load(collection.export(photos / "out")[1])[-1].tobytes()
@@ -65,8 +67,10 @@ def test_purge_leaves_no_trace_and_the_same_answers(collection, photos, probes):
     marks = (b"secret-shrine", b"Hidden style", file_hash(secret).encode(), vector)
 
     def traces():
-        files = [path for path in collection.path.rglob("*") if path.is_file()]
-        held = b"".join(path.name.encode() + path.read_bytes() for path in files)
+        paths = {*collection.path.rglob("*"), *collection._folder.vectors.rglob("*")}
+        held = b"".join(p.name.encode() + p.read_bytes() for p in paths if p.is_file())
+        if backend == "postgres":
+            held += request.getfixturevalue("server").table_files(collection.location)
         return [mark in held for mark in marks]
 
     before = answers(collection, probes)
@@ -103,10 +107,13 @@ def test_an_export_imports_to_the_same_collection(
 
 
 @pytest.mark.parametrize("part", ["previews", "models", "vectors", "heads"])
-def test_check_finds_damage_and_repairs_it(collection, probes, part):
+def test_check_finds_damage_and_repairs_it(collection, probes, part, backend, request):
     before = [answer.styles[0].style for answer in collection.query(probes)]
     for path in (collection.path / part).rglob("*.*"):
         path.write_bytes(path.read_bytes()[:100])
+    if (backend, part) == ("postgres", "vectors"):
+        request.getfixturevalue("server").run("DELETE FROM vectors", collection.location)
+        shutil.rmtree(collection._folder.vectors)
     assert not collection.check().ok
     if part != "previews":
         with pytest.raises(HeritageError, match="check --repair"):
@@ -118,7 +125,7 @@ def test_check_finds_damage_and_repairs_it(collection, probes, part):
 
 def test_a_deleted_vector_file_never_gives_zero_vectors(collection, photos, probes):
     before = answers(collection, probes, k=18)
-    shutil.rmtree(collection.path / "vectors")
+    shutil.rmtree(collection._folder.vectors)
     collection.add(photos)
     collection.undo()
     assert collection.check().ok

@@ -8,6 +8,8 @@ from sklearn.metrics import average_precision_score
 from heritage_retrieval import Collection, HeritageError
 from tests.samples import save_photo
 
+pytestmark = pytest.mark.both_backends
+
 
 @pytest.fixture
 def confusable(collection, tmp_path):

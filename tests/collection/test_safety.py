@@ -8,10 +8,11 @@ from pathlib import Path
 import pytest
 
 from heritage_retrieval import Collection, HeritageError
-from heritage_retrieval.collection import folder
 from heritage_retrieval.encoders.exported import Encoder
 from heritage_retrieval.indexing import workers
 from tests.samples import answers, heritage, save_photo
+
+pytestmark = pytest.mark.both_backends
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs fork and resource limits")
 
@@ -35,20 +36,22 @@ def test_ctrl_c_keeps_the_work_that_was_saved(collection, tmp_path, monkeypatch)
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        Collection(collection.path, progress=interrupt).register("Red", tmp_path / "new")
+        Collection(collection.location, progress=interrupt).register("Red", tmp_path / "new")
     assert (collection.status().photos, len(embedded)) == (18, 32)
     assert collection.register("Red", tmp_path / "new").added == len(embedded) == 40
 
 
 @posix
 @pytest.mark.parametrize("room", [500, 6_000, 20_000])
-def test_a_full_disk_is_explained_and_loses_nothing(collection, photos, probes, room):
+def test_a_full_disk_is_explained_and_loses_nothing(collection, photos, probes, backend, room):
+    if (backend, room) == ("postgres", 20_000):
+        pytest.skip("only the SQLite file grows that large")
     before = answers(collection, probes)
     limit = (
         "import resource, sys; sys.dont_write_bytecode = True; "  # It would be cut short too.
         f"resource.setrlimit(resource.RLIMIT_FSIZE, ({room}, {room}))"
     )
-    result = heritage("add", photos, "-c", collection.path, before=limit)
+    result = heritage("add", photos, "-c", collection.location, before=limit)
     assert result.returncode == 1
     assert "room" in result.stderr and "Traceback" not in result.stderr
     assert answers(collection, probes) == before
@@ -57,23 +60,24 @@ def test_a_full_disk_is_explained_and_loses_nothing(collection, photos, probes, 
 
 
 def test_a_second_writer_stops_while_queries_go_on(collection, photos, probes, monkeypatch):
-    monkeypatch.setattr(folder, "_PATIENCE", 0.05)
+    collection._folder.patience = 0.05
     before, stages = answers(collection, probes), []
 
     def meanwhile(stage, done, total):
         with pytest.raises(HeritageError, match="Another command"):
             collection.undo()
-        assert answers(Collection(collection.path), probes) == before
+        assert answers(Collection(collection.location), probes) == before
         stages.append(stage)
 
-    Collection(collection.path, progress=meanwhile).register("Red", photos / "Red")
+    Collection(collection.location, progress=meanwhile).register("Red", photos / "Red")
     assert "Fitting the styles" in stages
     assert answers(collection, probes) != before
 
 
 def test_a_copy_needs_nothing_outside_itself(collection, photos, probes, tmp_path, monkeypatch):
     before = answers(collection, probes)
-    copy = Collection(collection.path.rename(tmp_path / "else where #1?"))
+    copy = Collection(collection.copy(tmp_path / "copy").path.rename(tmp_path / "else where #1?"))
+    shutil.rmtree(collection.path)
     monkeypatch.setenv("HERITAGE_CACHE", str(tmp_path / "empty"))
     assert answers(copy, probes) == before
     assert copy.add(photos).added == 6
@@ -89,16 +93,23 @@ def test_vectors_of_another_model_are_refused(collection, probes):
     assert len(collection.query(probes)) == 8
 
 
-def test_a_newer_format_is_refused(collection):
-    with closing(sqlite3.connect(collection.path / "collection.sqlite")) as database:
-        database.execute("PRAGMA user_version = 999")
+def test_a_newer_format_is_refused(collection, backend, request):
+    if backend == "postgres":
+        request.getfixturevalue("server").run(
+            "UPDATE collection SET format = 999", collection.location
+        )
+    else:
+        with closing(sqlite3.connect(collection.path / "collection.sqlite")) as database:
+            database.execute("PRAGMA user_version = 999")
     with pytest.raises(HeritageError, match="Upgrade"):
-        Collection(collection.path).undo()
+        Collection(collection.location).undo()
 
 
-def test_a_collection_of_format_1_opens_whole(tmp_path):
+def test_a_collection_of_format_1_opens_whole(tmp_path, new_place, backend):
     fixture = Path(__file__).parents[1] / "fixtures/format-1"
     collection = Collection(shutil.copytree(fixture, tmp_path / "collection"))
+    if backend == "postgres":
+        collection = collection.copy(new_place("shared"))
     probe = save_photo(tmp_path / "probe.png", "Blue", 100)
     assert collection.check().ok
     assert (collection.status().styles, collection.status().unlabelled) == (

@@ -10,11 +10,13 @@ from typer.testing import CliRunner
 
 from heritage_retrieval import Collection, HeritageError
 from heritage_retrieval.cli.main import app
-from heritage_retrieval.collection.folder import Folder
+from heritage_retrieval.collection.location import open_folder
 from heritage_retrieval.search import details
 from heritage_retrieval.search.heat import Seen, explain
 from heritage_retrieval.search.regions import as_box, read_part
 from heritage_retrieval.viewer import Viewer
+
+pytestmark = pytest.mark.both_backends
 
 WHOLE = (0, 0, 1, 1)
 
@@ -54,7 +56,7 @@ def test_sliding_agrees_with_a_plain_loop():
 def test_the_index_follows_changes_and_is_purged(collection, photos):
     viewer, photo = Viewer(collection), photos / "Red/0.png"
     assert viewer.unindexed("details") == 18
-    with Folder(collection.path).writing():  # A running writer does not hold it up.
+    with open_folder(collection.location).writing():  # A running writer does not hold it up.
         before = found(collection, photo)
     collection.register("Red", photos / "Red")
     assert viewer.unindexed("details") == 6
@@ -62,7 +64,7 @@ def test_the_index_follows_changes_and_is_purged(collection, photos):
     collection.undo()
     assert (viewer.unindexed("details"), found(collection, photo)) == (0, before)
     collection.purge()
-    assert not list(collection.path.rglob("*.details"))
+    assert not list(collection._folder.vectors.glob("*.details"))
     assert found(collection, photo) == before
 
 
@@ -78,7 +80,7 @@ def test_indexing_goes_on_where_it_stopped(collection, monkeypatch):
 
     monkeypatch.setattr("heritage_retrieval.indexing.side_index.batches", in_tens)
     with pytest.raises(KeyboardInterrupt):
-        Viewer(Collection(collection.path, progress=interrupt)).prepare("details")
+        Viewer(Collection(collection.location, progress=interrupt)).prepare("details")
     assert Viewer(collection).unindexed("details") == 8
 
 
@@ -124,7 +126,7 @@ def test_heat_lies_on_what_two_photos_share(archive, inlaid):
 
 def test_the_command_crops_and_explains(collection, inlaid, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    query = ["query", str(inlaid), "-c", str(collection.path), "-k", "2", "--explain"]
+    query = ["query", str(inlaid), "-c", collection.location, "-k", "2", "--explain"]
     query += ["--crop", "200,200,120,120"]
     [answer] = json.loads(CliRunner().invoke(app, [*query, "--json"]).stdout)
     best, second = answer["matches"]

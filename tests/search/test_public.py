@@ -24,6 +24,9 @@ def public_items(tmp_path):
     return shown
 
 
+pytestmark = pytest.mark.both_backends
+
+
 @pytest.mark.parametrize(
     "column", ["o:is_public", "public", "Is public", "Visibility", "Public? (Y/N)"]
 )

@@ -25,7 +25,7 @@ def catalogued(collection, photos):
 @pytest.fixture
 def connect():
     def connect(collection, **options):
-        return TestClient(create_app(collection.path, **options), "http://127.0.0.1:8000")
+        return TestClient(create_app(collection.location, **options), "http://127.0.0.1:8000")
 
     return connect
 
@@ -36,7 +36,7 @@ def serve():
     with ExitStack() as stack:
 
         def serve(collection, **options):
-            server = Server(create_app(collection.path, **options), "127.0.0.1", 0)
+            server = Server(create_app(collection.location, **options), "127.0.0.1", 0)
             return stack.enter_context(server.in_background())
 
         yield serve

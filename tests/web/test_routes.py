@@ -1,16 +1,17 @@
 import io
-import shutil
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import httpx2
+import pytest
 from PIL import Image
 
-from heritage_retrieval import Collection
 from heritage_retrieval.files import file_hash
 from tests.samples import TINY_ADLFIG
+
+pytestmark = pytest.mark.both_backends
 
 JSON = {"Content-Type": "application/json"}
 
@@ -78,7 +79,7 @@ def test_uploads_are_kept_through_undo_purge_and_a_move(connect, collection, pho
     result = finished(client, register(client, photos / "Red"))["result"]
     assert (result["added"], result["receipt"]["style"]) == (6, "Red")
 
-    moved = Collection(shutil.copytree(collection.path, tmp_path / "moved"))
+    moved = collection.copy(tmp_path / "moved")
     [match] = moved.query(photos / "Red/0.png", 1)[0].matches
     assert Path(match.path).is_relative_to(moved.path) and match.available
 

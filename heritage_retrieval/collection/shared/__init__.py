@@ -1,0 +1,1 @@
+"""A collection for several machines: records and vectors in PostgreSQL, files in a folder."""
