@@ -2,6 +2,7 @@
 
 import time
 import uuid
+from contextlib import contextmanager
 from urllib.parse import quote, urlsplit
 
 import psycopg
@@ -57,6 +58,18 @@ class Server:
         sessions = f"FROM pg_stat_activity WHERE datname = '{self.name(place)}'"
         while self.run(f"SELECT pg_terminate_backend(pid) {sessions}").fetchall():
             time.sleep(0.002)
+
+    @contextmanager
+    def restoring(self, place):
+        """Take a backup, and put it in the database's place when the block ends."""
+        name = self.name(place)
+        self.disconnect(place)
+        self.run(f"CREATE DATABASE {name}_backup TEMPLATE {name}")
+        try:
+            yield
+        finally:
+            self.run(f"DROP DATABASE {name} WITH (FORCE)")
+            self.run(f"ALTER DATABASE {name}_backup RENAME TO {name}")
 
     def close(self):
         with self._admin:

@@ -1,0 +1,64 @@
+import pytest
+
+from heritage_retrieval import Collection, HeritageError
+from heritage_retrieval.viewer import Viewer
+from tests.samples import answers, save_photo
+
+pytestmark = pytest.mark.both_backends
+
+
+def test_a_copy_there_and_back_keeps_history_and_undo(
+    collection, photos, probes, new_place, tmp_path
+):
+    (photos / "list.csv").write_text("path,style,title\nBlue/0.png,Blue,Wat Arun")
+    states = []
+    for change in (
+        lambda: collection.register("Red", photos / "Red"),
+        lambda: collection.add(photos / "list.csv"),
+        lambda: collection.rebuild(encoder="colour"),
+        lambda: collection.remove(styles="Amber"),
+    ):
+        states.append(answers(collection, probes, k=30))
+        change()
+    key = collection.keep("a.png", (probes / "Red/100.png").read_bytes())
+    Viewer(collection).dismiss("0" * 32)
+    back = collection.copy(tmp_path / "embedded").copy(new_place("back"))
+    assert (back.history(), back.status()) == (collection.history(), collection.status())
+    assert back.kept(key).is_relative_to(back.path) and (back.path / "dismissed").exists()
+    while states:
+        back.undo()
+        back._gallery().load()
+        assert answers(back, probes, k=30) == states.pop()
+    assert back.register("New", save_photo(tmp_path / "new.png", "Red", 70)).added == 1
+    assert back.check().ok and collection.status().revision == 5
+
+
+@pytest.mark.parametrize("stage", ["Copying previews and models", "Copying the records"])
+def test_an_interrupted_copy_shows_nothing_and_can_be_redone(collection, probes, new_place, stage):
+    def interrupt(now, done, total):
+        if now == stage:
+            raise KeyboardInterrupt
+
+    for place, finish in (
+        (new_place("again"), collection.copy),
+        (new_place("other"), lambda place: Collection(place).add(probes, encoder="colour")),
+    ):
+        with pytest.raises(KeyboardInterrupt):
+            Collection(collection.location, progress=interrupt).copy(place)
+        assert (Collection(place).status().photos, Collection(place).history()) == (0, [])
+        finish(place)
+        assert Collection(place).check().ok and Collection(place).status().photos in (18, 8)
+
+
+def test_a_copy_replaces_nothing(collection, photos, new_place, tmp_path):
+    Collection(taken := new_place("taken")).add(photos / "Red", encoder="colour")
+    for place, remedy in (
+        (taken, "replaces nothing"),
+        (collection.location, "cannot lie in"),
+        (collection.path / "inside", "cannot lie in"),
+        (photos, "holds other files"),
+        ("", "Name the folder"),
+    ):
+        with pytest.raises(HeritageError, match=remedy):
+            collection.copy(place)
+    assert Collection(taken).status().photos == 6
