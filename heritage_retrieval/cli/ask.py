@@ -1,17 +1,14 @@
 """Commands that ask a collection: query, report and status."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
 from heritage_retrieval.cli import options as opt
-from heritage_retrieval.cli.console import present, print_table, say, warn, warn_skipped
-from heritage_retrieval.cli.tables import show_answers, show_report, show_status
+from heritage_retrieval.cli.console import present, warn, warn_skipped
+from heritage_retrieval.cli.tables import show_answers, show_found, show_report, show_status
 from heritage_retrieval.errors import InputError
-
-if TYPE_CHECKING:
-    from heritage_retrieval.search.answers import Answer
 
 app = typer.Typer()
 
@@ -90,26 +87,7 @@ def query(
         rows = rows_for(answers) if photos else [row_for_words(answers[0])]
         for line in (*draw_sheet(rows, sheet), f"Wrote {sheet}"):
             warn(line)
-    present(answers, show_answers if photos and not crop else _show_found, as_json)
-
-
-def _show_found(answers: "list[Answer]") -> None:
-    """Show the matches of details or words, which are ordered by a score of their own."""
-    for answer in answers:
-        say(answer.query)
-        rows = [
-            [
-                *(place, f"{match.score or match.similarity:.3f}", match.style or "-"),
-                *([",".join(f"{part:.2f}" for part in match.region)] if match.region else []),
-                match.path + ("" if match.available else " (unavailable)"),
-            ]
-            for place, match in enumerate(answer.matches, 1)
-        ]
-        header = ["#", "Score", "Style", *(["Found at"] if answer.crop else []), "Photo"]
-        if rows:
-            print_table(header, rows, "rr".ljust(len(header), "l"))
-        else:
-            say("No photo meets the filters.")
+    present(answers, show_answers if photos and not crop else show_found, as_json)
 
 
 @app.command()

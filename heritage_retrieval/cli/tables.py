@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from heritage_retrieval.reports.audit import Audit
     from heritage_retrieval.reports.receipt import Receipt
     from heritage_retrieval.reports.report import Report
-    from heritage_retrieval.search.answers import Answer
+    from heritage_retrieval.search.answers import Answer, Match
 
 _FIELDS_SHOWN = ("title", "site", "period", "creator", "rights")
 
@@ -83,25 +83,45 @@ def _show_answer(answer: Answer) -> None:
         say(f"Style: {answer.style} ({guesses})")
     else:
         say("Style: unknown" + (f" (if it is one of these: {guesses})" if guesses else ""))
-    fields = [standard_fields(match.metadata) for match in answer.matches]
-    shown = [name for name in _FIELDS_SHOWN if any(name in some for some in fields)]
+    matches = answer.matches
+    fields = [standard_fields(match.metadata) for match in matches]
+    columns = {
+        name.capitalize(): [" ".join(some.get(name, "-").split()) for some in fields]
+        for name in _FIELDS_SHOWN
+        if any(name in some for some in fields)
+    }
+    measure = "Similarity" if all(m.distance is None for m in matches) else "Distance"
+    values = [m.similarity if m.distance is None else m.distance for m in matches]
+    _show_matches(matches, measure, values, columns)
+    say()
+
+
+def show_found(answers: Sequence[Answer]) -> None:
+    """Show the matches of details or words, which are ordered by a score of their own."""
+    for answer in answers:
+        say(answer.query)
+        matches = answer.matches
+        regions = [",".join(f"{part:.2f}" for part in m.region) for m in matches if m.region]
+        scores = [match.score or match.similarity for match in matches]
+        _show_matches(matches, "Score", scores, {"Found at": regions} if regions else {})
+
+
+def _show_matches(
+    matches: Sequence[Match], measure: str, values: list[float], columns: dict[str, list[str]]
+) -> None:
     rows = [
         [
-            place,
-            f"{match.similarity if match.distance is None else match.distance:.3f}",
-            match.style or "-",
-            *(" ".join(some.get(name, "-").split()) for name in shown),
+            *(place, f"{value:.3f}", match.style or "-", *cells),
             match.path + ("" if match.available else " (unavailable)"),
         ]
-        for place, (match, some) in enumerate(zip(answer.matches, fields, strict=True), 1)
+        for place, (match, value, *cells) in enumerate(
+            zip(matches, values, *columns.values(), strict=True), 1
+        )
     ]
-    measure = "Similarity" if all(m.distance is None for m in answer.matches) else "Distance"
-    header = ["#", measure, "Style", *map(str.capitalize, shown), "Photo"]
     if rows:
-        print_table(header, rows, "rrll" + "l" * len(shown))
+        print_table(["#", measure, "Style", *columns, "Photo"], rows, "rrll" + "l" * len(columns))
     else:
         say("No photo meets the filters.")
-    say()
 
 
 def show_report(report: Report) -> None:

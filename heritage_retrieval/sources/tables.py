@@ -27,7 +27,7 @@ _ENCODINGS = (
     "cp874",
 )
 _SAMPLE_CHARACTERS = 20_000
-_SAVE_AS = "Save it as xlsx or CSV UTF-8."
+SAVE_AS = "Save it as xlsx or CSV UTF-8."
 
 
 class Row(NamedTuple):
@@ -48,7 +48,7 @@ def read_sheets(path: Path, encoding: str | None) -> dict[str, list[Row]]:
 
         sheets = workbook_rows(content)
     elif content.startswith(b"\xd0\xcf\x11\xe0"):
-        raise InputError(f"it is an old or password-protected Office file. {_SAVE_AS}")
+        raise InputError(f"it is an old or password-protected Office file. {SAVE_AS}")
     else:
         sheets = {"": _text_rows(_decoded(content, encoding))}
     return {
@@ -86,7 +86,7 @@ def _decoded(content: bytes, encoding: str | None) -> str:
             "such as utf-8, utf-16, cp1252, mac-roman or cp874."
         ) from error
     if "\0" in text:
-        raise InputError(f"it is neither a photo nor {encoding} text. {_SAVE_AS}")
+        raise InputError(f"it is neither a photo nor {encoding} text. {SAVE_AS}")
     return text.lstrip("\ufeff")
 
 

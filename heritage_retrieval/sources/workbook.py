@@ -13,7 +13,7 @@ from openpyxl.utils.escape import unescape
 from openpyxl.worksheet.worksheet import Worksheet
 
 from heritage_retrieval.errors import InputError
-from heritage_retrieval.sources.tables import Row, check_size
+from heritage_retrieval.sources.tables import SAVE_AS, Row, check_size
 
 
 def workbook_rows(content: bytes) -> dict[str, list[Row]]:
@@ -26,9 +26,7 @@ def workbook_rows(content: bytes) -> dict[str, list[Row]]:
     except InputError:
         raise
     except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise
-        raise InputError(
-            f"it is damaged or not an xlsx workbook ({error}). Save it as xlsx or CSV UTF-8."
-        ) from error
+        raise InputError(f"it is damaged or not an xlsx workbook ({error}). {SAVE_AS}") from error
     return {
         sheet.title: _rows(sheet) for sheet in book.worksheets if sheet.sheet_state == "visible"
     }
