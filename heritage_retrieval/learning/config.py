@@ -7,10 +7,10 @@ from importlib.resources.abc import Traversable
 from pathlib import Path
 from typing import Any, TypeVar
 
-import yaml
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, ValidationError, field_validator, model_validator
 
 from heritage_retrieval.errors import InputError
+from heritage_retrieval.learning.yamltext import load_yaml
 from heritage_retrieval.names import suggestion
 
 Config = dict[str, Any]
@@ -29,6 +29,14 @@ class Settings(BaseModel):
         if isinstance(given, Mapping):
             check_keys(given, cls.model_fields)
         return given
+
+    @field_validator("*", mode="wrap")
+    @classmethod
+    def _no_truth_for_a_number(cls, given: Any, check: Any, about: Any) -> Any:
+        value = check(given)
+        if isinstance(given, bool) and not isinstance(value, bool):
+            raise InputError(f"Config key '{about.field_name}' takes a number, not yes or no.")
+        return value
 
 
 S = TypeVar("S", bound=Settings)
@@ -80,7 +88,7 @@ def find_config(name: str | Path) -> Traversable:
 def read_config(file: Traversable, overrides: Sequence[str] = ()) -> Config:
     """Return the file's settings laid over the shipped config that it `extends`, then overrides."""
     try:
-        config = _load_yaml(file.read_bytes(), str(file))
+        config = load_yaml(file.read_bytes(), str(file))
     except OSError as error:
         raise InputError(f"Cannot read {file}: {error.strerror}.") from error
     if not isinstance(config, dict):
@@ -95,13 +103,6 @@ def read_config(file: Traversable, overrides: Sequence[str] = ()) -> Config:
     return config
 
 
-def _load_yaml(text: str | bytes, origin: str) -> Any:
-    try:
-        return yaml.safe_load(text)
-    except yaml.YAMLError as error:
-        raise InputError(f"{origin} is not valid YAML: {' '.join(str(error).split())}") from error
-
-
 def _apply(config: Config, override: str) -> None:
     key, equals, value = override.partition("=")
     if not equals:
@@ -113,7 +114,7 @@ def _apply(config: Config, override: str) -> None:
             raise InputError(f"'{key}' has no section '{parent}'.{suggestion(parent, sections)}")
         config = config[parent]
     _forget(config, leaf)
-    config[leaf] = _load_yaml(value, f"The value of '{key}'")
+    config[leaf] = load_yaml(value, f"The value of '{key}'")
 
 
 def _forget(config: Config, key: str) -> None:

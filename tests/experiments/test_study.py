@@ -62,11 +62,18 @@ def test_an_override_reaches_every_run_or_just_one():
         ("extends: adlfig", "has no `runs`"),
         ("runs: {a: {}}", "extends: compare"),
         ("a: [", "not valid YAML"),
+        ("extends: compare\nruns:\n  a: {}\n  a: {}", "line 4: 'a' is given twice"),
+        ("extends:\xa0compare\nsteps: 2", "no-break spaces"),
+        ("extends: compare\nruns:\n\ta: {}", "line 3.*not tabs"),
+        ("```yaml\nextends: compare\n```", "code fence"),
+        ("description: 2024-13-01", "in quotes"),
+        ("description: \udce9glise", "UTF-8"),
+        ("extends: transfer\nmirror: yes", "'mirror' takes a number"),
         ("", "not a config"),
     ],
 )
 def test_a_mistake_in_a_config_names_its_cause(text, message, tmp_path):
-    (tmp_path / "mine.yaml").write_text(text)
+    (tmp_path / "mine.yaml").write_text(text, "utf-8", "surrogateescape")
     with pytest.raises(InputError, match=message):
         load_study(tmp_path / "mine.yaml")
 
