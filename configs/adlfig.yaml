@@ -45,7 +45,7 @@ statistics: always # sample old styles from class statistics: always, single (on
 # Hardware
 accelerator: auto # cpu, gpu, cuda or mps
 devices: 1
-strategy: auto # ddp_spawn or ddp_fork
+strategy: auto # ddp_spawn for several devices
 precision: auto # 32-true, bf16-mixed or 16-mixed
 compile: auto # true or false; auto compiles long runs on CUDA
 

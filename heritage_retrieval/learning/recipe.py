@@ -34,7 +34,7 @@ class Schedule(Settings):
     weight_decay: NonNegativeFloat
     accelerator: Literal["auto", "cpu", "gpu", "cuda", "mps"]
     devices: PositiveInt
-    strategy: Literal["auto", "ddp_spawn", "ddp_fork"]
+    strategy: Literal["auto", "ddp_spawn"]  # After a fork, OpenMP hangs.
     precision: Literal["auto", "32-true", "bf16-mixed", "16-mixed"]
     compile: bool | Literal["auto"]
     checkpoint_seconds: NonNegativeFloat

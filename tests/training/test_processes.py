@@ -11,7 +11,7 @@ from heritage_retrieval.learning.training.samples import GroupedBatches, Samples
 from heritage_retrieval.progress import silent
 
 
-def test_two_processes_reach_the_weights_of_one(draw, tiny, tmp_path):
+def test_two_processes_reach_the_weights_of_one(draw, tiny, tmp_path, capfd):
     """With nothing left to chance, and every loss that compares photos, on uneven shares."""
     settings = ["crop=1", "statistics=never", "optimiser=sgd", "slowdown=1", "rate=0.05"]
     settings += ["correlation=10", "mmd=5", "decorrelation=0.1", "checkpoint_seconds=0"]
@@ -22,6 +22,7 @@ def test_two_processes_reach_the_weights_of_one(draw, tiny, tmp_path):
         train_step(photos, styles, tmp_path / "0", tmp_path / count, recipe, silent)
     start, one, two = (load_network(tmp_path / n).head.projection.weight for n in "012")
     assert torch.dist(one, two) < 1e-3 * torch.dist(one, start)
+    assert "ightning" not in capfd.readouterr().err
 
 
 def test_processes_share_the_batches_of_one():

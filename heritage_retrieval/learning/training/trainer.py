@@ -1,7 +1,6 @@
 """The project's one training loop. It knows nothing of the network or the loss it is given."""
 
 import logging
-import os
 import signal
 import time
 import warnings
@@ -94,15 +93,19 @@ def _run(
 
 class _Reporter(pl.Callback):
     def __init__(self, progress: Progress) -> None:
-        self.progress, self.home = progress, os.getpid()
+        self.progress = progress
 
     def __reduce__(self) -> tuple:
         """The caller's progress bar cannot follow into other processes."""
-        return pl.Callback, ()
+        return _in_another_process, ()
 
     def on_train_batch_end(self, trainer: pl.Trainer, lesson: Any, *_: Any) -> None:
-        if os.getpid() == self.home:
-            self.progress("Training", trainer.global_step, lesson.plan.steps)
+        self.progress("Training", trainer.global_step, lesson.plan.steps)
+
+
+def _in_another_process() -> pl.Callback:
+    _silence_advice()
+    return pl.Callback()
 
 
 class _Keeper(pl.Callback):
@@ -132,15 +135,20 @@ class _TensorFileIO(CheckpointIO):
         Path(path).unlink(missing_ok=True)
 
 
+def _silence_advice() -> None:
+    for name in ("pytorch_lightning", "lightning_fabric"):
+        logging.getLogger(name).setLevel(logging.ERROR)
+    warnings.filterwarnings("ignore", module="pytorch_lightning|lightning_fabric")
+    warnings.filterwarnings("ignore", "Grad strides")  # Those of 1 x 1 kernels differ in name only.
+
+
 @contextmanager
 def _as_library() -> Iterator[None]:
     """Silence Lightning's advice, and leave it to the caller what an interruption means."""
-    for name in ("pytorch_lightning", "lightning_fabric"):
-        logging.getLogger(name).setLevel(logging.ERROR)
     on_interrupt = signal.getsignal(signal.SIGINT)
     try:
         with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", module="pytorch_lightning|lightning_fabric")
+            _silence_advice()
             yield
     except SIGTERMException:  # It would end the process with status 0.
         raise SystemExit(128 + signal.SIGTERM) from None
