@@ -138,7 +138,9 @@ class Viewer:
     def photos(self, style: str | None, start: int = 0, count: int = 60) -> cards.Page:
         """List the photos of a style, or those without one."""
         gallery = self._curated()
-        chosen = gallery.select([style], ()) if style else np.flatnonzero(gallery.columns < 0)
+        chosen = (
+            gallery.select([style], ()).positions if style else np.flatnonzero(gallery.columns < 0)
+        )
         return cards.Page(len(chosen), cards.cards(gallery, chosen[start : start + count]))
 
     def map(self) -> list[plane.Point]:

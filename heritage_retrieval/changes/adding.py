@@ -43,7 +43,7 @@ def _remarks(draft: Draft, result: Added) -> list[str]:
 
 
 def register(draft: Draft, name: str, listing: Listing, learner: Learner) -> Added:
-    from heritage_retrieval.reports.receipt import measure_before, write_receipt
+    from heritage_retrieval.reports.receipt import write_receipt
 
     started = time.monotonic()
     if existing := draft.keys.get(name_key(name)):
@@ -55,10 +55,10 @@ def register(draft: Draft, name: str, listing: Listing, learner: Learner) -> Add
     if not result.added:
         raise nothing_usable(result.skipped)
     _learn(draft, learner, result)
-    before = measure_before(draft.folder, draft.base, draft.progress)
     ridge = draft.prepare()
     assert ridge is not None
-    result.receipt = write_receipt(draft.folder, draft.revision, ridge, before, started)
+    draft.progress("Scoring the styles", 0, 0)
+    result.receipt = write_receipt(draft.gallery, ridge, draft.base, started)
     draft.publish("register", f"Registered '{name}' from {counted(result.added, 'photo')}")
     return result
 

@@ -11,6 +11,7 @@ from heritage_retrieval.changes.learners import install
 from heritage_retrieval.collection.folder import Folder
 from heritage_retrieval.collection.records import Entry
 from heritage_retrieval.collection.snapshot import Snapshot
+from heritage_retrieval.collection.vectors import VectorFile
 from heritage_retrieval.encoders.exported import is_intact
 from heritage_retrieval.errors import CollectionError, PhotoError
 from heritage_retrieval.images.decode import read_photo
@@ -23,6 +24,7 @@ from heritage_retrieval.learning.stored_heads import fit_and_save, load_head
 from heritage_retrieval.names import counted
 from heritage_retrieval.progress import Progress
 from heritage_retrieval.results import Checked
+from heritage_retrieval.search.gallery import Gallery
 
 
 class _Fault(NamedTuple):
@@ -33,10 +35,9 @@ class _Fault(NamedTuple):
 
 
 def check(folder: Folder, progress: Progress, *, repair: bool) -> Checked:
-    revision = folder.store.latest()
-    entries = list(folder.store.entries(revision.id).values())
+    gallery = Gallery(folder, folder.store.latest())
     problems, repaired = [], []
-    for fault in _faults(Snapshot(folder, revision), entries, progress):
+    for fault in _faults(gallery, progress):
         if repair and fault.mend:
             try:
                 fault.mend()
@@ -50,22 +51,23 @@ def check(folder: Folder, progress: Progress, *, repair: bool) -> Checked:
             )
         if fault.blocks:
             break
-    unavailable = sorted(entry.path for entry in entries if not entry.available())
-    return Checked(not problems, len(entries), problems, repaired, unavailable)
+    unavailable = sorted(entry.path for entry in gallery.all_entries() if not entry.available())
+    return Checked(not problems, len(gallery.photos), problems, repaired, unavailable)
 
 
-def _faults(snapshot: Snapshot, entries: list[Entry], progress: Progress) -> Iterator[_Fault]:
+def _faults(snapshot: Gallery, progress: Progress) -> Iterator[_Fault]:
     """Yield faults in an order in which each one's remedy needs only the parts before it."""
     folder, revision = snapshot.folder, snapshot.revision
     if damage := folder.store.damage():
         yield _Fault(f"The database is damaged ({damage[0]}). Restore it from a copy.", blocks=True)
-    for batch in batches(entries, "Checking previews", progress):
+    for positions in batches(range(len(snapshot.photos)), "Checking previews", progress):
+        batch = snapshot.entries(np.array(positions))
         read = in_parallel(lambda entry: read_photo(folder.preview(entry.sha256), 32), batch)
         for entry, result in zip(batch, read, strict=True):
             if isinstance(result, PhotoError):
                 text = f"The preview of {entry.path} is missing or damaged."
                 yield _Fault(text, partial(_remake_preview, folder, entry))
-    if not entries:
+    if not len(snapshot.photos):
         return
     if not is_intact(folder.models / revision.model, revision.model):
         text = f"The model {revision.model} is missing or damaged."
@@ -75,6 +77,8 @@ def _faults(snapshot: Snapshot, entries: list[Entry], progress: Progress) -> Ite
         yield _Fault(text, partial(embed_previews, folder, snapshot.encoder, lost, progress), True)
     if snapshot.styles and (lost or not _head_fits(snapshot)):
         yield _Fault("The head that names styles needs refitting.", partial(_refit, snapshot))
+    if snapshot.is_large and (lost or not _index_fits(snapshot)):
+        yield _Fault("The search index is missing or damaged.", partial(_reindex, snapshot))
 
 
 def _remake_preview(folder: Folder, entry: Entry) -> None:
@@ -100,9 +104,25 @@ def _reinstall(snapshot: Snapshot, progress: Progress) -> None:
 
 def _lost_vectors(snapshot: Snapshot) -> list[int]:
     snapshot.folder.reload_vectors(snapshot.revision.model)
-    table = snapshot.all_vectors()
-    whole = np.flatnonzero(np.abs(np.einsum("ij,ij->i", table, table) - 1) < 1e-3)
-    return np.setdiff1d(snapshot.photos, whole).tolist()
+    path = snapshot.folder.vector_file(snapshot.revision.model)
+    file, whole = (
+        VectorFile(path, snapshot.encoder.card.dimension),
+        np.zeros(len(snapshot.positions), bool),
+    )
+    for rows, block in file.blocks(min(len(whole), len(snapshot.all_vectors()))):
+        whole[rows] = np.abs(np.einsum("ij,ij->i", block, block) - 1) < 1e-3
+    return np.sort(snapshot.photos[~whole[snapshot.photos]]).tolist()
+
+
+def _index_fits(gallery: Gallery) -> bool:
+    from heritage_retrieval.search.index import is_sound
+
+    return is_sound(gallery, gallery.everything)
+
+
+def _reindex(gallery: Gallery) -> None:
+    gallery.folder.index_file(gallery.revision.model).unlink(missing_ok=True)
+    _ = gallery.index
 
 
 def _head_fits(snapshot: Snapshot) -> bool:

@@ -1,6 +1,7 @@
 """A change on its way into a collection. Nothing shows until it is published."""
 
 from datetime import UTC, datetime
+from functools import cached_property
 from time import time_ns
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,7 @@ from heritage_retrieval.results import Change
 
 if TYPE_CHECKING:
     from heritage_retrieval.learning.ridge import Ridge
+    from heritage_retrieval.search.gallery import Gallery
 
 
 class Draft:
@@ -38,7 +40,6 @@ class Draft:
 
     def prepare(self) -> "Ridge | None":
         """Put everything that the new revision needs on disk. Returns the refitted regression."""
-        from heritage_retrieval.collection.snapshot import Snapshot
         from heritage_retrieval.learning.stored_heads import fit_and_save
 
         new = self.revision
@@ -48,11 +49,22 @@ class Draft:
         # Not the revision's number: a writer that has lost its lock must not replace another's.
         self.revision = new._replace(head=time_ns() if self.store.styles(new.id) else 0)
         self.fill_vectors()
-        snapshot = Snapshot(self.folder, self.revision)
-        if not snapshot.styles:
+        self.update_index()
+        if not self.gallery.styles:
             return None
         self.progress("Fitting the styles", 0, 0)
-        return fit_and_save(snapshot)
+        return fit_and_save(self.gallery)
+
+    @cached_property
+    def gallery(self) -> "Gallery":
+        """The new revision, once it is staged."""
+        from heritage_retrieval.search.gallery import Gallery
+
+        return Gallery(self.folder, self.revision)
+
+    def update_index(self) -> None:
+        self.progress("Updating the index", 0, 0)
+        _ = self.gallery.index
 
     def fill_vectors(self) -> None:
         """Embed the previews of the staged photos that have no vector from this model."""

@@ -36,6 +36,7 @@ def undo(draft: Draft, expected: int) -> Change:
     draft.store.stage_return(draft.revision.id, earlier.id)
     if earlier.model:
         draft.fill_vectors()
+        draft.update_index()
     return draft.publish("undo", f"Undid: {revisions[draft.base.origin].summary}")
 
 
@@ -43,12 +44,12 @@ def purge(draft: Draft) -> Change:
     """Erase the records first, so that a second run can finish erasing the files."""
     import numpy as np
 
-    from heritage_retrieval.collection.snapshot import Snapshot
     from heritage_retrieval.collection.vectors import write_vectors
 
     folder = draft.folder
     revision = draft.described("purge", "Purged removed photos, old models and earlier history")
     draft.store.publish_alone(revision)
+    draft.revision = revision
     kept = {folder.preview(entry.sha256) for entry in draft.store.entries(revision.id).values()}
     kept |= {folder.models / revision.model, folder.head_file(revision.head)}
     kept.add(folder.vector_file(revision.model))
@@ -57,11 +58,14 @@ def purge(draft: Draft) -> Change:
         if path not in kept:
             delete(path)
     if revision.model:
-        snapshot = Snapshot(folder, revision)
+        snapshot = draft.gallery
         table = snapshot.all_vectors()
-        unused = np.setdiff1d(np.arange(len(table)), snapshot.photos).tolist()
+        unused = np.delete(
+            np.arange(len(table)), snapshot.photos[snapshot.photos < len(table)]
+        ).tolist()
         blank = np.zeros(table.shape[1])
         write_vectors(folder.vector_file(revision.model), dict.fromkeys(unused, blank))
+        draft.update_index()
     note = "An adlfig network keeps traces of removed photos until `heritage rebuild` and a purge."
     trained = revision.learner is not None and revision.learner.method == "adlfig"
     notes = [note] if trained else []

@@ -1,5 +1,6 @@
 """One revision of a collection as arrays, ready for searching and fitting."""
 
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
@@ -9,9 +10,11 @@ from heritage_retrieval.collection.catalogue import Catalogue
 from heritage_retrieval.collection.folder import Folder
 from heritage_retrieval.collection.records import NO_STYLE, Entry, Revision
 from heritage_retrieval.collection.roster import Roster
-from heritage_retrieval.collection.vectors import map_vectors
+from heritage_retrieval.collection.vectors import VectorFile, map_vectors
 from heritage_retrieval.encoders.exported import Encoder
 from heritage_retrieval.errors import CollectionError, InputError
+
+_READ_ROWS = 4096
 
 
 class Snapshot:
@@ -58,10 +61,37 @@ class Snapshot:
         # Rows added later would change the rounding of products, and so the answers after undo.
         return self.all_vectors()[: self.photos.max(initial=0) + 1]
 
+    @cached_property
+    def file(self) -> VectorFile:
+        """Like `table`, for reading parts of a large collection."""
+        self.require_vectors()
+        return VectorFile(self.folder.vector_file(self.revision.model), self.table.shape[1])
+
+    def vectors(self, positions: Ints) -> Floats:
+        return self.file[self.photos[positions]]
+
+    def cosines(self, vectors: Floats, positions: Ints) -> Floats:
+        """Return shape (n_vectors, n_positions), holding few of the stored vectors at a time."""
+        if len(positions) < len(self.table) // 16:  # Reading a row costs as much as scanning 16.
+            starts = range(0, max(1, len(positions)), _READ_ROWS)
+            parts = (self.vectors(positions[start : start + _READ_ROWS]) for start in starts)
+            return np.hstack([vectors @ part.T for part in parts])
+        cosines = np.empty((len(vectors), len(self.table)), np.float32)
+        for rows, block in self.file.blocks(len(self.table)):
+            cosines[:, rows] = vectors @ block.T
+        return cosines.take(self.photos[positions], axis=1)
+
     def entries(self, positions: Ints) -> list[Entry]:
         photos = self.photos[positions].tolist()
         found = self.folder.store.entries(self.revision.id, photos)
         return [found[photo] for photo in photos]
+
+    def all_entries(self) -> Iterator[Entry]:
+        """Yield the entries in the order in which they are stored, reading a block at a time."""
+        photos = np.sort(self.photos)
+        for start in range(0, len(photos), _READ_ROWS):
+            block = photos[start : start + _READ_ROWS].tolist()
+            yield from self.folder.store.entries(self.revision.id, block).values()
 
     @cached_property
     def positions(self) -> Ints:

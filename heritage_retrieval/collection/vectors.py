@@ -1,14 +1,15 @@
 """A model's vector file: little-endian float32, with photo n's vector in row n."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
 
-from heritage_retrieval.arrays import Floats
+from heritage_retrieval.arrays import Floats, Ints
 
 _TYPE = np.dtype("<f4")
+_BLOCK_BYTES = 1 << 26
 
 
 def write_vectors(path: Path, vectors: Mapping[int, Floats]) -> None:
@@ -29,3 +30,29 @@ def map_vectors(path: Path, dimension: int) -> Floats:
     if not rows:
         return np.empty((0, dimension), _TYPE)
     return np.asarray(np.memmap(path, _TYPE, "r", shape=(rows, dimension)))
+
+
+class VectorFile:
+    """Reads rows without mapping the whole file, which would soon be resident in the process."""
+
+    def __init__(self, path: Path, dimension: int) -> None:
+        self._path, self._dimension, self._row_bytes = path, dimension, dimension * _TYPE.itemsize
+
+    def __len__(self) -> int:
+        return self._path.stat().st_size // self._row_bytes
+
+    def __getitem__(self, rows: Ints) -> Floats:
+        vectors = np.zeros((len(rows), self._dimension), _TYPE)
+        with self._path.open("rb", buffering=0) as file:
+            for offset, vector in zip((rows * self._row_bytes).tolist(), vectors, strict=True):
+                file.seek(offset)
+                file.readinto(vector.data)
+        return vectors
+
+    def blocks(self, rows: int) -> Iterator[tuple[slice, Floats]]:
+        """Yield the first `rows` rows, a few megabytes at a time."""
+        step = _BLOCK_BYTES // self._row_bytes
+        for start in range(0, rows, step):
+            shape = (min(step, rows - start), self._dimension)
+            block = np.memmap(self._path, _TYPE, "r", start * self._row_bytes, shape)
+            yield slice(start, start + len(block)), np.asarray(block)

@@ -5,6 +5,7 @@ for the kernel, so that the head's size no longer depends on the number of photo
 """
 
 import hashlib
+import math
 from dataclasses import dataclass
 from functools import cache
 
@@ -36,10 +37,12 @@ def lift(vectors: Floats) -> Floats:
     The constant and linear terms of its series are kept exactly. Random cosines supply the even
     terms from the second on, which leaves them far less to get wrong than plain Fourier features.
     """
-    mean, root = np.exp(-_RANDOM_GAMMA / 2), np.float32(_RANDOM_GAMMA**0.5)
+    mean, root = math.exp(-_RANDOM_GAMMA / 2), _RANDOM_GAMMA**0.5
     waves = np.cos(root * vectors @ _directions(vectors.shape[1], RANDOM_FEATURES))
-    constant = np.full((len(vectors), 1), mean)
-    return np.hstack([constant, mean * root * vectors, (waves - mean) / RANDOM_FEATURES**0.5])
+    constant = np.full((len(vectors), 1), mean, waves.dtype)
+    waves -= mean
+    waves /= RANDOM_FEATURES**0.5
+    return np.hstack([constant, mean * root * vectors, waves])
 
 
 @cache

@@ -1,7 +1,7 @@
 """Solve the head's ridge regression, and score photos as if they had been left out of it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -13,14 +13,22 @@ from heritage_retrieval.learning.head import kernel, lift
 from heritage_retrieval.learning.sums import Examples, Sums, summed
 
 PENALTY = 0.1
+LARGE_GROUP = 2048
+"""Leaving out more photos than this at once costs as much as solving again."""
 _BLOCK = 1024
 
 
 class Ridge(ABC):
-    """A solved regression. A position is an index into `examples`."""
+    """A solved regression. A position is an index into `examples`.
+
+    A refit without a group g of photos would miss their targets by M⁻¹ r, where each form has
+    its own factors U and residuals r, and M is built from UᵀU.
+    """
 
     weights: Floats
     anchors: Floats | None = None
+    _DIAGONAL: int
+    _SIGN: int
 
     def __init__(self, examples: Examples) -> None:
         self.examples = examples
@@ -36,29 +44,60 @@ class Ridge(ABC):
 
         Each `left_out` is sorted and includes the position itself.
         """
-        scores = np.empty((len(positions), len(self.styles)))
-        groups: dict[bytes, list[int]] = {}
-        for index, group in enumerate(left_out):
-            groups.setdefault(group.tobytes() if len(group) > 1 else b"", []).append(index)
-        alone = np.array(groups.pop(b"", []), dtype=np.intp)
-        for start in range(0, len(alone), _BLOCK):
-            block = alone[start : start + _BLOCK]
-            scores[block] = self._each_without_itself(positions[block])
-        for indices in groups.values():
-            group = left_out[indices[0]]
-            scores[indices] = self._without_group(group, np.searchsorted(group, positions[indices]))
-        return scores
+        return self.scores_without_also(positions, left_out, np.empty(0, np.intp))[0]
+
+    def scores_without_also(
+        self, positions: Ints, left_out: Sequence[Ints], also: Ints
+    ) -> tuple[Floats, Floats]:
+        """Return `scores_without`, and the same had the photos `also` never been there.
+
+        The second is meaningless for positions that are among `also`.
+        """
+        misses = np.zeros((2, len(positions), len(self.styles)))
+        extra, extra_residuals = self._factors(also)
+        inverse = np.linalg.inv(self._coupling(extra))
+        for batch in _batches(left_out):
+            if len(batch[0][0]) > LARGE_GROUP:
+                [(group, asked)] = batch
+                for side, rows in enumerate(
+                    [group, np.union1d(group, also)][: 1 + bool(len(also))]
+                ):
+                    misses[side, asked] = self._misses_of_many(rows, positions[asked])
+                continue
+            rows = np.unique(np.concatenate([group for group, _ in batch]))
+            factors, residuals = self._factors(rows)
+            # Eliminating `also` from the system leaves a Schur complement for each group.
+            links = self._SIGN * factors.T @ extra
+            passed = links @ inverse
+            reduced, stays = residuals - passed @ extra_residuals, ~np.isin(rows, also)
+            for group, asked in batch:
+                at, wanted = np.searchsorted(rows, group), np.searchsorted(group, positions[asked])
+                coupling = self._coupling(factors[:, at])
+                misses[0, asked] = _solved(coupling, residuals[at])[wanted]
+                if len(also) and (kept := stays[at]).any():
+                    rest, found = at[kept], np.zeros((len(at), len(self.styles)))
+                    coupling = coupling[kept][:, kept] - passed[rest] @ links[rest].T
+                    found[kept] = _solved(coupling, reduced[rest])
+                    misses[1, asked] = found[wanted]
+        scores = self.targets(positions) - misses
+        return scores[0], scores[1]
+
+    def _coupling(self, factors: Floats) -> Floats:
+        return self._DIAGONAL * np.eye(factors.shape[1]) + self._SIGN * (factors.T @ factors)
+
+    def _misses_of_many(self, group: Ints, wanted: Ints) -> Floats:
+        factors, residuals = self._factors(group)
+        return _solved(self._coupling(factors), residuals)[np.searchsorted(group, wanted)]
 
     @abstractmethod
-    def _each_without_itself(self, positions: Ints) -> Floats: ...
-
-    @abstractmethod
-    def _without_group(self, group: Ints, wanted: Ints) -> Floats:
-        """Return the scores of `group[wanted]` from a fit to everything outside the group."""
+    def _factors(self, positions: Ints) -> tuple[Floats, Floats]:
+        """Return U, with a column for each position, and r, with a row for each."""
 
 
 class ExactRidge(Ridge):
-    """One weight per photo and style. With A the inverse, a group's residual is A_gg⁻¹ w_g."""
+    """One weight per photo and style. M = UᵀU is part of the inverse, and r the weights."""
+
+    _DIAGONAL, _SIGN = 0, 1
 
     def __init__(self, examples: Examples) -> None:
         super().__init__(examples)
@@ -66,45 +105,36 @@ class ExactRidge(Ridge):
         self.anchors = examples.vectors_at(everything)
         # Float32 is enough, since the penalty bounds the condition number. The transpose of a
         # symmetric matrix is the same matrix in the layout that LAPACK works on in place.
-        self._root = _inverse_root(kernel(self.anchors, self.anchors).T)
+        factor = _cholesky(kernel(self.anchors, self.anchors).T)
+        invert = linalg.get_lapack_funcs("trtri", [factor])
+        self._root = invert(factor, lower=True, overwrite_c=True)[0]
         self.weights = self._root.T @ (self._root @ self.targets(everything))
 
-    def _each_without_itself(self, positions: Ints) -> Floats:
-        diagonal = np.square(self._root[:, positions]).sum(axis=0)
-        return self.targets(positions) - self.weights[positions] / diagonal[:, None]
-
-    def _without_group(self, group: Ints, wanted: Ints) -> Floats:
-        root = self._root[:, group]
-        return (self.targets(group) - np.linalg.solve(root.T @ root, self.weights[group]))[wanted]
+    def _factors(self, positions: Ints) -> tuple[Floats, Floats]:
+        return self._root[:, positions], self.weights[positions]
 
 
 class SummedRidge(Ridge):
-    """One weight per feature and style. With H the hat matrix, a residual grows by (I - H_gg)⁻¹."""
+    """One weight per feature and style. M = I - UᵀU, where UᵀU is part of the hat matrix."""
+
+    _DIAGONAL, _SIGN = 1, -1
 
     def __init__(self, examples: Examples, sums: Sums) -> None:
         super().__init__(examples)
         self._sums = sums
-        self._root = _inverse_root(sums.gram.copy(order="F"))
-        self.weights = self._root.T @ (self._root @ sums.by_style)
+        factor, self.weights = _fit(sums.copy())
+        self._factor = factor.astype(np.float32)  # Its condition is the root of the sums'.
 
-    def _whitened_and_residuals(self, positions: Ints) -> tuple[Floats, Floats]:
-        features = lift(self.examples.vectors_at(positions))
-        whitened = linalg.blas.dtrmm(1.0, self._root, features.T, lower=True)
-        return whitened, self.targets(positions) - features @ self.weights
+    def _factors(self, positions: Ints) -> tuple[Floats, Floats]:
+        features = lift(self.examples.vectors_at(positions)).astype(np.float32, copy=False)
+        residuals = self.targets(positions) - features @ self.weights.astype(np.float32)
+        whitened = linalg.blas.strsm(1.0, self._factor, features.T, lower=True, overwrite_b=True)
+        return whitened, residuals
 
-    def _each_without_itself(self, positions: Ints) -> Floats:
-        whitened, residuals = self._whitened_and_residuals(positions)
-        return self.targets(positions) - residuals / (1 - np.square(whitened).sum(axis=0))[:, None]
-
-    def _without_group(self, group: Ints, wanted: Ints) -> Floats:
-        if len(group) > 2 * _BLOCK:  # Subtracting a large site is cheaper than its hat matrix.
-            rest = self._sums.copy()
-            rest.accumulate(self.examples.subset(group), sign=-1)
-            root = _inverse_root(rest.gram)
-            return lift(self.examples.vectors_at(group[wanted])) @ (root.T @ (root @ rest.by_style))
-        whitened, residuals = self._whitened_and_residuals(group)
-        complement = np.eye(len(group)) - whitened.T @ whitened
-        return (self.targets(group) - np.linalg.solve(complement, residuals))[wanted]
+    def _misses_of_many(self, group: Ints, wanted: Ints) -> Floats:
+        rest = self._sums.copy()
+        rest.accumulate(self.examples.subset(group), sign=-1)
+        return self.targets(wanted) - lift(self.examples.vectors_at(wanted)) @ _fit(rest)[1]
 
 
 def solve(examples: Examples, cache: Path | None = None, *, keep_sums: bool = False) -> Ridge:
@@ -114,9 +144,33 @@ def solve(examples: Examples, cache: Path | None = None, *, keep_sums: bool = Fa
     return SummedRidge(examples, summed(examples, cache, update=keep_sums))
 
 
-def _inverse_root(gram: Floats) -> Floats:
-    """Return lower-triangular R with RᵀR = (gram + penalty)⁻¹. Overwrites `gram`."""
+def _batches(left_out: Sequence[Ints]) -> Iterator[list[tuple[Ints, list[int]]]]:
+    """Yield each distinct group with the places that ask for it, a block of photos at a time."""
+    groups: dict[bytes, tuple[Ints, list[int]]] = {}
+    for place, group in enumerate(left_out):
+        groups.setdefault(group.tobytes(), (group, []))[1].append(place)
+    batch, size = list[tuple[Ints, list[int]]](), 0
+    for group, places in groups.values():
+        if batch and size + len(group) > _BLOCK:
+            yield batch
+            batch, size = [], 0
+        batch.append((group, places))
+        size += len(group)
+    if batch:
+        yield batch
+
+
+def _solved(matrix: Floats, right: Floats) -> Floats:
+    return right / matrix if len(matrix) == 1 else np.linalg.solve(matrix, right)
+
+
+def _fit(sums: Sums) -> tuple[Floats, Floats]:
+    """Return the Cholesky factor and the weights. Overwrites the sums."""
+    factor = _cholesky(sums.gram)
+    return factor, linalg.cho_solve((factor, True), sums.by_style, check_finite=False)
+
+
+def _cholesky(gram: Floats) -> Floats:
+    """Return lower-triangular L with LLᵀ = gram + penalty. Overwrites `gram`."""
     gram[np.diag_indices_from(gram)] += PENALTY
-    factor = linalg.cholesky(gram, lower=True, overwrite_a=True, check_finite=False)
-    invert = linalg.get_lapack_funcs("trtri", [factor])
-    return invert(factor, lower=True, overwrite_c=True)[0]
+    return linalg.cholesky(gram, lower=True, overwrite_a=True, check_finite=False)

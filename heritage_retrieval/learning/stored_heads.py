@@ -19,12 +19,8 @@ def solve_snapshot(snapshot: Snapshot, *, keep_sums: bool) -> "Ridge":
     from heritage_retrieval.learning.ridge import solve
     from heritage_retrieval.learning.sums import Examples
 
-    snapshot.require_vectors()
     labelled = snapshot.labelled
-    # The sums may cover removed photos, whose rows lie past the end of `snapshot.table`.
-    examples = Examples(
-        snapshot.all_vectors(), snapshot.photos[labelled], snapshot.labels[labelled]
-    )
+    examples = Examples(snapshot.file, snapshot.photos[labelled], snapshot.labels[labelled])
     return solve(examples, snapshot.folder.sums_file(snapshot.revision.model), keep_sums=keep_sums)
 
 

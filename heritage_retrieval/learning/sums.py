@@ -6,20 +6,23 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from scipy.linalg import blas
+from scipy.linalg import blas, lapack
 
 from heritage_retrieval.arrays import Floats, Ints
+from heritage_retrieval.collection.vectors import VectorFile
 from heritage_retrieval.files import replacing
 from heritage_retrieval.learning.head import lift
 
 _BLOCK = 1024
+_SAVED_FROM = 256
+"""Adding fewer photos again takes less time than writing the sums."""
 
 
 @dataclass(frozen=True, eq=False)
 class Examples:
     """Labelled rows of a vector table, which may be far larger than memory."""
 
-    table: Floats
+    table: Floats | VectorFile
     rows: Ints
     labels: Ints
 
@@ -31,8 +34,10 @@ class Examples:
 
     def missing_from(self, other: "Examples") -> "Examples":
         """Return the examples that `other` lacks or labels differently."""
-        mine, theirs = ((e.rows.astype(np.int64) << 32) + e.labels for e in (self, other))
-        return self.subset(np.flatnonzero(~np.isin(mine, theirs)))
+        size = max(self.rows.max(initial=0), other.rows.max(initial=0)) + 1
+        theirs = np.full(size, np.iinfo(np.int64).min)
+        theirs[other.rows] = other.labels
+        return self.subset(np.flatnonzero(theirs[self.rows] != self.labels))
 
 
 @dataclass(eq=False)
@@ -51,7 +56,9 @@ class Sums:
             block = np.arange(start, min(start + _BLOCK, len(examples.rows)))
             features = lift(examples.vectors_at(block).astype(np.float64)).T
             self.gram = blas.dsyrk(sign, features, 1.0, self.gram, lower=True, overwrite_c=True)
-            self.by_style += sign * features @ (examples.labels[block, None] == self.styles)
+            present, columns = np.unique(examples.labels[block], return_inverse=True)
+            hot = sign * np.eye(len(present))[columns]
+            self.by_style[:, np.searchsorted(self.styles, present)] += features @ hot
 
     def keep_styles(self, styles: Ints) -> None:
         """Change the columns to `styles`; new ones start at zero."""
@@ -72,17 +79,25 @@ def summed(examples: Examples, cache: Path | None, *, update: bool) -> Sums:
     sums.accumulate(gone, sign=-1)
     sums.keep_styles(np.unique(examples.labels))
     sums.accumulate(new, sign=1)
-    if cache and update and len(gone.rows) + len(new.rows):
+    if cache and update and len(gone.rows) + len(new.rows) >= min(_SAVED_FROM, len(covered.rows)):
         with replacing(cache) as file:
-            np.savez(file, **vars(sums), rows=examples.rows, labels=examples.labels)
+            packed = lapack.dtrttp(sums.gram, uplo="L")[0]
+            lists = {"rows": examples.rows, "labels": examples.labels, "styles": sums.styles}
+            np.savez(file, allow_pickle=False, packed=packed, by_style=sums.by_style, **lists)
     return sums
 
 
 def _load(examples: Examples, cache: Path | None) -> tuple[Sums, Examples]:
     if cache:
-        with suppress(OSError, ValueError, EOFError, zipfile.BadZipFile), np.load(cache) as saved:
-            sums = Sums(saved["gram"], saved["styles"], saved["by_style"])
-            return sums, Examples(examples.table, saved["rows"], saved["labels"])
+        with (
+            suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile),
+            np.load(cache) as saved,
+        ):
+            by_style = saved["by_style"]
+            covered = Examples(examples.table, saved["rows"], saved["labels"])
+            if covered.rows.max(initial=-1) < len(examples.table):
+                gram = lapack.dtpttr(len(by_style), saved["packed"], uplo="L")[0]
+                return Sums(gram, saved["styles"], by_style), covered
     nothing = examples.subset(np.arange(0))
     width = lift(nothing.vectors_at(nothing.rows)).shape[1]
     return Sums(np.zeros((width, width), order="F"), nothing.labels, np.zeros((width, 0))), nothing

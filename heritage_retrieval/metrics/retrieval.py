@@ -13,7 +13,11 @@ def rank_outcome(relevant: NDArray[np.bool_]) -> tuple[int, float]:
     itself left out. Average precision is the mean, over the relevant photos, of the precision at
     each one's rank: hits at ranks 2 and 3 give (1/2 + 2/3) / 2. Without a hit: (0, nan).
     """
-    ranks = np.flatnonzero(relevant) + 1
+    return outcome_of_ranks(np.flatnonzero(relevant) + 1)
+
+
+def outcome_of_ranks(ranks: NDArray[np.integer]) -> tuple[int, float]:
+    """Return `rank_outcome` from the increasing ranks of all the relevant photos."""
     if not ranks.size:
         return 0, math.nan
     return int(ranks[0]), float(np.mean(np.arange(1, ranks.size + 1) / ranks))

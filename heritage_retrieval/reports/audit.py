@@ -1,22 +1,24 @@
 """Find what a curator should look at again."""
 
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
 from heritage_retrieval.arrays import Floats, Ints, Mask
-from heritage_retrieval.indexing.workers import batches
 from heritage_retrieval.learning.stored_heads import solve_snapshot
 from heritage_retrieval.progress import Progress
+from heritage_retrieval.search.copies import neighbours
 from heritage_retrieval.search.gallery import Gallery
 
 _GROUP_PHOTOS = 5
 _GROUP_UNKNOWN = 0.3
 """The share of a group that must be unknown. About 0.05 of a known style's photos are."""
 _GROUP_CANDIDATES = 5000
+_BLOCK = 1024
 
 
 @dataclass(frozen=True)
@@ -54,33 +56,36 @@ class Audit:
         return asdict(self)
 
 
+class _Verdicts(NamedTuple):
+    """What the rest of the collection makes of each photo, by position."""
+
+    known: Mask
+    named: Ints
+    probability: Floats
+    support: Floats
+    """The probability of its own label, as a share of the likeliest style's."""
+
+
 def audit(gallery: Gallery, progress: Progress) -> Audit:
-    photos = [
-        Photo(entry.path, gallery.styles.get(entry.style), entry.sha256)
-        for entry in gallery.entries(np.arange(len(gallery.photos)))
-    ]
     nearest, pairs = _neighbours(gallery, progress)
-    near_copies = [NearCopy(photos[a], photos[b], cosine) for cosine, a, b in pairs]
-    unlabelled, known = gallery.columns < 0, np.zeros(len(photos), bool)
-    doubts, suggestions = [], []
-    if gallery.styles:
-        scores = _scores_without_own_label(gallery)
-        known = gallery.head.recognises(scores, nearest)
-        odds = gallery.head.calibrate(scores)
-
-        def suggest(positions: Ints) -> list[Suggestion]:
-            return [
-                Suggestion(photos[p], gallery.names[odds[p].argmax()], float(odds[p].max()))
-                for p in positions
-            ]
-
-        doubts = suggest(
-            gallery.labelled[doubtful(odds[~unlabelled], gallery.columns[~unlabelled])]
-        )
-        certain_first = np.argsort(-odds.max(axis=1), kind="stable")
-        suggestions = suggest(certain_first[(unlabelled & known)[certain_first]])
+    known, named, probability, support = _verdicts(gallery, nearest, progress)
+    unlabelled = gallery.columns < 0
+    doubts = gallery.labelled[_least_supported(support[~unlabelled], gallery.columns[~unlabelled])]
+    likely = np.flatnonzero(unlabelled & known)
+    likely = likely[np.argsort(-probability[likely], kind="stable")]
     groups = _groups(gallery, np.flatnonzero(unlabelled | ~known)[:_GROUP_CANDIDATES], known)
-    return Audit(doubts, suggestions, near_copies, [[photos[p] for p in g] for g in groups])
+
+    def photos(positions: Ints | list[int]) -> list[Photo]:
+        entries = gallery.entries(np.array(positions, np.int64))
+        return [Photo(e.path, gallery.styles.get(e.style), e.sha256) for e in entries]
+
+    def suggest(positions: Ints) -> list[Suggestion]:
+        names = (gallery.names[column] for column in named[positions])
+        return list(map(Suggestion, photos(positions), names, probability[positions].tolist()))
+
+    earlier, later = photos([pair[1] for pair in pairs]), photos([pair[2] for pair in pairs])
+    near_copies = list(map(NearCopy, earlier, later, (pair[0] for pair in pairs)))
+    return Audit(suggest(doubts), suggest(likely), near_copies, list(map(photos, groups)))
 
 
 def doubtful(probabilities: Floats, columns: Ints) -> Ints:
@@ -88,20 +93,34 @@ def doubtful(probabilities: Floats, columns: Ints) -> Ints:
 
     The only photo of a style has nothing to support it, and is never listed.
     """
-    own = probabilities[np.arange(len(columns)), columns] / probabilities.max(axis=1)
-    order = np.argsort(own, kind="stable")
-    return order[((own < 1) & (np.bincount(columns)[columns] > 1))[order]]
+    return _least_supported(_support(probabilities, columns), columns)
 
 
-def _scores_without_own_label(gallery: Gallery) -> Floats:
-    scores = np.empty((len(gallery.photos), len(gallery.styles)))
-    everything = np.arange(len(gallery.labelled))
-    ridge = solve_snapshot(gallery, keep_sums=False)
-    scores[gallery.labelled] = ridge.scores_without(everything, list(everything[:, None]))
-    unlabelled = np.flatnonzero(gallery.columns < 0)
-    for block in np.array_split(unlabelled, len(unlabelled) // 1024 + 1):
-        scores[block] = gallery.head.scores(gallery.table[gallery.photos[block]])
-    return scores
+def _support(probabilities: Floats, columns: Ints) -> Floats:
+    return probabilities[np.arange(len(columns)), columns] / probabilities.max(axis=1)
+
+
+def _least_supported(support: Floats, columns: Ints) -> Ints:
+    listed = np.flatnonzero((support < 1) & (np.bincount(columns)[columns] > 1))
+    return listed[np.argsort(support[listed], kind="stable")]
+
+
+def _verdicts(gallery: Gallery, nearest: Floats, progress: Progress) -> _Verdicts:
+    size = len(gallery.photos)
+    found = _Verdicts(np.zeros(size, bool), np.zeros(size, int), np.zeros(size), np.ones(size))
+    if not gallery.styles:
+        return found
+    ridge, head = solve_snapshot(gallery, keep_sums=False), gallery.head
+    for block in _blocks(gallery, "Checking labels", progress):
+        labelled, scores = gallery.columns[block] >= 0, np.empty((len(block), len(gallery.styles)))
+        own = np.searchsorted(gallery.labelled, block[labelled])
+        scores[labelled] = ridge.scores_without(own, list(own[:, None]))
+        scores[~labelled] = head.scores(gallery.vectors(block[~labelled]))
+        odds = head.calibrate(scores)
+        found.known[block] = head.recognises(scores, nearest[block])
+        found.named[block], found.probability[block] = odds.argmax(axis=1), odds.max(axis=1)
+        found.support[block] = _support(odds, gallery.columns[block])
+    return found
 
 
 def _neighbours(
@@ -112,22 +131,31 @@ def _neighbours(
     A photo is paired only with its closest earlier copy, so a burst of n gives n - 1 pairs.
     """
     nearest, pairs = np.zeros(len(gallery.photos)), []
-    for batch in batches(range(len(gallery.photos)), "Comparing photos", progress):
-        rows = gallery.similarities(gallery.table[gallery.photos[batch]])
-        for position, row in zip(batch, rows, strict=True):
-            row[position] = -1
-            nearest[position] = row[gallery.labelled].max(initial=0)
-            closest = int(row[: position + 1].argmax())
-            if row[closest] >= gallery.near_copy:
-                pairs.append((min(1.0, float(row[closest])), closest, position))
+    for block in _blocks(gallery, "Comparing photos", progress):
+        found = list(neighbours(gallery, block, gallery.everything))
+        for position, (copies, cosines, _) in zip(block.tolist(), found, strict=True):
+            if len(copies) and copies[0] < position:
+                closest = cosines[copies < position].argmax()
+                pairs.append((min(1.0, float(cosines[closest])), int(copies[closest]), position))
+        if gallery.styles and gallery.styled is not gallery.everything:
+            found = list(neighbours(gallery, block, gallery.styled))
+        nearest[block] = [near.nearest for near in found]
     return nearest, sorted(pairs, reverse=True)
+
+
+def _blocks(gallery: Gallery, stage: str, progress: Progress) -> Iterator[Ints]:
+    size = len(gallery.photos)
+    for start in range(0, size, _BLOCK):
+        progress(stage, start, size)
+        yield np.arange(start, min(size, start + _BLOCK))
+    progress(stage, size, size)
 
 
 def _groups(gallery: Gallery, candidates: Ints, known: Mask) -> list[Ints]:
     """Cluster until a group is as spread out as a style is."""
     if len(candidates) < _GROUP_PHOTOS:
         return []
-    vectors = gallery.table[gallery.photos[candidates]]
+    vectors = gallery.vectors(candidates)
     distances = squareform((1 - vectors @ vectors.T).clip(0), checks=False)
     clusters = fcluster(linkage(distances, "average"), gallery.spread, "distance")
     groups = []

@@ -10,20 +10,22 @@ from heritage_retrieval.arrays import Ints
 from heritage_retrieval.collection.styles import former_names
 from heritage_retrieval.errors import InputError, PhotoError
 from heritage_retrieval.indexing.embedding import embed_photos
-from heritage_retrieval.metrics.retrieval import rank_outcome
-from heritage_retrieval.metrics.scores import summarise
+from heritage_retrieval.metrics.retrieval import outcome_of_ranks
+from heritage_retrieval.metrics.scores import KS, summarise
 from heritage_retrieval.names import counted, name_key
 from heritage_retrieval.progress import Progress
 from heritage_retrieval.reports.outcomes import as_outcomes
 from heritage_retrieval.reports.report import Mistake, Report
 from heritage_retrieval.search.gallery import Gallery, Sighting
-from heritage_retrieval.search.ranking import Rank
+from heritage_retrieval.search.probes import counts_without
+from heritage_retrieval.search.ranking import FIRST_PAGE, Rank
 from heritage_retrieval.sources.conflicts import agreeing_on_style
 from heritage_retrieval.sources.listing import Item, Listing, Skipped
 from heritage_retrieval.sources.nothing import nothing_usable
 from heritage_retrieval.sources.splits import site_key
 
-_OWN_QUERIES = 10_000
+_OWN_QUERIES, _LARGE_QUERIES = 10_000, 2000
+"""A large collection gets the second number of queries, or five for each style."""
 _MISTAKES = 100
 
 
@@ -33,7 +35,6 @@ class _Query(NamedTuple):
     path: str
     truth: int
     sighting: Sighting
-    among: Ints | None = None
 
 
 def _require_styles(gallery: Gallery) -> None:
@@ -79,7 +80,9 @@ def evaluate_test_set(gallery: Gallery, test: Listing, rank: Rank, progress: Pro
     for item in scored.values():
         if columns.setdefault(name_key(item.style or ""), len(names)) == len(names):
             names.append(item.style or "")
-    sightings = gallery.sight(np.stack([vectors[sha256] for sha256 in scored]))
+    sightings = gallery.sight(
+        np.stack([vectors[sha256] for sha256 in scored]), scan=not _in_bands(gallery, rank)
+    )
     queries = (
         _Query(sha256, Path(item.path), item.path, columns[name_key(item.style or "")], sighting)
         for (sha256, item), sighting in zip(scored.items(), sightings, strict=True)
@@ -99,25 +102,52 @@ def evaluate_test_set(gallery: Gallery, test: Listing, rank: Rank, progress: Pro
 
 def evaluate_own_photos(gallery: Gallery, rank: Rank, progress: Progress) -> Report:
     from heritage_retrieval.learning.stored_heads import solve_snapshot
-    from heritage_retrieval.reports.leave_out import choose_queries, describe, trials
+    from heritage_retrieval.reports.leave_out import choose_queries, describe, in_ridge, trials
 
     _require_styles(gallery)
-    chosen = choose_queries(gallery, _OWN_QUERIES)
-    entries = dict(zip(chosen.tolist(), gallery.entries(chosen), strict=True))
-    everything = np.arange(len(gallery.photos))
+    limit = max(_LARGE_QUERIES, 5 * len(gallery.styles)) if gallery.index else _OWN_QUERIES
+    chosen = choose_queries(gallery, min(limit, _OWN_QUERIES), _OWN_QUERIES)
 
     def queries() -> Iterator[_Query]:
         progress("Scoring photos", 0, len(chosen))
-        ridge = solve_snapshot(gallery, keep_sums=False)
-        for done, (position, sighting, left_out) in enumerate(trials(gallery, ridge, chosen), 1):
-            entry, truth = entries[position], int(gallery.columns[position])
+        tried = trials(gallery, chosen)
+        scores = solve_snapshot(gallery, keep_sums=False).scores_without(*in_ridge(gallery, tried))
+        positions = np.array([trial.position for trial in tried], np.int64)
+        left_out, scan = [trial.left_out for trial in tried], not _in_bands(gallery, rank)
+        sightings = gallery.sight(gallery.vectors(positions), scores, left_out, scan=scan)
+        cases = zip(gallery.entries(positions), gallery.columns[positions], sightings, strict=True)
+        for done, (entry, truth, sighting) in enumerate(cases, 1):
             preview = gallery.folder.preview(entry.sha256)
-            among = np.delete(everything, left_out)
-            yield _Query(entry.sha256, preview, entry.path, truth, sighting, among)
-            progress("Scoring photos", done, len(chosen))
+            yield _Query(entry.sha256, preview, entry.path, int(truth), sighting)
+            progress("Scoring photos", done, len(tried))
 
     about = {"basis": describe(gallery, chosen), "in_collection": 0, "shared_site": 0}
     return _report(gallery, gallery.names, queries(), rank, **about, skipped=[])
+
+
+def _in_bands(gallery: Gallery, rank: Rank) -> bool:
+    """Tell whether the order, past its first places, is one whole style after another."""
+    return rank == "style" and len(gallery.labelled) == len(gallery.photos)
+
+
+def _ranked(gallery: Gallery, sighting: Sighting, rank: Rank, true: int) -> tuple[int, Ints]:
+    """Return the first match, and the ranks from 1 of all the photos of the true style."""
+    if not _in_bands(gallery, rank):
+        order = gallery.order(sighting, rank, len(gallery.photos))
+        return order[0], np.flatnonzero(gallery.columns[order] == true) + 1
+    k = max(*KS, FIRST_PAGE)
+    order = gallery.order(sighting, rank, k)
+    while len(order) == k and sighting.similarity[order[-1:]][0] >= gallery.near_copy:
+        order = gallery.order(sighting, rank, k := 4 * k)
+    ranks = np.flatnonzero(gallery.columns[order] == true) + 1
+    if true >= len(gallery.styles):
+        return order[0], ranks
+    rest = counts_without(
+        gallery, gallery.everything, np.append(order, sighting.similarity.left_out)
+    )
+    bands = np.argsort(-sighting.probabilities, kind="stable")
+    first = len(order) + rest[bands[: np.argmax(bands == true)]].sum() + 1
+    return order[0], np.append(ranks, np.arange(first, first + rest[true]))
 
 
 def _report(
@@ -126,17 +156,17 @@ def _report(
     truth, predicted, answered, results = [], [], [], []
     wrong: list[tuple[float, str, Path, int, int, int]] = []
     near_copies, cells = 0, dict[tuple[str, str], list[str]]()
-    for sha256, photo, path, true, sighting, among in queries:
-        order = gallery.order(sighting, rank, len(gallery.photos), among)
+    for sha256, photo, path, true, sighting in queries:
+        match, ranks = _ranked(gallery, sighting, rank, true)
         named = int(sighting.probabilities.argmax())
         cells.setdefault((names[true], names[named]), []).append(sha256)
         truth.append(true)
         predicted.append(named)
         answered.append(sighting.known)
-        results.append(rank_outcome(gallery.columns[order] == true))
-        near_copies += bool(sighting.similarity.max() >= gallery.near_copy)
+        results.append(outcome_of_ranks(ranks))
+        near_copies += sighting.similarity.nearest(gallery.everything) >= gallery.near_copy
         if named != true:
-            wrong.append((float(sighting.probabilities[named]), path, photo, true, named, order[0]))
+            wrong.append((float(sighting.probabilities[named]), path, photo, true, named, match))
     outcomes = as_outcomes(names, np.array(truth, np.int64), np.array(predicted, np.int64), results)
     worst = sorted(wrong, reverse=True)[:_MISTAKES]
     matches = gallery.entries(np.array([case[-1] for case in worst], np.int64))

@@ -56,7 +56,8 @@ def _write(snapshot: Snapshot, catalogue: Path, vectors: Path, about: Path) -> N
             file, {"descr": table.dtype.str, "fortran_order": False, "shape": shape}
         )
         for start in range(0, len(entries), _BLOCK):
-            file.write(table[[entry.photo for entry in entries[start : start + _BLOCK]]].tobytes())
+            photos = np.array([entry.photo for entry in entries[start : start + _BLOCK]])
+            file.write(snapshot.file[photos].data)
     assert revision.learner is not None
     described = {
         "method": revision.learner.method,

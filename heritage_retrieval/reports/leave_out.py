@@ -1,33 +1,53 @@
 """Use a collection's own photos as queries, each against a collection that lacks it."""
 
-from collections import defaultdict
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from heritage_retrieval.arrays import Floats, Ints
-from heritage_retrieval.learning.ridge import Ridge
-from heritage_retrieval.search.gallery import Gallery, Sighting
+from heritage_retrieval.arrays import Ints
+from heritage_retrieval.search.copies import neighbours
+from heritage_retrieval.search.gallery import Gallery
 
-_BLOCK_CELLS = 1 << 24
+_LEAST_SITES = 3
 
 
 class Trial(NamedTuple):
     position: int
-    sighting: Sighting
     left_out: Ints
     """The photo, its near copies and the other photos of its site."""
 
 
-def choose_queries(gallery: Gallery, limit: int) -> Ints:
-    """Return labelled photos that the encoder never trained on, capping large styles alike."""
-    unseen = gallery.labelled[~gallery.trained[gallery.labelled]]
-    columns = gallery.columns[unseen]
-    order = np.argsort(columns, kind="stable")
-    place_in_style = np.empty(len(unseen), np.int64)
-    place_in_style[order] = np.arange(len(unseen)) - np.searchsorted(columns[order], columns[order])
-    return unseen[np.sort(np.argsort(place_in_style, kind="stable")[:limit])]
+def choose_queries(gallery: Gallery, limit: int, reach: int, among: Ints | None = None) -> Ints:
+    """Return labelled photos that the encoder never trained on, capping large styles alike.
+
+    Leaving a site out costs time for each of its photos. The queries therefore come from sites
+    with about `reach` photos in all, though from at least three sites of each style.
+    """
+    among = gallery.labelled if among is None else among
+    unseen = among[~gallery.trained[among]]
+    columns, sites = gallery.columns[unseen], gallery.catalogue.sites.codes[unseen]
+    if len(unseen) > reach and sites.any():
+        # A unit is a photo without a site, or one style's photos of a site.
+        keys = np.where(
+            sites > 0, sites.astype(np.int64) * len(gallery.styles) + columns, -1 - unseen
+        )
+        early = np.flatnonzero(_places(columns) < reach // len(gallery.styles) + limit)
+        leaders = np.sort(early[np.unique(keys[early], return_index=True)[1]])
+        places = _places(columns[leaders])
+        order = np.argsort(places, kind="stable")
+        sizes = np.where(sites[leaders] > 0, np.bincount(sites)[sites[leaders]], 1)[order]
+        taken = order[(sizes.cumsum() - sizes < reach) | (places[order] < _LEAST_SITES)]
+        unseen = unseen[np.isin(keys, keys[leaders[taken]])]
+    places = _places(gallery.columns[unseen])
+    return unseen[np.sort(np.argsort(places, kind="stable")[:limit])]
+
+
+def _places(columns: Ints) -> Ints:
+    """Number the photos of each style from 0."""
+    order = np.argsort(columns.astype(np.min_scalar_type(columns.max(initial=0))), kind="stable")
+    counts, places = np.bincount(columns), np.empty(len(columns), np.int64)
+    places[order] = np.arange(len(columns)) - np.repeat(counts.cumsum() - counts, counts)
+    return places
 
 
 def describe(gallery: Gallery, queries: Ints) -> str:
@@ -43,32 +63,31 @@ def describe(gallery: Gallery, queries: Ints) -> str:
     )
 
 
-def trials(gallery: Gallery, ridge: Ridge, queries: Ints) -> Iterator[Trial]:
-    """Yield a trial for each query whose style keeps a photo once the query is left out."""
-    sites, members = gallery.catalogue.sites.codes.tolist(), defaultdict(list)
-    for position, site in enumerate(sites):
-        members[site].append(position)
-    # One site's queries share their algebra if they fall into the same block.
-    queries = np.array(sorted(queries.tolist(), key=lambda query: sites[query]), np.int64)
-    step = max(1, _BLOCK_CELLS // len(gallery.photos))
-    for start in range(0, len(queries), step):
-        block = queries[start : start + step].tolist()
-        rows = gallery.similarities(gallery.table[gallery.photos[block]])
-        cases: list[tuple[int, Floats, Ints]] = []
-        for query, row in zip(block, rows, strict=True):
-            same_site = members[sites[query]] if sites[query] else [query]
-            left_out = np.union1d(np.flatnonzero(row >= gallery.near_copy), same_site)
-            column = gallery.columns[query]
-            if (gallery.columns[left_out] == column).sum() < ridge.counts[column]:
-                row[left_out] = -1
-                cases.append((query, row, left_out))
-        scores = ridge.scores_without(
-            _in_ridge(gallery, np.array([query for query, _, _ in cases], np.int64)),
-            [_in_ridge(gallery, left_out) for _, _, left_out in cases],
-        )
-        for (query, row, left_out), score in zip(cases, scores, strict=True):
-            yield Trial(query, gallery.judge(row, score), left_out)
+def trials(gallery: Gallery, queries: Ints) -> list[Trial]:
+    """Return a trial for each query whose style keeps a photo once the query is left out."""
+    sites, counts, found = gallery.catalogue.sites.codes, gallery.everything.counts, []
+    sited = np.flatnonzero(np.isin(sites, sites[queries]) & (sites > 0))
+    sited = sited[np.argsort(sites[sited], kind="stable")]
+    codes, starts = np.unique(sites[sited], return_index=True)
+    members = dict(zip(codes, np.split(sited, starts)[1:], strict=True))
+    for query, near in zip(queries, neighbours(gallery, queries, gallery.everything), strict=True):
+        left_out = members.get(sites[query], np.array([query]))
+        if len(near.copies):
+            left_out = np.union1d(near.copies, left_out)
+        if (gallery.columns[left_out] == gallery.columns[query]).sum() < counts[
+            gallery.columns[query]
+        ]:
+            found.append(Trial(int(query), left_out))
+    return found
 
 
-def _in_ridge(gallery: Gallery, positions: Ints) -> Ints:
-    return np.searchsorted(gallery.labelled, positions[gallery.columns[positions] >= 0])
+def in_ridge(gallery: Gallery, chosen: list[Trial]) -> tuple[Ints, list[Ints]]:
+    """Return the trials as `Ridge.scores_without` takes them."""
+
+    def among_labelled(positions: Ints) -> Ints:
+        return np.searchsorted(gallery.labelled, positions[gallery.columns[positions] >= 0])
+
+    shared = {id(trial.left_out): trial.left_out for trial in chosen}
+    groups = {key: among_labelled(left_out) for key, left_out in shared.items()}
+    queries = among_labelled(np.array([trial.position for trial in chosen], np.int64))
+    return queries, [groups[id(trial.left_out)] for trial in chosen]

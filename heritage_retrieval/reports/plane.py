@@ -24,7 +24,7 @@ class Point:
 def lay_out(gallery: Gallery) -> list[Point]:
     """Place every photo, or the first `_POINTS` by content hash, which is a fair sample."""
     positions = np.arange(min(len(gallery.photos), _POINTS))
-    places = _places(gallery.table[gallery.photos[positions]])
+    places = _places(gallery.vectors(positions))
     low, span = places.min(axis=0), np.ptp(places, axis=0)
     scaled = np.where(span > 1e-6, (places - low) / span.clip(1e-6), 0.5).astype(float).round(4)
     return [

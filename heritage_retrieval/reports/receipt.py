@@ -6,15 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from heritage_retrieval.arrays import Ints
-from heritage_retrieval.collection.folder import Folder
+from heritage_retrieval.arrays import Floats, Ints
 from heritage_retrieval.collection.records import Revision
-from heritage_retrieval.learning.ridge import Ridge
+from heritage_retrieval.learning.calibration import boosts_for
+from heritage_retrieval.learning.ridge import LARGE_GROUP, Ridge
 from heritage_retrieval.learning.stored_heads import solve_snapshot
 from heritage_retrieval.metrics.scores import Outcomes, Scores, summarise
-from heritage_retrieval.progress import Progress
 from heritage_retrieval.reports.learning_curve import CurvePoint, learning_curve
-from heritage_retrieval.reports.leave_out import choose_queries, describe, trials
+from heritage_retrieval.reports.leave_out import choose_queries, describe, in_ridge, trials
 from heritage_retrieval.search.gallery import Gallery
 
 _OLD_QUERIES = 2000
@@ -52,33 +51,15 @@ class Receipt:
     basis: str
 
 
-@dataclass(frozen=True, eq=False)
-class Before:
-    photos: Ints
-    figures: dict[str, Figures]
-
-
-def measure_before(folder: Folder, revision: Revision, progress: Progress) -> Before:
-    gallery = Gallery(folder, revision)
-    queries = choose_queries(gallery, _OLD_QUERIES)
-    if not gallery.styles:
-        return Before(queries, {})
-    progress("Scoring the old styles", 0, 0)
-    scores = _score(gallery, solve_snapshot(gallery, keep_sums=False), queries)
-    return Before(gallery.photos[queries], _figures(scores))
-
-
-def write_receipt(
-    folder: Folder, revision: Revision, ridge: Ridge, before: Before, started: float
-) -> Receipt:
-    """The new style is the one with the highest identifier."""
-    gallery = Gallery(folder, revision)
-    name, is_new = gallery.names[-1], gallery.labels == revision.last_style
-    old = np.flatnonzero(np.isin(gallery.photos, before.photos))
-    sampled = len(old) == _OLD_QUERIES
-    share = _OLD_QUERIES // len(before.figures) + 1 if sampled else _OLD_QUERIES
+def write_receipt(gallery: Gallery, ridge: Ridge, base: Revision, started: float) -> Receipt:
+    """The new style is the one with the highest identifier, and `base` the revision without it."""
+    name, is_new = gallery.names[-1], gallery.labels == gallery.revision.last_style
+    others = gallery.labelled[~is_new[gallery.labelled]]
+    old = choose_queries(gallery, _OLD_QUERIES, _OLD_QUERIES, others)
+    sampled = len(old) < (~gallery.trained[others]).sum()
+    share = len(old) // (len(gallery.names) - 1) + 1 if sampled else _OLD_QUERIES
     queries = np.concatenate([old, np.flatnonzero(is_new & ~gallery.trained)[:share]])
-    scores = _score(gallery, ridge, queries)
+    scores, before = _after_and_before(gallery, ridge, base, queries)
     after = _figures(scores)
     mixed = Counter[str]()
     for true, named, count in scores.confusion_cells():
@@ -94,7 +75,7 @@ def write_receipt(
         photos=int(is_new.sum()),
         seconds=time.monotonic() - started,
         new=new,
-        before=before.figures,
+        before=_figures(before) if before else {},
         after=after,
         confused_with=confused_with,
         confusions=confusions,
@@ -114,14 +95,35 @@ def _duplicate_of(scores: Scores) -> str | None:
     return list(scores.per_style)[traded.argmax()]
 
 
-def _score(gallery: Gallery, ridge: Ridge, queries: Ints) -> Scores:
-    named = [
-        (gallery.columns[trial.position], trial.sighting.probabilities.argmax())
-        for trial in trials(gallery, ridge, queries)
-    ]
-    truth, predicted = np.array(named, np.int64).reshape(-1, 2).T
+def _after_and_before(
+    gallery: Gallery, ridge: Ridge, base: Revision, queries: Ints
+) -> tuple[Scores, Scores | None]:
+    tried, last = trials(gallery, queries), len(gallery.names) - 1
+    new, (positions, left_out) = np.flatnonzero(ridge.columns == last), in_ridge(gallery, tried)
+    truth = ridge.columns[positions]
+    if last and base.model == gallery.revision.model and len(new) <= LARGE_GROUP:
+        after, before = ridge.scores_without_also(positions, left_out, new)
+        old_truth, before = truth[truth < last], before[truth < last, :last]
+    else:
+        after = ridge.scores_without(positions, left_out)
+        if not last:
+            return _summary(gallery.names, ridge.counts, truth, after), None
+        earlier, old = Gallery(gallery.folder, base), queries[gallery.columns[queries] < last]
+        positions, left_out = in_ridge(
+            earlier, trials(earlier, earlier.positions[gallery.photos[old]])
+        )
+        fitted = solve_snapshot(earlier, keep_sums=False)
+        old_truth, before = fitted.columns[positions], fitted.scores_without(positions, left_out)
+    return (
+        _summary(gallery.names, ridge.counts, truth, after),
+        _summary(gallery.names[:last], ridge.counts[:last], old_truth, before),
+    )
+
+
+def _summary(names: list[str], counts: Ints, truth: Ints, scores: Floats) -> Scores:
+    predicted = (boosts_for(counts) * scores).argmax(axis=1)
     unranked = np.zeros_like(truth), np.full(len(truth), np.nan)
-    return summarise(Outcomes(gallery.names, truth, predicted, *unranked))
+    return summarise(Outcomes(names, truth, predicted, *unranked))
 
 
 def _figures(scores: Scores) -> dict[str, Figures]:

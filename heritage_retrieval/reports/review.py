@@ -17,6 +17,7 @@ from heritage_retrieval.search.gallery import Gallery
 
 Kind = Literal["label", "copy", "unlabelled"]
 _DISMISSED = "dismissed"
+_MOST = 1000
 
 
 @dataclass(frozen=True)
@@ -32,11 +33,17 @@ class Question:
 
 
 def questions(gallery: Gallery, progress: Progress) -> list[Question]:
-    found = audit(gallery, progress)
-    card = {one.sha256: one for one in cards(gallery, np.arange(len(gallery.photos)))}
+    """Return the first questions of each kind: a thousand more than have been dismissed."""
+    found, most = audit(gallery, progress), _MOST + len(dismissed(gallery.folder.root))
+    suggestions, pairs = (*found.labels[:most], *found.unlabelled[:most]), found.near_copies[:most]
+    named = [photo.sha256 for pair in pairs for photo in (pair.photo, pair.other)]
+    positions = gallery.position_of(named + [one.photo.sha256 for one in suggestions]).values()
+    loose = np.flatnonzero(gallery.columns < 0)[: most if len(found.unlabelled) < most else 0]
+    shown = np.union1d(np.fromiter(positions, np.int64), loose)
+    card = {one.sha256: one for one in cards(gallery, shown)}
     ids = {name: style for style, name in gallery.styles.items()}
     asked = []
-    for suggestion in (*found.labels, *found.unlabelled):
+    for suggestion in suggestions:
         photo = card[suggestion.photo.sha256]
         key = _key(photo.sha256, ids.get(photo.style or ""))
         kind: Kind = "label" if photo.style else "unlabelled"
@@ -45,7 +52,7 @@ def questions(gallery: Gallery, progress: Progress) -> list[Question]:
     for photo in card.values():
         if not photo.style and photo.sha256 not in suggested:
             asked.append(Question(_key(photo.sha256, None), "unlabelled", photo))
-    for pair in found.near_copies:
+    for pair in pairs:
         first, second = card[pair.photo.sha256], card[pair.other.sha256]
         asked.append(Question(_key(first.sha256, second.sha256), "copy", first, other=second))
     return asked

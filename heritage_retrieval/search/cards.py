@@ -97,14 +97,14 @@ def found(gallery: Gallery, answer: Answer) -> Found:
 
 
 def overview(gallery: Gallery) -> Overview:
-    shown, shelves = gallery.select((), ()), []
+    shown, shelves = gallery.select((), ()).positions, []
     grouped = shown[np.argsort(gallery.labels[shown], kind="stable")]
     labels = gallery.labels[grouped]
     for style, name in sorted(gallery.shown_styles.items(), key=lambda pair: pair[1].casefold()):
         members = grouped[
             slice(*np.searchsorted(labels, np.array([style, style + 1], labels.dtype)))
         ]
-        vectors = gallery.table[gallery.photos[members[:_COVER_CANDIDATES]]]
+        vectors = gallery.vectors(members[:_COVER_CANDIDATES])
         [typical] = gallery.entries(members[[(vectors @ vectors.mean(axis=0)).argmax()]])
         shelves.append(Shelf(name, len(members), typical.sha256))
     headers = (header for header in gallery.catalogue.headers() if "=" not in header)

@@ -18,6 +18,7 @@ from heritage_retrieval.indexing.side_index import SideIndex
 from heritage_retrieval.progress import Progress
 from heritage_retrieval.search.gallery import Gallery
 from heritage_retrieval.search.heat import Seen
+from heritage_retrieval.search.probes import Probe
 from heritage_retrieval.search.ranking import rank_by_look
 from heritage_retrieval.search.regions import Box
 
@@ -47,11 +48,11 @@ def prepare(gallery: Gallery, progress: Progress) -> SideIndex:
 
 
 def find_detail(
-    gallery: Gallery, detail: Seen, similarity: Floats, k: int, among: Ints, progress: Progress
+    gallery: Gallery, detail: Seen, similarity: Probe, k: int, among: Ints, progress: Progress
 ) -> tuple[Ints, Floats, list[Box]]:
     """Return the best k positions, the score of each, and where in the photo it was reached.
 
-    `similarity` is the cosine between the detail's vector and each photo's, by position.
+    `similarity` gives the cosines between the detail's vector and the photos'.
     """
     maps = prepare(gallery, progress).values()
     if not len(among):

@@ -3,31 +3,71 @@
 import threading
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from itertools import islice
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from heritage_retrieval.arrays import Floats, Ints, Mask
 from heritage_retrieval.collection.folder import Folder
+from heritage_retrieval.collection.records import Revision
 from heritage_retrieval.collection.snapshot import Snapshot
 from heritage_retrieval.collection.styles import find_style
 from heritage_retrieval.learning.head import USUAL_SPREAD, Head, near_copy_cosine
 from heritage_retrieval.learning.stored_heads import load_head
 from heritage_retrieval.search.answers import Answer, Guess, Match
+from heritage_retrieval.search.probes import NOTHING, Lookup, Probe, Scan
 from heritage_retrieval.search.ranking import Rank, rank_by_look, rank_by_style, similarity_rows
+from heritage_retrieval.search.subsets import Subset
 from heritage_retrieval.sources.fields import Condition
+
+if TYPE_CHECKING:
+    from heritage_retrieval.search.index import Index
+
+INDEXED_FROM = 30_000
+"""The number of photos from which the index is faster than a scan."""
+_BLOCK, _KEPT_FILTERS = 32, 8
 
 
 class Sighting(NamedTuple):
     """What the collection makes of one vector."""
 
-    similarity: Floats
-    """The cosine to each photo, by position."""
+    similarity: Probe
     probabilities: Floats
     known: bool
 
 
 class Gallery(Snapshot):
+    def __init__(self, folder: Folder, revision: Revision) -> None:
+        super().__init__(folder, revision)
+        self._selected: dict[tuple[tuple[str, ...], ...], Subset] = {}
+
+    @property
+    def is_large(self) -> bool:
+        return len(self.photos) >= INDEXED_FROM
+
+    @cached_property
+    def index(self) -> "Index | None":
+        """A large collection's index, brought up to date with this revision."""
+        if not self.is_large:
+            return None
+        from heritage_retrieval.search.index import Index
+
+        return Index(self)
+
+    @cached_property
+    def everything(self) -> Subset:
+        return Subset(np.arange(len(self.photos)), self.photos, self.columns)
+
+    @cached_property
+    def styled(self) -> Subset:
+        return self._subset(self.columns >= 0)
+
+    def _subset(self, chosen: Mask) -> Subset:
+        if chosen.all():
+            return self.everything
+        return Subset(np.flatnonzero(chosen), self.photos, self.columns)
+
     @cached_property
     def head(self) -> Head:
         return load_head(self)
@@ -36,7 +76,7 @@ class Gallery(Snapshot):
     def spread(self) -> float:
         return self.head.spread if self.styles else USUAL_SPREAD
 
-    @property
+    @cached_property
     def near_copy(self) -> float:
         return near_copy_cosine(self.spread)
 
@@ -51,45 +91,81 @@ class Gallery(Snapshot):
         return {style: self.styles[style] for style in present if style in self.styles}
 
     def load(self) -> None:
-        """Read the model and the head now, instead of in every thread that first needs them."""
+        """Read the model, head and index now, instead of in every thread that first needs them."""
         self.encoder.warm_up(alone=True)
-        _ = self.spread
+        _ = self.spread, self.index
 
     def similarities(self, vectors: Floats) -> Iterator[Floats]:
-        return similarity_rows(vectors, self.table, self.photos)
+        """Yield each vector's exact cosine to every photo, by position."""
+        if not self.is_large:
+            yield from similarity_rows(vectors, self.table, self.photos)
+            return
+        for start in range(0, len(vectors), _BLOCK):
+            yield from self.cosines(vectors[start : start + _BLOCK], self.everything.positions)
 
-    def sight(self, vectors: Floats) -> Iterator[Sighting]:
-        for vector, similarity in zip(vectors, self.similarities(vectors), strict=True):
-            if self.styles:
-                yield self.judge(similarity, self.head.scores(vector[None])[0])
-            else:
-                yield Sighting(similarity, np.empty(0), known=False)
+    def sight(
+        self,
+        vectors: Floats,
+        scores: Floats | None = None,
+        left_out: Sequence[Ints] | None = None,
+        *,
+        scan: bool = False,
+    ) -> Iterator[Sighting]:
+        """Judge each vector, by the head's `scores` unless others are given.
 
-    def judge(self, similarity: Floats, scores: Floats) -> Sighting:
-        nearest = similarity[self.labelled].max(keepdims=True)
-        known = bool(self.head.recognises(scores[None], nearest)[0])
-        return Sighting(similarity, self.head.calibrate(scores[None])[0], known)
+        With `scan`, the index is not used.
+        """
+        pairs = zip(vectors, left_out or [NOTHING] * len(vectors), strict=True)
+        if scan or not self.index:
+            rows = self.similarities(vectors)
+            probes: Iterator[Probe] = (Scan(next(rows), out) for _, out in pairs)
+        else:
+            probes = (Lookup(self, self.index, vector, out) for vector, out in pairs)
+        if not self.styles:
+            yield from (Sighting(probe, np.empty(0), known=False) for probe in probes)
+            return
+        for start in range(0, len(vectors), _BLOCK):
+            block, part = list(islice(probes, _BLOCK)), slice(start, start + _BLOCK)
+            # One at a time, so that the rounding does not depend on the other queries.
+            own = (self.head.scores(vector[None]) for vector in vectors[part])
+            scored = np.concatenate(list(own)) if scores is None else scores[part]
+            known = self._recognised(block, scored).tolist()
+            yield from map(Sighting, block, self.head.calibrate(scored), known)
 
-    def order(self, sighting: Sighting, rank: Rank, k: int, among: Ints | None = None) -> Ints:
+    def _recognised(self, probes: list[Probe], scores: Floats) -> Mask:
+        """The verdict is exact: where the index's nearest photo is too far, all are compared."""
+        nearest = np.array([probe.nearest(self.styled) for probe in probes], np.float32)
+        reachable = self.head.recognises(scores, np.ones_like(nearest))
+        unsure = np.flatnonzero(reachable & ~self.head.recognises(scores, nearest)).tolist()
+        if lookups := {n: probe for n in unsure if isinstance(probe := probes[n], Lookup)}:
+            vectors = np.stack([lookup.vector for lookup in lookups.values()])
+            rows = self.cosines(vectors, self.labelled)
+            for (number, lookup), row in zip(lookups.items(), rows, strict=True):
+                nearest[number] = row[~np.isin(self.labelled, lookup.left_out)].max(initial=-1)
+        return self.head.recognises(scores, nearest)
+
+    def order(self, sighting: Sighting, rank: Rank, k: int, among: Subset | None = None) -> Ints:
         """Return the first k positions, of all photos or of those `among`."""
-        among = np.arange(len(self.photos)) if among is None else among
-        similarity = sighting.similarity[among]
-        if rank == "look" or not self.styles:
-            return among[rank_by_look(similarity, k)]
-        return among[
-            rank_by_style(
-                similarity, self.columns[among], sighting.probabilities, k, self.near_copy
-            )
-        ]
+        odds = sighting.probabilities if rank == "style" and self.styles else None
+        listed = sighting.similarity.shortlist(k, self.everything if among is None else among, odds)
+        similarity = sighting.similarity[listed]
+        if odds is None:
+            return listed[rank_by_look(similarity, k)]
+        return listed[rank_by_style(similarity, self.columns[listed], odds, k, self.near_copy)]
 
-    def select(self, styles: Sequence[str], where: Sequence[str]) -> Ints:
-        """Return the positions that have any of the styles and meet every condition."""
+    def select(self, styles: Sequence[str], where: Sequence[str]) -> Subset:
+        """Return the photos that have any of the styles and meet every condition."""
+        key, kept = (tuple(styles), tuple(where)), self._selected
+        if key in kept:
+            return kept[key]
         chosen = self.shown.copy()
         if styles:
             chosen &= np.isin(self.labels, [find_style(self.shown_styles, name) for name in styles])
         for condition in map(Condition.parse, where):
             chosen &= self._meeting(condition)
-        return np.flatnonzero(chosen)
+        subset = self._subset(chosen)
+        self._selected = dict([*kept.items(), (key, subset)][-_KEPT_FILTERS:])
+        return subset
 
     def _meeting(self, condition: Condition) -> Mask:
         column = self.catalogue.field(condition.name)
@@ -98,7 +174,7 @@ class Gallery(Snapshot):
         return column.where(lambda cell: condition.matches({condition.name: cell}))
 
     def answer(
-        self, query: str, sighting: Sighting, own: int | None, rank: Rank, k: int, among: Ints
+        self, query: str, sighting: Sighting, own: int | None, rank: Rank, k: int, among: Subset
     ) -> Answer:
         """`own` is the position of the query itself, if the collection holds it."""
         order = self.order(sighting, rank, k, among)
@@ -113,7 +189,7 @@ class Gallery(Snapshot):
         ]
         return Answer(query, guesses[0].style if sighting.known else None, guesses, matches)
 
-    def matches(self, order: Ints, cosines: Floats) -> list[Match]:
+    def matches(self, order: Ints, cosines: Floats | Probe) -> list[Match]:
         return [
             Match(
                 entry.path,

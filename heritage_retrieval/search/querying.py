@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from heritage_retrieval.arrays import Floats, Ints
+from heritage_retrieval.arrays import Floats
 from heritage_retrieval.encoders.classical.distances import Distance
 from heritage_retrieval.errors import InputError, PhotoError
 from heritage_retrieval.indexing.embedding import embed_photos, photo_hash, read_preview
@@ -18,6 +18,7 @@ from heritage_retrieval.search.gallery import Gallery, Sighting
 from heritage_retrieval.search.heat import Seen, explain
 from heritage_retrieval.search.ranking import Rank, rank_by_look
 from heritage_retrieval.search.regions import Box, read_part
+from heritage_retrieval.search.subsets import Subset
 from heritage_retrieval.sources.listing import Listing, Skipped
 
 
@@ -26,7 +27,7 @@ class Wanted(NamedTuple):
 
     k: int
     rank: Rank
-    among: Ints
+    among: Subset
     distance: Distance | None
 
 
@@ -92,7 +93,7 @@ def _answer(
     if distance is None:
         return gallery.answer(query, sighting, own, rank, k, among)
     probabilities = sighting.probabilities if rank == "style" and gallery.styles else None
-    order, apart = closest(gallery, vector, distance, k, among, probabilities)
+    order, apart = closest(gallery, vector, distance, k, among.positions, probabilities)
     found = zip(gallery.matches(order, sighting.similarity), apart.tolist(), strict=True)
     return gallery.named(query, sighting, [replace(match, distance=d) for match, d in found])
 
@@ -112,7 +113,7 @@ def query_one(gallery: Gallery, photo: bytes | int, wanted: Wanted) -> Answer:
         vector = gallery.encoder.embed(read_part(photo, None), alone=True)
         own = next(iter(gallery.position_of([photo_hash(photo)]).values()), None)
     else:
-        vector, own = gallery.table[gallery.photos[photo]], photo
+        vector, own = gallery.vectors(np.array([photo]))[0], photo
     [sighting] = gallery.sight(vector[None])
     return _answer(gallery, "", vector, sighting, own, wanted)
 
@@ -126,9 +127,9 @@ def query_detail(
     if wanted.distance:
         raise InputError("A crop is found by a score of its own. Leave out the distance.")
     seen = Seen(gallery.encoder, read_part(source, box))
-    [sighting] = gallery.sight(seen.vector[None])
+    [sighting] = gallery.sight(seen.vector[None], scan=True)
     order, scores, regions = find_detail(
-        gallery, seen, sighting.similarity, wanted.k, wanted.among, progress
+        gallery, seen, sighting.similarity, wanted.k, wanted.among.positions, progress
     )
     found = zip(gallery.matches(order, sighting.similarity), scores, regions, strict=True)
     matches = [replace(match, score=float(score), region=at) for match, score, at in found]
@@ -139,7 +140,8 @@ def query_words(gallery: Gallery, text: str, wanted: Wanted, progress: Progress)
     from heritage_retrieval.search.words import word_scores
 
     scores = word_scores(gallery, text, progress)
-    order = wanted.among[rank_by_look(scores[wanted.among], wanted.k)]
+    among = wanted.among.positions
+    order = among[rank_by_look(scores[among], wanted.k)]
     return Answer(text, None, [], gallery.matches(order, scores))
 
 

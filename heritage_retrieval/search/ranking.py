@@ -9,7 +9,7 @@ from heritage_retrieval.arrays import Floats, Ints
 
 Rank = Literal["style", "look"]
 
-_FIRST_PAGE = 5
+FIRST_PAGE = 5
 _TURN_COST = 4.0
 """A style's probability is divided by this each time it takes a place on the first page."""
 _BLOCK_CELLS = 1 << 23
@@ -20,7 +20,7 @@ def similarity_rows(queries: Floats, table: Floats, rows: Ints | None = None) ->
     step = max(1, _BLOCK_CELLS // max(1, len(table)))
     for start in range(0, len(queries), step):
         block = np.asarray(queries[start : start + step] @ table.T)
-        yield from block if rows is None else block[:, rows]
+        yield from block if rows is None else block.take(rows, axis=1)
 
 
 def rank_by_look(similarity: Floats, k: int) -> Ints:
@@ -47,6 +47,24 @@ def rank_by_style(
     return order
 
 
+def leading_styles(probabilities: Floats, counts: Ints, k: int) -> list[int]:
+    """Return the styles that can take any of the first k places, near copies aside."""
+    likeliest = np.argsort(-probabilities, kind="stable")
+    likeliest = likeliest[counts[likeliest] > 0]
+    styles = set(likeliest[: np.searchsorted(counts[likeliest].cumsum(), k) + 1].tolist())
+    return sorted(styles | set(_turns(probabilities, counts, min(k, FIRST_PAGE))))
+
+
+def _turns(probabilities: Floats, counts: Ints, places: int) -> Iterator[int]:
+    """Yield the style that takes each place on the first page."""
+    claims, waiting = probabilities.astype(np.float64), counts.copy()
+    for _ in range(min(places, counts.sum())):
+        style = int(np.where(waiting > 0, claims, -1).argmax())
+        claims[style] /= _TURN_COST
+        waiting[style] -= 1
+        yield style
+
+
 def _style_keys(
     similarity: Floats, columns: Ints, probabilities: Floats, near_copy: float
 ) -> Floats:
@@ -54,15 +72,12 @@ def _style_keys(
     bands = 4.0 * np.argsort(np.argsort(-probabilities, kind="stable")) + 2
     keys = bands[columns] - similarity
     copies = similarity >= near_copy
-    keys[copies] = -2.0 * _FIRST_PAGE - similarity[copies]
+    keys[copies] = -2.0 * FIRST_PAGE - similarity[copies]
     waiting = np.bincount(columns[~copies], minlength=len(probabilities))
-    claims = probabilities.astype(np.float64)
-    for place in range(int(copies.sum()), min(_FIRST_PAGE, len(keys))):
-        style = int(np.where(waiting > 0, claims, -1).argmax())
+    first = int(copies.sum())
+    for place, style in enumerate(_turns(probabilities, waiting, FIRST_PAGE - first), first):
         candidates = np.flatnonzero((columns == style) & (keys > 0))
-        keys[candidates[keys[candidates].argmin()]] = place - _FIRST_PAGE
-        claims[style] /= _TURN_COST
-        waiting[style] -= 1
+        keys[candidates[keys[candidates].argmin()]] = place - FIRST_PAGE
     return keys
 
 

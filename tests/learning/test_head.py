@@ -44,14 +44,18 @@ def test_random_features_approximate_their_kernel():
 @pytest.mark.parametrize("block", [1024, 2])
 def test_leaving_out_equals_refitting(regime, few_features, monkeypatch, block):
     monkeypatch.setattr(ridge, "_BLOCK", block)
+    monkeypatch.setattr(ridge, "LARGE_GROUP", 2 * block)
     vectors, labels = clusters([12, 12, 12])
     everything = Examples(vectors, np.arange(36), labels)
     left_out = [np.array(rows) for rows in ([3], [20], [1, 2, 5, 13, 30], [1, 2, 5, 13, 30])]
     positions = np.array([3, 20, 13, 2])
-    found = ridge.solve(everything).scores_without(positions, left_out)
-    for position, rows, scores in zip(positions, left_out, found, strict=True):
-        refitted = fit_head(np.delete(vectors, rows, 0), np.delete(labels, rows))
-        assert scores == pytest.approx(refitted.scores(vectors[[position]])[0], abs=1e-4)
+    also = np.array([5, 31, 32])
+    found = ridge.solve(everything).scores_without_also(positions, left_out, also)
+    for more, table in zip((also[:0], also), found, strict=True):
+        for position, rows, scores in zip(positions, left_out, table, strict=True):
+            gone = np.union1d(rows, more)
+            refitted = fit_head(np.delete(vectors, gone, 0), np.delete(labels, gone))
+            assert scores == pytest.approx(refitted.scores(vectors[[position]])[0], abs=1e-4)
 
 
 @settings(max_examples=15)

@@ -1,0 +1,101 @@
+"""Make collections of any size from the vectors of a few thousand real photos.
+
+Each made-up site is one real vector moved by noise, and each of its twenty photos is the site moved
+again. The noise has the covariance of real photos within a style. Every seventh real vector is
+kept out, to serve as a query.
+"""
+
+import hashlib
+import os
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from benchmarks.vectors import embedded
+from heritage_retrieval import Collection
+from heritage_retrieval.arrays import Floats, Ints
+from heritage_retrieval.changes.draft import Draft
+from heritage_retrieval.collection.folder import Folder
+from heritage_retrieval.collection.records import Entry
+from heritage_retrieval.progress import silent
+
+SETS = ("nepal-temples", "indian-styles", "arch-styles25")
+STYLES = 35
+"""The styles of those sets. Any other number is made by joining or splitting them."""
+_SITE, _NOISE, _BLOCK = 20, 0.6, 20_000
+_WITH_PREVIEWS = 100_000
+
+
+class Real(NamedTuple):
+    seeds: Floats
+    labels: Ints
+    queries: Floats
+
+
+def real_vectors(data: Path, work: Path) -> Real:
+    parts = [embedded(data / name / "train", "default", work) for name in SETS]
+    vectors = np.concatenate([part.vectors for part in parts])
+    firsts = np.cumsum([0, *(len(part.styles) for part in parts)])
+    labels = np.concatenate([part.labels + firsts[n] for n, part in enumerate(parts)])
+    kept_out = np.arange(len(labels)) % 7 == 0
+    queries = np.random.default_rng(0).permutation(vectors[kept_out])
+    return Real(vectors[~kept_out], labels[~kept_out], queries)
+
+
+def made_up(real: Real, photos: int, styles: int) -> Iterator[tuple[Floats, Ints]]:
+    """Yield blocks of unit vectors with their labels. One photo in 200 is a near copy."""
+    rng, (count, length) = np.random.default_rng(0), real.seeds.shape
+    means = np.stack([real.seeds[real.labels == label].mean(axis=0) for label in range(STYLES)])
+    _, weights, axes = np.linalg.svd(real.seeds - means[real.labels], full_matrices=False)
+    shape = (_NOISE * weights[:, None] * axes / count**0.5).astype(np.float32)
+    labels = real.labels if styles == STYLES else np.arange(count) * styles // count
+    members = [np.flatnonzero(labels == label) for label in range(styles)]
+    for start in range(0, photos, _BLOCK):
+        numbers = range(start // _SITE, min(photos, start + _BLOCK) // _SITE)
+        seeds = [rng.choice(members[n]) if n < styles else rng.integers(count) for n in numbers]
+        sites = real.seeds[seeds] + rng.standard_normal((len(seeds), length), np.float32) @ shape
+        vectors = sites.repeat(_SITE, axis=0)
+        vectors += rng.standard_normal(vectors.shape, np.float32) @ shape
+        vectors[1::200] = 0.9 * vectors[::200] + 0.1 * vectors[1::200]
+        yield vectors / np.linalg.norm(vectors, axis=1, keepdims=True), labels[seeds].repeat(_SITE)
+
+
+def filled(data: Path, work: Path, photos: int, styles: int = STYLES) -> Path:
+    """Return a collection with a catalogue, made on the first call."""
+    home = work / f"{photos}-photos-{styles}-styles"
+    if not home.exists():
+        scratch = home.with_suffix(".unfinished")
+        shutil.rmtree(scratch, ignore_errors=True)
+        collection, few = Collection(scratch), sorted(data.glob(f"{SETS[0]}/train/*/*"))[::70]
+        collection.add(few)
+        collection.remove(few)
+        with (folder := Folder(scratch)).writing():
+            _fill(Draft(folder, silent), made_up(real_vectors(data, work), photos, styles), photos)
+        scratch.rename(home)
+    return home
+
+
+def _fill(draft: Draft, blocks: Iterator[tuple[Floats, Ints]], total: int) -> None:
+    folder = draft.folder
+    previews = sorted(folder.previews.glob("*/*"))
+    for vectors, labels in blocks:
+        numbers = range(len(draft.edits), len(draft.edits) + len(labels))
+        hashes = [hashlib.sha256(b"%d" % number).hexdigest() for number in numbers]
+        draft.store.add_photos(hashes)
+        photos = draft.store.photo_ids(hashes)
+        folder.store_vectors(
+            draft.base.model, dict(zip(map(photos.get, hashes), vectors, strict=True))
+        )
+        for number, sha256, label in zip(numbers, hashes, labels.tolist(), strict=True):
+            site, photo = number // _SITE, photos[sha256]
+            cells = {"title": f"View {number}", "site": f"Site {site}", "era": f"Era {site % 12}"}
+            style = draft.style_for(f"Style {label}")
+            draft.edits[photo] = Entry(photo, sha256, f"/archive/{site}/{number}.jpg", style, cells)
+            if total <= _WITH_PREVIEWS:
+                folder.preview(sha256).parent.mkdir(exist_ok=True)
+                os.link(previews[number % len(previews)], folder.preview(sha256))
+    draft.prepare()
+    draft.publish("add", "Filled")

@@ -1,0 +1,52 @@
+"""Find the near copies and nearest photos of many of a gallery's own photos."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from heritage_retrieval.arrays import Floats, Ints
+from heritage_retrieval.search.gallery import Gallery
+from heritage_retrieval.search.subsets import Subset
+
+_COUNTS = (8, 64, 512)
+"""The index is asked for more candidates while half of them are copies."""
+_BLOCK = 1024
+
+
+class Neighbours(NamedTuple):
+    copies: Ints
+    """In increasing order, without the photo itself."""
+    cosines: Floats
+    """The cosine to each copy."""
+    nearest: float
+    """The cosine to the nearest other photo, or 0."""
+
+
+def neighbours(gallery: Gallery, positions: Ints, among: Subset) -> Iterator[Neighbours]:
+    for start in range(0, len(positions), _BLOCK):
+        block = positions[start : start + _BLOCK]
+        compare = _indexed if gallery.index else _scanned
+        for position, (found, cosines) in zip(block, compare(gallery, block, among), strict=True):
+            cosines[found == position] = -1
+            copies = np.flatnonzero(cosines >= gallery.near_copy)
+            yield Neighbours(found[copies], cosines[copies], float(cosines.max(initial=0)))
+
+
+def _scanned(gallery: Gallery, block: Ints, among: Subset) -> Iterator[tuple[Ints, Floats]]:
+    for row in gallery.similarities(gallery.vectors(block)):
+        yield among.positions, row if len(among) == len(row) else row[among.positions]
+
+
+def _indexed(gallery: Gallery, block: Ints, among: Subset) -> list[tuple[Ints, Floats]]:
+    assert gallery.index
+    vectors, todo, results = gallery.vectors(block), np.arange(len(block)), {}
+    for count in _COUNTS:
+        found = np.sort(gallery.index.candidates(vectors[todo], count, among, quick=True))
+        for number, row in zip(todo, found, strict=True):
+            others = row[(row >= 0) & (row != block[number])]
+            results[number] = others, gallery.vectors(others) @ vectors[number]
+        todo = todo[[(results[n][1] >= gallery.near_copy).sum() >= count // 2 for n in todo]]
+        if not len(todo):
+            break
+    return list(results.values())

@@ -1,0 +1,85 @@
+"""One query's view of a gallery: by a scan of every vector, or through the index."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from heritage_retrieval.arrays import Floats, Ints
+from heritage_retrieval.collection.snapshot import Snapshot
+from heritage_retrieval.search.ranking import leading_styles, rank_by_look
+from heritage_retrieval.search.subsets import Subset
+
+if TYPE_CHECKING:
+    from heritage_retrieval.search.index import Index
+
+NOTHING = np.empty(0, np.int64)
+_SPARE, _PER_MATCH = 120, 4
+"""For k matches, `_SPARE` + `_PER_MATCH` * k candidates have their exact cosines read."""
+
+
+class Scan:
+    """Indexing a probe by positions gives their exact cosines. It never lists those `left_out`."""
+
+    def __init__(self, cosines: Floats, left_out: Ints = NOTHING) -> None:
+        self._cosines, self.left_out = cosines, left_out
+        cosines[left_out] = -1
+
+    def __getitem__(self, positions: Ints) -> Floats:
+        return self._cosines[positions]
+
+    def nearest(self, among: Subset) -> float:
+        return float(self._cosines[among.positions].max(initial=-1))
+
+    def shortlist(self, k: int, among: Subset, probabilities: Floats | None) -> Ints:
+        return _without(among.positions, self.left_out)
+
+
+class Lookup:
+    """Like `Scan`, but it reads only the vectors that the index proposes."""
+
+    def __init__(
+        self, snapshot: Snapshot, index: "Index", vector: Floats, left_out: Ints = NOTHING
+    ) -> None:
+        self._snapshot, self._index, self.vector, self.left_out = snapshot, index, vector, left_out
+        self._found: dict[tuple[int, Subset], Ints] = {}
+
+    def __getitem__(self, positions: Ints) -> Floats:
+        return self._snapshot.cosines(self.vector[None], positions)[0]
+
+    def nearest(self, among: Subset) -> float:
+        """Return the best cosine that the index finds, which is at most the true one."""
+        return float(self[self._closest(1, among)[:1]].max(initial=-1))
+
+    def shortlist(self, k: int, among: Subset, probabilities: Floats | None) -> Ints:
+        """Return positions that include the first k by look, and by style if it is asked for."""
+        subsets = [among]
+        if probabilities is not None:
+            counts = counts_without(self._snapshot, among, self.left_out)
+            subsets += map(among.of_style, leading_styles(probabilities, counts, k))
+        return np.unique(np.concatenate([self._closest(k, subset)[:k] for subset in subsets]))
+
+    def _closest(self, k: int, among: Subset) -> Ints:
+        k = max(k, 10)  # The usual search then serves `nearest` too.
+        if (k, among) not in self._found:
+            count = _SPARE + _PER_MATCH * k
+            if len(among) <= 2 * count:
+                found = _without(among.positions, self.left_out)
+            else:
+                [found] = self._index.candidates(self.vector[None], count, among, self.left_out)
+                found = np.sort(found[found >= 0])
+            self._found[k, among] = found[rank_by_look(self[found], k)]
+        return self._found[k, among]
+
+
+Probe = Scan | Lookup
+
+
+def counts_without(snapshot: Snapshot, among: Subset, left_out: Ints) -> Ints:
+    """Count each style's photos in a subset that includes those `left_out`, less those."""
+    counts = -np.bincount(snapshot.columns[left_out] + 1, minlength=len(snapshot.styles) + 1)[1:]
+    counts[: len(among.counts)] += among.counts
+    return counts
+
+
+def _without(positions: Ints, left_out: Ints) -> Ints:
+    return positions[~np.isin(positions, left_out)] if len(left_out) else positions

@@ -1,0 +1,194 @@
+"""A collection with an index must answer as one that compares every vector."""
+
+import shutil
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from heritage_retrieval import Collection
+from heritage_retrieval.changes.draft import Draft
+from heritage_retrieval.collection.folder import Folder
+from heritage_retrieval.collection.records import Entry
+from heritage_retrieval.progress import silent
+from heritage_retrieval.reports import evaluate, receipt
+from heritage_retrieval.reports.leave_out import choose_queries
+from heritage_retrieval.search import gallery as galleries
+from heritage_retrieval.search import index
+from heritage_retrieval.search.gallery import Latest
+from heritage_retrieval.search.ranking import leading_styles, rank_by_style
+
+PHOTOS = 2400
+
+
+def scattered(count, length, seed):
+    """Return unit vectors around four centres, and which centre each has."""
+    centres = np.random.default_rng(0).normal(size=(4, length))
+    rng = np.random.default_rng(seed)
+    labels = rng.integers(4, size=count)
+    vectors = centres[labels] + 1.5 * rng.normal(size=(count, length))
+    return (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32), labels
+
+
+@pytest.fixture(scope="module")
+def filled(tmp_path_factory, archive, tiny_encoder, few_features):
+    """Made-up vectors in sites of ten, with a burst of 21 near copies, beside real photos."""
+    collection = Collection(tmp_path_factory.mktemp("large") / "collection")
+    collection.add(archive / "Amber", encoder=tiny_encoder)
+    collection.remove(archive / "Amber")
+    with pytest.MonkeyPatch.context() as patch, (folder := Folder(collection.path)).writing():
+        patch.setattr("heritage_retrieval.learning.head.EXACT_LIMIT", 100)
+        draft, preview = Draft(folder, silent), next(folder.previews.glob("*/*"))
+        encoder = folder.encoder(draft.base.model)
+        vectors, labels = scattered(PHOTOS, encoder.card.dimension, 1)
+        vectors[:20] = vectors[20] + 0.05 * vectors[:20]
+        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+        rng = np.random.default_rng(2)
+        folder.store.add_photos(hashes := [rng.bytes(32).hex() for _ in labels])
+        photos = folder.store.photo_ids(hashes)
+        folder.store_vectors(
+            draft.base.model, dict(zip(map(photos.get, hashes), vectors, strict=True))
+        )
+        for n, sha256 in enumerate(hashes):
+            style, cells = (
+                draft.style_for(f"S{labels[n]}"),
+                {"site": f"{n // 10}", "era": f"{n % 3}"},
+            )
+            draft.edits[photos[sha256]] = Entry(photos[sha256], sha256, f"/{n}", style, cells)
+            folder.preview(sha256).parent.mkdir(exist_ok=True)
+            folder.preview(sha256).hardlink_to(preview)
+        draft.prepare()
+        draft.publish("add", "Filled")
+        yield collection.path
+
+
+@pytest.fixture
+def large(filled, tmp_path, monkeypatch):
+    monkeypatch.setattr(galleries, "INDEXED_FROM", 1000)
+    monkeypatch.setattr(index, "_THOROUGH", 30)  # Or it would visit every cell.
+    ignored = shutil.ignore_patterns("previews", ".*")
+    shutil.copytree(filled, tmp_path / "large", ignore=ignored)
+    return Collection(tmp_path / "large")
+
+
+def gallery_of(collection):
+    return Latest(Folder(collection.path)).gallery()
+
+
+def assert_agrees(collection, rank="style", styles=(), where=()):
+    gallery = gallery_of(collection)
+    queries, _ = scattered(60, gallery.table.shape[1], 3)
+    among, shared = gallery.select(styles, where), []
+    assert gallery.index
+    for fast, exact in zip(gallery.sight(queries), gallery.sight(queries, scan=True), strict=True):
+        assert fast.known == exact.known
+        assert np.array_equal(fast.probabilities, exact.probabilities)
+        found, expected = (gallery.order(one, rank, 10, among) for one in (fast, exact))
+        assert all(position in among for position in found)
+        assert fast.similarity[found] == pytest.approx(exact.similarity[found], abs=1e-5)
+        shared.append(np.isin(expected, found).mean())
+        assert shared[-1] < 1 or found.tolist() == expected.tolist()
+    assert np.mean(shared) > 0.97
+
+
+@pytest.mark.parametrize("rank", ["style", "look"])
+@pytest.mark.parametrize(
+    ("styles", "where"), [((), ()), (["S2"], ()), ((), ["era=1"]), ((), ["site=7"])]
+)
+def test_the_index_finds_what_a_scan_finds(large, rank, styles, where):
+    assert_agrees(large, rank, styles, where)
+
+
+def test_unknown_is_exact_even_if_the_index_finds_nothing(large, monkeypatch):
+    gallery = gallery_of(large)
+    queries, _ = scattered(200, gallery.table.shape[1], 4)
+    exact = [sighting.known for sighting in gallery.sight(queries, scan=True)]
+    monkeypatch.setattr(gallery.index, "candidates", lambda *_: np.full((1, 1), -1))
+    assert [sighting.known for sighting in gallery.sight(queries)] == exact
+    assert 0 < sum(exact) < len(exact)
+
+
+def test_add_remove_and_undo_extend_the_index_without_training_it(large, probes, monkeypatch):
+    assert_agrees(large)
+    monkeypatch.setattr(index, "_trained", None)
+    large.extend(None, probes / "Red")
+    monkeypatch.setattr(index, "_write", None)
+    first, second = sorted((probes / "Red").iterdir())
+
+    def found():
+        return {match.path for match in large.query(first, 5)[0].matches}
+
+    assert str(second) in found()
+    large.remove(second, styles="S1")
+    assert str(second) not in found()
+    assert_agrees(large)
+    large.undo()
+    assert str(second) in found()
+
+
+def test_check_finds_and_remakes_a_damaged_or_foreign_index(large, filled):
+    (large.path / "previews").symlink_to(filled / "previews")
+    gallery = gallery_of(large)
+    _, path = gallery.index, gallery.folder.index_file(gallery.revision.model)
+    assert index.is_sound(gallery, gallery.everything)
+    whole = bytearray(path.read_bytes())
+    whole[len(whole) // 2] ^= 1
+    path.write_bytes(whole)
+    assert not index.is_sound(gallery, gallery.everything)
+    foreign = index._trained(gallery, 49)
+    foreign.add_with_ids(gallery.vectors(gallery.everything.positions[::-1]), gallery.photos)
+    index._write(path, foreign)
+    assert large.check(repair=True).repaired == ["The search index is missing or damaged."]
+    assert_agrees(large)
+
+
+def test_audit_and_report_agree_with_a_scan(large, monkeypatch):
+    monkeypatch.setattr(evaluate, "_OWN_QUERIES", 200)
+    audit, report = large.audit(), large.report()
+    monkeypatch.setattr(galleries, "INDEXED_FROM", 10**6)
+    plain = Collection(large.path)
+    expected, scores = plain.audit(), plain.report().scores
+    assert len(audit.near_copies) == 20 and audit.labels == expected.labels
+    assert {(c.photo, c.other) for c in audit.near_copies} == {
+        (c.photo, c.other) for c in expected.near_copies
+    }
+    assert report.scores.accuracy == scores.accuracy
+    assert report.scores.map.value == pytest.approx(scores.map.value, abs=1e-3)
+
+
+def test_ranks_from_counts_are_those_of_the_whole_order(large):
+    gallery = gallery_of(large)
+    burst = gallery.positions[np.sort(gallery.photos)[:30]]
+    left_out = [np.array([position]) for position in burst]
+    for n, sighting in enumerate(gallery.sight(gallery.vectors(burst), None, left_out, scan=True)):
+        whole = gallery.columns[gallery.order(sighting, "style", PHOTOS)] == n % 4
+        _, ranks = evaluate._ranked(gallery, sighting, "style", n % 4)
+        assert ranks.tolist() == (np.flatnonzero(whole) + 1).tolist()
+
+
+def test_a_receipt_from_one_solve_equals_one_from_two(large, photos, monkeypatch):
+    one = large.register("Red", photos / "Red").receipt
+    large.undo()
+    monkeypatch.setattr(receipt, "LARGE_GROUP", 0)
+    two = large.register("Red", photos / "Red").receipt
+    assert (one.before, one.after) == (two.before, two.after)
+    assert all(figures.support > 100 for figures in one.before.values())
+
+
+def test_a_sample_comes_from_few_sites_but_from_every_style(large):
+    gallery = gallery_of(large)
+    queries = choose_queries(gallery, 300, 300)
+    assert 3 <= len(set(gallery.catalogue.sites.codes[queries])) <= 30
+    assert np.bincount(gallery.columns[queries]).min() >= 3
+
+
+@given(st.data())
+def test_the_leading_styles_and_the_closest_photos_hold_the_first_places(data):
+    rng = np.random.default_rng(data.draw(st.integers(0, 10**6)))
+    size, k = data.draw(st.integers(1, 60)), data.draw(st.integers(1, 15))
+    similarity, columns = rng.random(size), rng.integers(data.draw(st.integers(-1, 0)), 8, size)
+    odds = rng.dirichlet(np.full(8, 0.5))
+    styles = leading_styles(odds, np.bincount(columns + 1, minlength=9)[1:], k)
+    order = rank_by_style(similarity, columns, odds, k, 0.9)
+    assert set(order[~np.isin(columns[order], styles)]) <= set(np.argsort(-similarity)[:k])
