@@ -1,0 +1,1 @@
+"""The colour and the texture study: classify a descriptor, then rank within the class."""

@@ -1,0 +1,74 @@
+"""What a classical study adds to the write-up: precision and recall by the length of the list."""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+from typing import Any
+
+from markupsafe import Markup
+
+from heritage_retrieval.experiments.classical.settings import LENGTHS
+from heritage_retrieval.experiments.tables import (
+    Methods,
+    Presentation,
+    Record,
+    Table,
+    identity,
+    spread,
+)
+from heritage_retrieval.reports.plots import line_plot
+
+
+def _tables(methods: Methods) -> list[Table]:
+    columns = list(product(("precision", "recall"), map(str, LENGTHS)))
+    rows: list[list[Any]] = [
+        [name, *(spread(records, "curve", k, measure) for measure, k in columns)]
+        for name, records in methods.items()
+    ]
+    header = ["Run", *(f"{measure[0].upper()}@{k}" for measure, k in columns)]
+    return [Table("Precision and recall by the length of the list", header, rows)]
+
+
+def _plots(methods: Methods) -> dict[str, Markup]:
+    def point(records: list[Record], k: int) -> tuple[float, float | None]:
+        recall, precision = (spread(records, "curve", str(k), m) for m in ("recall", "precision"))
+        return round(100 * (recall.mean or 0), 1), precision.mean
+
+    curves = {name: dict(point(records, k) for k in LENGTHS) for name, records in methods.items()}
+    title = f"Precision against recall, for {LENGTHS[0]} to {LENGTHS[-1]} results"
+    return {title: line_plot(curves, "Recall, %", "Precision")}
+
+
+def _curves(records: list[Record]) -> Iterator[Sequence[Any]]:
+    yield ["dataset", "name", "seed", "paper_protocol", "results", "precision", "recall", "f"]
+    for record in records:
+        for k, scores in record["curve"].items():
+            yield [*identity(record), record["paper_protocol"], int(k), *scores.values()]
+
+
+PRESENTATION = Presentation(
+    title="Colour and texture retrieval",
+    note=(
+        'The query is classified, and its class is ranked first; "nearest" has no classifier. '
+        "Precision, recall and F are those of the top results: 10 in the colour study and 8 in "
+        "the texture study, unless set otherwise. † follows the colour paper's protocol, in which "
+        "every query is also a training photo, so it overstates what a new photo gets."
+    ),
+    summary={
+        "Accuracy": ("metrics", "accuracy"),
+        "Precision": ("top", "precision"),
+        "Recall": ("top", "recall"),
+        "F": ("top", "f"),
+        "mAP": ("metrics", "map"),
+    },
+    marks={"paper_protocol": "†"},
+    times={
+        "Describing and fitting, s": ("seconds",),
+        "Fitting, s": ("fitting_seconds",),
+        "Memory need, MB": ("fitting_mb",),
+        "One query, ms": ("query_ms",),
+    },
+    remarks=lambda record: {"Top results": [str(record["protocol"]["top"])]},
+    tables=_tables,
+    plots=_plots,
+    sheets={"curves": _curves},
+)
