@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -67,12 +67,19 @@ class Collection:
         encoder: str | None = None,
         settings: Sequence[str] = (),
         catalogue: CatalogueOptions = _DETECT,
+        cluster: str | None = None,
     ) -> Added:
-        """Add and learn folders with one subfolder per style, catalogues, or unlabelled photos."""
+        """Add and learn folders with one subfolder per style, catalogues, or unlabelled photos.
+
+        `cluster` is the HOST:PORT of a Ray cluster that reads and embeds the photos.
+        """
         parts = [read_source(path, catalogue, exclude=self.path) for path in _paths(sources)]
         listing = joined(parts)
-        with self._adding(listing, method, encoder, settings) as (draft, learner):
-            return adding.add(draft, listing, learner)
+        with (
+            _connected(cluster),
+            self._adding(listing, method, encoder, settings) as (draft, learner),
+        ):
+            return adding.add(draft, listing, learner, remotely=cluster is not None)
 
     def register(self, style: str, paths: Locations, *, settings: Sequence[str] = ()) -> Added:
         """Learn one new style from every photo under `paths`. The result carries a receipt."""
@@ -294,6 +301,14 @@ class Collection:
                 refuse_other_learner(current, learner)
                 learner = learner._replace(encoder=current.encoder)
             yield draft, learner
+
+
+def _connected(cluster: str | None) -> AbstractContextManager[None]:
+    if cluster is None:
+        return nullcontext()
+    from heritage_retrieval.indexing.cluster import connected
+
+    return connected(cluster)
 
 
 def _texts(given: Locations) -> list[str]:

@@ -19,3 +19,7 @@ class CollectionError(HeritageError):
 
 class ModelError(HeritageError):
     """A model that cannot be found, downloaded or run."""
+
+
+class ClusterError(HeritageError):
+    """A Ray cluster that cannot be reached, or that failed."""

@@ -14,8 +14,8 @@ from heritage_retrieval.sources.listing import Item, Listing, Skipped
 from heritage_retrieval.sources.nothing import nothing_usable
 
 
-def add(draft: Draft, listing: Listing, learner: Learner) -> Added:
-    result = _gather(draft, listing, learner)
+def add(draft: Draft, listing: Listing, learner: Learner, *, remotely: bool = False) -> Added:
+    result = _gather(draft, listing, learner, remotely)
     if draft.edits:
         _learn(draft, learner, result)
         draft.prepare()
@@ -63,12 +63,14 @@ def register(draft: Draft, name: str, listing: Listing, learner: Learner) -> Add
     return result
 
 
-def _gather(draft: Draft, listing: Listing, learner: Learner) -> Added:
+def _gather(draft: Draft, listing: Listing, learner: Learner, remotely: bool = False) -> Added:
     draft.revision = draft.revision._replace(learner=learner)
     items, known = recognise(draft, listing.items)
     result = Added(unchanged=len(listing.items) - len(items), skipped=list(listing.skipped))
     unread = [item for item in items if item.path not in known]
-    photos = known | _read(draft, learner, unread) if unread or not draft.base.model else known
+    photos = dict[str, int | PhotoError](known)
+    if unread or not draft.base.model:
+        photos |= _read(draft, learner, unread, result, remotely)
     copies: dict[int, list[Item]] = {}
     for item in items:
         if isinstance(photo := photos[item.path], PhotoError):
@@ -82,7 +84,9 @@ def _gather(draft: Draft, listing: Listing, learner: Learner) -> Added:
     return result
 
 
-def _read(draft: Draft, learner: Learner, items: Sequence[Item]) -> dict[str, int | PhotoError]:
+def _read(
+    draft: Draft, learner: Learner, items: Sequence[Item], result: Added, remotely: bool
+) -> dict[str, int | PhotoError]:
     from heritage_retrieval.indexing.intake import take_in
 
     if learner.method == "adlfig":
@@ -91,7 +95,19 @@ def _read(draft: Draft, learner: Learner, items: Sequence[Item]) -> dict[str, in
         encoder = draft.folder.encoder(draft.base.model)
     else:
         encoder = use_pretrained(draft, learner.encoder)
-    return take_in(draft.folder, items, encoder, draft.progress)
+    if not (remotely and items):
+        return take_in(draft.folder, items, encoder, draft.progress)
+    from heritage_retrieval.indexing.cluster import take_in_remotely
+
+    found = take_in_remotely(draft.folder, items, encoder, draft.progress)
+    left = [item for item in items if item.path not in found]
+    here = take_in(draft.folder, left, encoder, draft.progress)
+    if rescued := sum(isinstance(photo, int) for photo in here.values()):
+        result.notes.append(
+            f"Read {counted(rescued, 'photo')} on this machine, because a worker could not. "
+            "Every node should see the photos under the same path."
+        )
+    return found | here
 
 
 def _learn(draft: Draft, learner: Learner, result: Added) -> None:

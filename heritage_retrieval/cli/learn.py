@@ -23,6 +23,10 @@ def add(
     method: opt.MethodName = None,
     encoder: opt.EncoderName = None,
     settings: opt.Settings = None,
+    cluster: Annotated[
+        str | None,
+        typer.Option(metavar="HOST:PORT", help="Read and embed the photos on this Ray cluster."),
+    ] = None,
     encoding: opt.Encoding = None,
     path_column: opt.PathColumn = None,
     style_column: opt.StyleColumn = None,
@@ -49,6 +53,7 @@ def add(
             encoder=encoder,
             settings=settings or (),
             catalogue=opt.catalogue_options(context),
+            cluster=cluster,
         )
     present(result, show_added, as_json)
 
