@@ -153,10 +153,10 @@ def test_only_the_marked_paper_protocol_can_find_random_labels(paint, tmp_path):
     runs = results("colour", tmp_path / "data", out, "paper_protocol=true", only=["nearest"])
     assert runs["nearest"]["metrics"]["accuracy"] < 0.6
     assert runs["nearest/paper"]["metrics"]["accuracy"] == 1
-    for suffix in ("md", "tex", "html"):
+    for suffix, mark in {"md": "†", "tex": r"\dag", "html": "†"}.items():
         text = (out / f"results.{suffix}").read_text("utf-8")
-        assert "nearest/paper †" in text
-        assert "nearest †" not in text
+        assert f"nearest/paper {mark}" in text
+        assert f"nearest {mark}" not in text
 
 
 def test_the_classifiers_reach_their_targets_on_corel(real_data, tmp_path):

@@ -52,7 +52,9 @@ class Bench(bench.Bench[Protocol, Run]):
 
         every = bench.once(self.dataset, self.cache, [_EVERY_PART, descriptors.VERSION], write)
         asks = self.dataset.is_query
-        record = self._scored(run, every, self.dataset.is_gallery, asks, progress) | {"paper_protocol": False}
+        record = self._scored(run, every, self.dataset.is_gallery, asks, progress) | {
+            "paper_protocol": False
+        }
         if run.paper_protocol:
             everything, count = np.ones_like(asks), len(asks)
             leaky = self._scored(run, every, everything, everything, progress)
