@@ -34,17 +34,18 @@ def run(*command: object) -> Run:
         return Run(seconds, peak_mb, json.load(out))
 
 
-def heritage(collection: Path, *arguments: object) -> Run:
+def heritage(collection: Path | str, *arguments: object) -> Run:
     return run(HERITAGE, *arguments, "-c", collection, "--json")
 
 
-def add_three_then_register(collection: Path, train: Path, *options: str) -> list[Run]:
+def add_three_then_register(collection: Path | str, train: Path, *options: str) -> list[Run]:
     """Add the first three styles by name, and register each of the others in turn."""
     styles = sorted(train.iterdir())
-    catalogue = collection.with_suffix(".csv")
     rows = (f'"{photo.absolute()}","{s.name}"' for s in styles[:3] for photo in sorted(s.iterdir()))
-    catalogue.write_text("\n".join(["path,style", *rows]), "utf-8-sig")
-    first = heritage(collection, "add", catalogue, *options)
+    with tempfile.TemporaryDirectory() as scratch:
+        catalogue = Path(scratch, "first.csv")
+        catalogue.write_text("\n".join(["path,style", *rows]), "utf-8-sig")
+        first = heritage(collection, "add", catalogue, *options)
     return [first, *(heritage(collection, "register", s.name, s) for s in styles[3:])]
 
 

@@ -17,6 +17,7 @@ from heritage_retrieval.progress import Progress, silent
 
 if TYPE_CHECKING:
     from heritage_retrieval.arrays import Floats
+    from heritage_retrieval.collection.shared.embeddings import Embeddings
     from heritage_retrieval.encoders.exported import Encoder
 
 
@@ -109,6 +110,10 @@ class Folder:
             self.forget_lost_vectors(model, len(next(iter(vectors.values()))))
             write_vectors(self.vector_file(model), vectors)
             self.store.add_vectors(model, vectors)
+
+    def remote_vectors(self, model: str) -> "Embeddings | None":
+        """Return the vectors on the server, if this machine has no copy of them."""
+        return None
 
     def forget_lost_vectors(self, model: str, dimension: int) -> None:
         """Drop the records of vectors that a deleted or shortened file no longer has."""

@@ -11,6 +11,7 @@ from heritage_retrieval.files import replacing
 from heritage_retrieval.learning.head import Head
 
 if TYPE_CHECKING:
+    from heritage_retrieval.collection.shared.embeddings import Embeddings
     from heritage_retrieval.learning.ridge import Ridge
 
 
@@ -36,7 +37,7 @@ def fit_and_save(snapshot: Snapshot) -> "Ridge":
     return ridge
 
 
-def load_head(snapshot: Snapshot) -> Head:
+def load_head(snapshot: Snapshot, remote: "Embeddings | None" = None) -> Head:
     path = snapshot.folder.head_file(snapshot.revision.head)
     try:
         with np.load(path) as saved:
@@ -44,7 +45,7 @@ def load_head(snapshot: Snapshot) -> Head:
             return Head(
                 styles=saved["styles"],
                 weights=saved["weights"],
-                anchors=snapshot.table[anchors] if len(anchors) else None,
+                anchors=(remote or snapshot.table)[anchors] if len(anchors) else None,
                 boosts=saved["boosts"],
                 sharpness=float(saved["sharpness"]),
                 spread=float(saved["spread"]),

@@ -16,16 +16,19 @@ from heritage_retrieval.collection.styles import find_style
 from heritage_retrieval.learning.head import USUAL_SPREAD, Head, near_copy_cosine
 from heritage_retrieval.learning.stored_heads import load_head
 from heritage_retrieval.search.answers import Answer, Guess, Match
-from heritage_retrieval.search.probes import NOTHING, Lookup, Probe, Scan
+from heritage_retrieval.search.probes import NOTHING, Lookup, Probe, Remote, Scan
 from heritage_retrieval.search.ranking import Rank, rank_by_look, rank_by_style, similarity_rows
 from heritage_retrieval.search.subsets import Subset
 from heritage_retrieval.sources.fields import Condition
 
 if TYPE_CHECKING:
+    from heritage_retrieval.collection.shared.embeddings import Embeddings
     from heritage_retrieval.search.index import Index
 
 INDEXED_FROM = 30_000
 """The number of photos from which the index is faster than a scan."""
+_REMOTE_UP_TO = 16
+"""More queries at once than this are worth copying a shared collection's vectors for."""
 _BLOCK, _KEPT_FILTERS = 32, 8
 
 
@@ -45,6 +48,11 @@ class Gallery(Snapshot):
     @property
     def is_large(self) -> bool:
         return len(self.photos) >= INDEXED_FROM
+
+    @property
+    def remote(self) -> "Embeddings | None":
+        """The server's vectors, if they are many and this machine has no copy of them."""
+        return self.folder.remote_vectors(self.revision.model) if self.is_large else None
 
     @cached_property
     def index(self) -> "Index | None":
@@ -70,7 +78,7 @@ class Gallery(Snapshot):
 
     @cached_property
     def head(self) -> Head:
-        return load_head(self)
+        return load_head(self, self.remote)
 
     @cached_property
     def spread(self) -> float:
@@ -93,7 +101,7 @@ class Gallery(Snapshot):
     def load(self) -> None:
         """Read the model, head and index now, instead of in every thread that first needs them."""
         self.encoder.warm_up(alone=True)
-        _ = self.spread, self.index
+        _ = self.table, self.spread, self.index
 
     def similarities(self, vectors: Floats) -> Iterator[Floats]:
         """Yield each vector's exact cosine to every photo, by position."""
@@ -116,16 +124,18 @@ class Gallery(Snapshot):
         With `scan`, the index is not used.
         """
         pairs = zip(vectors, left_out or [NOTHING] * len(vectors), strict=True)
-        if scan or not self.index:
+        if not scan and len(vectors) <= _REMOTE_UP_TO and (server := self.remote):
+            probes: Iterator[Probe] = (Remote(self, server, vector, out) for vector, out in pairs)
+        elif scan or not self.index:
             rows = self.similarities(vectors)
-            probes: Iterator[Probe] = (Scan(next(rows), out) for _, out in pairs)
+            probes = (Scan(next(rows), out) for _, out in pairs)
         else:
             probes = (Lookup(self, self.index, vector, out) for vector, out in pairs)
         if not self.styles:
             yield from (Sighting(probe, np.empty(0), known=False) for probe in probes)
             return
         for start in range(0, len(vectors), _BLOCK):
-            block, part = list(islice(probes, _BLOCK)), slice(start, start + _BLOCK)
+            block, part = list[Probe](islice(probes, _BLOCK)), slice(start, start + _BLOCK)
             # One at a time, so that the rounding does not depend on the other queries.
             own = (self.head.scores(vector[None]) for vector in vectors[part])
             scored = np.concatenate(list(own)) if scores is None else scores[part]

@@ -1,5 +1,6 @@
-"""One query's view of a gallery: by a scan of every vector, or through the index."""
+"""One query's view of a gallery: by a scan of every vector, through the index, or by pgvector."""
 
+from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,6 +11,7 @@ from heritage_retrieval.search.ranking import leading_styles, rank_by_look
 from heritage_retrieval.search.subsets import Subset
 
 if TYPE_CHECKING:
+    from heritage_retrieval.collection.shared.embeddings import Embeddings
     from heritage_retrieval.search.index import Index
 
 NOTHING = np.empty(0, np.int64)
@@ -34,20 +36,21 @@ class Scan:
         return _without(among.positions, self.left_out)
 
 
-class Lookup:
-    """Like `Scan`, but it reads only the vectors that the index proposes."""
+class _Guided(ABC):
+    """Like `Scan`, but it reads only the vectors of candidates."""
 
-    def __init__(
-        self, snapshot: Snapshot, index: "Index", vector: Floats, left_out: Ints = NOTHING
-    ) -> None:
-        self._snapshot, self._index, self.vector, self.left_out = snapshot, index, vector, left_out
+    def __init__(self, snapshot: Snapshot, vector: Floats, left_out: Ints) -> None:
+        self._snapshot, self.vector, self.left_out = snapshot, vector, left_out
         self._found: dict[tuple[int, Subset], Ints] = {}
 
-    def __getitem__(self, positions: Ints) -> Floats:
-        return self._snapshot.cosines(self.vector[None], positions)[0]
+    @abstractmethod
+    def __getitem__(self, positions: Ints) -> Floats: ...
+
+    @abstractmethod
+    def _candidates(self, count: int, among: Subset) -> Ints: ...
 
     def nearest(self, among: Subset) -> float:
-        """Return the best cosine that the index finds, which is at most the true one."""
+        """Return the best cosine among the candidates, which is at most the true one."""
         return float(self[self._closest(1, among)[:1]].max(initial=-1))
 
     def shortlist(self, k: int, among: Subset, probabilities: Floats | None) -> Ints:
@@ -65,13 +68,48 @@ class Lookup:
             if len(among) <= 2 * count:
                 found = _without(among.positions, self.left_out)
             else:
-                [found] = self._index.candidates(self.vector[None], count, among, self.left_out)
-                found = np.sort(found[found >= 0])
+                found = np.sort(self._candidates(count, among))
             self._found[k, among] = found[rank_by_look(self[found], k)]
         return self._found[k, among]
 
 
-Probe = Scan | Lookup
+class Lookup(_Guided):
+    """The index proposes the candidates."""
+
+    def __init__(
+        self, snapshot: Snapshot, index: "Index", vector: Floats, left_out: Ints = NOTHING
+    ) -> None:
+        super().__init__(snapshot, vector, left_out)
+        self._index = index
+
+    def __getitem__(self, positions: Ints) -> Floats:
+        return self._snapshot.cosines(self.vector[None], positions)[0]
+
+    def _candidates(self, count: int, among: Subset) -> Ints:
+        [found] = self._index.candidates(self.vector[None], count, among, self.left_out)
+        return found[found >= 0]
+
+
+class Remote(_Guided):
+    """The database searches, exactly, for a machine that has no copy of the vectors."""
+
+    def __init__(
+        self, snapshot: Snapshot, server: "Embeddings", vector: Floats, left_out: Ints
+    ) -> None:
+        super().__init__(snapshot, vector, left_out)
+        self._server = server
+
+    def __getitem__(self, positions: Ints) -> Floats:
+        if not len(positions):
+            return np.empty(0, np.float32)
+        return self._server[self._snapshot.photos[positions]] @ self.vector
+
+    def _candidates(self, count: int, among: Subset) -> Ints:
+        photos = self._server.closest(self.vector, count + len(self.left_out), among.bitmap)
+        return _without(self._snapshot.positions[photos], self.left_out)
+
+
+Probe = Scan | Lookup | Remote
 
 
 def counts_without(snapshot: Snapshot, among: Subset, left_out: Ints) -> Ints:

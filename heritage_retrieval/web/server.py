@@ -1,9 +1,6 @@
 """Listen on an address."""
 
 import socket
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 import uvicorn
 from starlette.types import ASGIApp
@@ -42,14 +39,3 @@ class Server(uvicorn.Server):
     def serve_forever(self) -> None:
         with self._socket:
             self.run([self._socket])
-
-    @contextmanager
-    def in_background(self) -> Iterator[str]:
-        """Serve from a thread until the block ends. Yields the address."""
-        thread = threading.Thread(target=self.serve_forever)
-        thread.start()
-        try:
-            yield self.address
-        finally:
-            self.should_exit = True
-            thread.join()

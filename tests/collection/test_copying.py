@@ -27,7 +27,6 @@ def test_a_copy_there_and_back_keeps_history_and_undo(
     assert back.kept(key).is_relative_to(back.path) and (back.path / "dismissed").exists()
     while states:
         back.undo()
-        back._gallery().load()
         assert answers(back, probes, k=30) == states.pop()
     assert back.register("New", save_photo(tmp_path / "new.png", "Red", 70)).added == 1
     assert back.check().ok and collection.status().revision == 5

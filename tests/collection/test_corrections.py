@@ -113,7 +113,6 @@ def test_check_finds_damage_and_repairs_it(collection, probes, part, backend, re
         path.write_bytes(path.read_bytes()[:100])
     if (backend, part) == ("postgres", "vectors"):
         request.getfixturevalue("server").run("DELETE FROM vectors", collection.location)
-        shutil.rmtree(collection._folder.vectors)
     assert not collection.check().ok
     if part != "previews":
         with pytest.raises(HeritageError, match="check --repair"):

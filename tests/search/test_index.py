@@ -100,6 +100,25 @@ def test_the_index_finds_what_a_scan_finds(large, rank, styles, where):
     assert_agrees(large, rank, styles, where)
 
 
+@pytest.mark.parametrize("listed", [0, PHOTOS])
+def test_pgvector_finds_exactly_what_a_scan_finds(large, server, tmp_path, monkeypatch, listed):
+    monkeypatch.setattr("heritage_retrieval.collection.shared.embeddings._LISTED_UP_TO", listed)
+    large.remove(styles="S1")
+    shared = large.copy(server.new_place(tmp_path / "shared"))
+    remote, local = shared._gallery(), gallery_of(large)
+    queries, _ = scattered(8, local.table.shape[1], 3)
+    for asked, scanned in zip(remote.sight(queries), local.sight(queries, scan=True), strict=True):
+        assert asked.known == scanned.known
+        assert np.array_equal(asked.probabilities, scanned.probabilities)
+        for rank, *filters in (("style", (), ()), ("look", (), ["era=1"]), ("look", ["S2"], ())):
+            found = remote.order(asked, rank, 10, remote.select(*filters))
+            assert found.tolist() == local.order(scanned, rank, 10, local.select(*filters)).tolist()
+            assert asked.similarity[found] == pytest.approx(scanned.similarity[found], abs=1e-6)
+    assert not list(shared._folder.vectors.glob("*.f32"))
+    remote.load()
+    assert np.array_equal(remote.table, local.table) and remote.index
+
+
 def test_unknown_is_exact_even_if_the_index_finds_nothing(large, monkeypatch):
     gallery = gallery_of(large)
     queries, _ = scattered(200, gallery.table.shape[1], 4)

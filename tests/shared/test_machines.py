@@ -28,6 +28,17 @@ def test_another_machine_follows_every_change(collection, elsewhere, photos, pro
         assert last != (last := seen_by(elsewhere, probes)) == seen_by(collection, probes)
 
 
+def test_a_query_needs_no_copy_of_many_vectors(
+    collection, elsewhere, probes, tmp_path, monkeypatch
+):
+    expected = collection.query(probes)
+    monkeypatch.setattr("heritage_retrieval.search.gallery.INDEXED_FROM", 10)
+    for asked, scanned in zip(elsewhere.query(probes), expected, strict=True):
+        assert (asked.style, asked.styles) == (scanned.style, scanned.styles)
+        assert [m.path for m in asked.matches] == [m.path for m in scanned.matches]
+    assert not list(tmp_path.glob("elsewhere/**/*.f32"))
+
+
 def test_writers_take_turns_and_none_is_lost(collection, tmp_path):
     for seed in range(4):
         save_photo(tmp_path / f"new/{seed}.png", "Red", 20 + seed)

@@ -1,5 +1,6 @@
 import os
 import shutil
+import threading
 from contextlib import ExitStack
 
 import pytest
@@ -37,7 +38,11 @@ def serve():
 
         def serve(collection, **options):
             server = Server(create_app(collection.location, **options), "127.0.0.1", 0)
-            return stack.enter_context(server.in_background())
+            thread = threading.Thread(target=server.serve_forever)
+            thread.start()
+            stack.callback(thread.join)
+            stack.callback(setattr, server, "should_exit", True)
+            return server.address
 
         yield serve
 

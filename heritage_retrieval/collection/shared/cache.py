@@ -11,7 +11,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from heritage_retrieval.collection.shared.embeddings import vectors_after
+from heritage_retrieval.collection.shared.embeddings import Embeddings
 from heritage_retrieval.collection.shared.postgres import Postgres
 from heritage_retrieval.collection.vectors import write_vectors
 from heritage_retrieval.errors import CollectionError
@@ -25,18 +25,28 @@ class Cache:
         with self._current():
             return self._folder
 
+    def has(self, model: str) -> bool:
+        return (self._folder / f"{model}.f32").exists()
+
     def vector_file(self, model: str, *, afresh: bool = False) -> Path:
         path, record = self._folder / f"{model}.f32", self._folder / f"{model}.fetched"
         with self._current() as stamp:
             fetched, size = _numbers(record, 2)
-            if afresh or _size(path) < size:
-                fetched = 0
-            if fetched != stamp:
-                with closing(vectors_after(self._database, model, fetched)) as batches:
-                    for vectors in batches:
-                        write_vectors(path, vectors)
-                record.write_text(f"{stamp} {_size(path)}")
+            if afresh or not fetched or _size(path) < size:
+                (whole := path.with_suffix(".fetching")).write_bytes(b"")
+                self._fetch(model, 0, whole)
+                whole.replace(path)
+            elif fetched != stamp:
+                self._fetch(model, fetched, path)
+            else:
+                return path
+            record.write_text(f"{stamp} {_size(path)}")
         return path
+
+    def _fetch(self, model: str, stamp: int, path: Path) -> None:
+        with closing(Embeddings(self._database, model).after(stamp)) as batches:
+            for vectors in batches:
+                write_vectors(path, vectors)
 
     @contextmanager
     def _current(self) -> Iterator[int]:

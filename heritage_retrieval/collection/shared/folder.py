@@ -11,7 +11,7 @@ from heritage_retrieval.arrays import Floats
 from heritage_retrieval.collection.folder import Folder, holds_files
 from heritage_retrieval.collection.shared.address import parse_address
 from heritage_retrieval.collection.shared.cache import Cache
-from heritage_retrieval.collection.shared.embeddings import put_vectors
+from heritage_retrieval.collection.shared.embeddings import Embeddings
 from heritage_retrieval.collection.shared.postgres import Postgres
 from heritage_retrieval.encoders.machine import cache_folder
 from heritage_retrieval.errors import CollectionError
@@ -43,7 +43,10 @@ class SharedFolder(Folder):
         return self._cache.vector_file(model)
 
     def store_vectors(self, model: str, vectors: Mapping[int, Floats]) -> None:
-        put_vectors(self._server, model, vectors)
+        Embeddings(self._server, model).put(vectors)
+
+    def remote_vectors(self, model: str) -> Embeddings | None:
+        return None if self._cache.has(model) else Embeddings(self._server, model)
 
     def forget_lost_vectors(self, model: str, dimension: int) -> None:
         """The database has them, whatever happens to the file."""
