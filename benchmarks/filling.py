@@ -19,7 +19,7 @@ from heritage_retrieval import Collection
 from heritage_retrieval.arrays import Floats, Ints
 from heritage_retrieval.changes.draft import Draft
 from heritage_retrieval.collection.folder import Folder
-from heritage_retrieval.collection.records import Entry
+from heritage_retrieval.collection.records import Entry, Method
 from heritage_retrieval.progress import silent
 
 SETS = ("nepal-temples", "indian-styles", "arch-styles25")
@@ -63,14 +63,17 @@ def made_up(real: Real, photos: int, styles: int) -> Iterator[tuple[Floats, Ints
         yield vectors / np.linalg.norm(vectors, axis=1, keepdims=True), labels[seeds].repeat(_SITE)
 
 
-def filled(data: Path, work: Path, photos: int, styles: int = STYLES) -> Path:
+def filled(data: Path, work: Path, photos: int, styles: int = STYLES, method: Method = "analytic") -> Path:
     """Return a collection with a catalogue, made on the first call."""
-    home = work / f"{photos}-photos-{styles}-styles"
+    home = work / f"{photos}-photos-{styles}-styles{'' if method == 'analytic' else '-' + method}"
     if not home.exists():
         scratch = home.with_suffix(".unfinished")
         shutil.rmtree(scratch, ignore_errors=True)
-        collection, few = Collection(scratch), sorted(data.glob(f"{SETS[0]}/train/*/*"))[::70]
-        collection.add(few)
+        collection, few = Collection(scratch), work / "few"
+        for photo in sorted(data.glob(f"{SETS[0]}/train/*/*"))[::35]:
+            (few / photo.parent.name).mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(photo, few / photo.parent.name / photo.name)
+        collection.add(few, method=method)
         collection.remove(few)
         with (folder := Folder(scratch)).writing():
             _fill(Draft(folder, silent), made_up(real_vectors(data, work), photos, styles), photos)
@@ -81,7 +84,10 @@ def filled(data: Path, work: Path, photos: int, styles: int = STYLES) -> Path:
 def _fill(draft: Draft, blocks: Iterator[tuple[Floats, Ints]], total: int) -> None:
     folder = draft.folder
     previews = sorted(folder.previews.glob("*/*"))
+    length = folder.encoder(draft.base.model).card.dimension
     for vectors, labels in blocks:
+        if length < vectors.shape[1]:  # For adlfig, which embeds the previews at its next step.
+            vectors = vectors[:, :length] / np.linalg.norm(vectors[:, :length], axis=1)[:, None]
         numbers = range(len(draft.edits), len(draft.edits) + len(labels))
         hashes = [hashlib.sha256(b"%d" % number).hexdigest() for number in numbers]
         draft.store.add_photos(hashes)
