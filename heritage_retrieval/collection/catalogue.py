@@ -9,7 +9,7 @@ import numpy as np
 from heritage_retrieval.arrays import Ints, Mask
 from heritage_retrieval.collection.roster import Roster
 from heritage_retrieval.sources.fields import column_value
-from heritage_retrieval.sources.splits import site_key
+from heritage_retrieval.sources.splits import key_of_site
 
 
 class Column(NamedTuple):
@@ -56,4 +56,4 @@ class Catalogue:
     @cached_property
     def sites(self) -> Column:
         """Each photo's `site_key`."""
-        return self.field("site").mapped(lambda cell: site_key({"site": cell}))
+        return self.field("site").mapped(key_of_site)

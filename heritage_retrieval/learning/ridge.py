@@ -16,6 +16,8 @@ PENALTY = 0.1
 LARGE_GROUP = 2048
 """Leaving out more photos than this at once costs as much as solving again."""
 _BLOCK = 1024
+_SINGLE_PRECISION = 32_768
+"""Up to this many photos, rounding the sums to float32 stays far below the penalty."""
 
 
 class Ridge(ABC):
@@ -122,19 +124,26 @@ class SummedRidge(Ridge):
     def __init__(self, examples: Examples, sums: Sums) -> None:
         super().__init__(examples)
         self._sums = sums
-        factor, self.weights = _fit(sums.copy())
-        self._factor = factor.astype(np.float32)  # Its condition is the root of the sums'.
+        factor, self.weights = self._fit(sums)
+        self._factor = factor.astype(np.float32, copy=False)  # Its condition is the sums' root.
 
     def _factors(self, positions: Ints) -> tuple[Floats, Floats]:
         features = lift(self.examples.vectors_at(positions)).astype(np.float32, copy=False)
-        residuals = self.targets(positions) - features @ self.weights.astype(np.float32)
+        residuals = self.targets(positions) - features @ self.weights
         whitened = linalg.blas.strsm(1.0, self._factor, features.T, lower=True, overwrite_b=True)
         return whitened, residuals
 
     def _misses_of_many(self, group: Ints, wanted: Ints) -> Floats:
         rest = self._sums.copy()
         rest.accumulate(self.examples.subset(group), sign=-1)
-        return self.targets(wanted) - lift(self.examples.vectors_at(wanted)) @ _fit(rest)[1]
+        return self.targets(wanted) - lift(self.examples.vectors_at(wanted)) @ self._fit(rest)[1]
+
+    def _fit(self, sums: Sums) -> tuple[Floats, Floats]:
+        """Return the Cholesky factor and the weights."""
+        kind = np.float32 if len(self.columns) <= _SINGLE_PRECISION else np.float64
+        factor = _cholesky(sums.gram.astype(kind, order="F"))
+        weights = linalg.cho_solve((factor, True), sums.by_style.astype(kind), check_finite=False)
+        return factor, weights.astype(np.float32, copy=False)
 
 
 def solve(examples: Examples, cache: Path | None = None, *, keep_sums: bool = False) -> Ridge:
@@ -162,12 +171,6 @@ def _batches(left_out: Sequence[Ints]) -> Iterator[list[tuple[Ints, list[int]]]]
 
 def _solved(matrix: Floats, right: Floats) -> Floats:
     return right / matrix if len(matrix) == 1 else np.linalg.solve(matrix, right)
-
-
-def _fit(sums: Sums) -> tuple[Floats, Floats]:
-    """Return the Cholesky factor and the weights. Overwrites the sums."""
-    factor = _cholesky(sums.gram)
-    return factor, linalg.cho_solve((factor, True), sums.by_style, check_finite=False)
 
 
 def _cholesky(gram: Floats) -> Floats:

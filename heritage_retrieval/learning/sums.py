@@ -13,7 +13,8 @@ from heritage_retrieval.collection.vectors import VectorFile
 from heritage_retrieval.files import replacing
 from heritage_retrieval.learning.head import lift
 
-_BLOCK = 1024
+_BLOCK, _BULK = 4096, 16_384
+"""Past `_BULK` photos, each block's products are in float32, which is twice as fast."""
 _SAVED_FROM = 256
 """Adding fewer photos again takes less time than writing the sums."""
 
@@ -52,12 +53,18 @@ class Sums:
         return Sums(self.gram.copy(order="F"), self.styles, self.by_style.copy())
 
     def accumulate(self, examples: Examples, sign: int) -> None:
-        for start in range(0, len(examples.rows), _BLOCK):
-            block = np.arange(start, min(start + _BLOCK, len(examples.rows)))
-            features = lift(examples.vectors_at(block).astype(np.float64)).T
-            self.gram = blas.dsyrk(sign, features, 1.0, self.gram, lower=True, overwrite_c=True)
+        count = len(examples.rows)
+        for start in range(0, count, _BLOCK):
+            block = np.arange(start, min(start + _BLOCK, count))
+            vectors = examples.vectors_at(block)
+            if count > _BULK:
+                features = lift(vectors).T
+                self.gram += blas.ssyrk(sign, features, lower=True)
+            else:
+                features = lift(vectors.astype(np.float64)).T
+                self.gram = blas.dsyrk(sign, features, 1.0, self.gram, lower=True, overwrite_c=True)
             present, columns = np.unique(examples.labels[block], return_inverse=True)
-            hot = sign * np.eye(len(present))[columns]
+            hot = sign * np.eye(len(present), dtype=features.dtype)[columns]
             self.by_style[:, np.searchsorted(self.styles, present)] += features @ hot
 
     def keep_styles(self, styles: Ints) -> None:

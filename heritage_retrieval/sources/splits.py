@@ -13,8 +13,11 @@ from heritage_retrieval.sources.fields import column_value, values
 
 def site_key(metadata: Mapping[str, str]) -> str | None:
     """Return a key shared by the photos of one site, or None for a photo without a site."""
-    sites = values(column_value(metadata, "site") or "")
-    key = "|".join(sorted(set(map(name_key, sites))))
+    return key_of_site(column_value(metadata, "site") or "")
+
+
+def key_of_site(cell: str) -> str | None:
+    key = "|".join(sorted(set(map(name_key, values(cell)))))
     return None if key in {"", "-", "?", "n/a", "unknown", "ไม่ทราบ"} else key
 
 

@@ -17,9 +17,11 @@ def clusters(counts, seed=0, spread=1.0, dimension=32):
     return (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32), labels
 
 
-@pytest.fixture(params=["exact", "summed"])
+@pytest.fixture(params=["exact", "summed", "summed in float64"])
 def regime(request, monkeypatch):
-    if request.param == "summed":
+    if request.param.endswith("float64"):
+        monkeypatch.setattr(ridge, "_SINGLE_PRECISION", 0)
+    if request.param != "exact":
         monkeypatch.setattr(head, "EXACT_LIMIT", 0)
     return request.param
 
@@ -80,8 +82,29 @@ def test_a_large_head_reads_only_new_photos_and_stops_growing(few_features, tmp_
     expected = ridge.solve(Examples(vectors, np.arange(300), labels))
     vectors[:200] = np.nan
     large = ridge.solve(Examples(vectors, np.arange(300), labels), tmp_path / "s")
-    assert large.weights == pytest.approx(expected.weights, abs=1e-8)
+    assert large.weights == pytest.approx(expected.weights, abs=1e-5)
     assert len(large.weights) == len(small.weights)
+
+
+def test_sums_in_bulk_can_be_subtracted_again(few_features, monkeypatch):
+    vectors, labels = clusters([100, 100])
+    everything = Examples(vectors, np.arange(200), labels)
+    expected = summed(everything.subset(np.arange(90, 110)), None, update=False)
+    monkeypatch.setattr("heritage_retrieval.learning.sums._BULK", 0)
+    sums = summed(everything, None, update=False)
+    sums.accumulate(everything.subset(np.r_[:90, 110:200]), sign=-1)
+    assert sums.gram == pytest.approx(expected.gram, abs=1e-3)
+    assert sums.by_style == pytest.approx(expected.by_style, abs=1e-3)
+
+
+def test_float32_is_enough_even_for_photos_that_are_all_alike(few_features, monkeypatch):
+    vectors, labels = clusters([ridge._SINGLE_PRECISION // 2] * 2, spread=3)
+    vectors = vectors[0] + 0.1 * vectors
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    examples, features = Examples(vectors, np.arange(len(labels)), labels), head.lift(vectors[::99])
+    single = features @ ridge.solve(examples).weights
+    monkeypatch.setattr(ridge, "_SINGLE_PRECISION", 0)
+    assert single == pytest.approx(features @ ridge.solve(examples).weights, abs=0.005)
 
 
 def test_probabilities_are_calibrated(regime, few_features):
