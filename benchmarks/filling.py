@@ -63,7 +63,9 @@ def made_up(real: Real, photos: int, styles: int) -> Iterator[tuple[Floats, Ints
         yield vectors / np.linalg.norm(vectors, axis=1, keepdims=True), labels[seeds].repeat(_SITE)
 
 
-def filled(data: Path, work: Path, photos: int, styles: int = STYLES, method: Method = "analytic") -> Path:
+def filled(
+    data: Path, work: Path, photos: int, styles: int = STYLES, method: Method = "analytic"
+) -> Path:
     """Return a collection with a catalogue, made on the first call."""
     home = work / f"{photos}-photos-{styles}-styles{'' if method == 'analytic' else '-' + method}"
     if not home.exists():
@@ -86,8 +88,9 @@ def _fill(draft: Draft, blocks: Iterator[tuple[Floats, Ints]], total: int) -> No
     previews = sorted(folder.previews.glob("*/*"))
     length = folder.encoder(draft.base.model).card.dimension
     for vectors, labels in blocks:
-        if length < vectors.shape[1]:  # For adlfig, which embeds the previews at its next step.
-            vectors = vectors[:, :length] / np.linalg.norm(vectors[:, :length], axis=1)[:, None]
+        if length != vectors.shape[1]:  # For adlfig, which embeds the previews at its next step.
+            vectors = vectors.take(np.arange(length), axis=1, mode="wrap")
+            vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
         numbers = range(len(draft.edits), len(draft.edits) + len(labels))
         hashes = [hashlib.sha256(b"%d" % number).hexdigest() for number in numbers]
         draft.store.add_photos(hashes)

@@ -29,7 +29,9 @@ from benchmarks.commands import heritage, percents, print_header, print_row
 PHOTOS, EPOCHS = 100, 10
 
 
-def photos_in(folders: list[Path], model: torch.nn.Module, most: int | None = None) -> TensorDataset:
+def photos_in(
+    folders: list[Path], model: torch.nn.Module, most: int | None = None
+) -> TensorDataset:
     prepare = timm.data.create_transform(**timm.data.resolve_model_data_config(model))
     listed = [(p, n) for n, folder in enumerate(folders) for p in sorted(folder.iterdir())[:most]]
     pixels = torch.stack([prepare(Image.open(path).convert("RGB")) for path, _ in listed])
@@ -59,7 +61,10 @@ def knowing_old_styles(old: list[Path], saved: Path) -> torch.nn.Module:
 def lwf(styles: list[Path], test: Path, work: Path) -> tuple[float, list[float]]:
     torch.manual_seed(0)
     model = knowing_old_styles(styles[:-1], work / "classifier.npz")
-    train, held_out = photos_in(styles, model, PHOTOS), photos_in([test / s.name for s in styles], model)
+    train, held_out = (
+        photos_in(styles, model, PHOTOS),
+        photos_in([test / s.name for s in styles], model),
+    )
     first, second = nc_benchmark(
         train, held_out, 2, task_labels=False, shuffle=False, per_exp_classes={1: 1}
     ).train_stream
@@ -90,7 +95,9 @@ def ours(styles: list[Path], test: Path, work: Path) -> tuple[float, list[float]
     for _ in range(3):
         shutil.rmtree(home, ignore_errors=True)
         new = sorted(styles[-1].iterdir())[:PHOTOS]
-        times.append(heritage(shutil.copytree(base, home), "register", styles[-1].name, *new).seconds)
+        times.append(
+            heritage(shutil.copytree(base, home), "register", styles[-1].name, *new).seconds
+        )
     report = heritage(home, "report", test).output
     *old, last = (report["per_style"][style.name] for style in styles)
     recall = np.average([s["recall"] for s in old], weights=[s["support"] for s in old])

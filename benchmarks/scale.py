@@ -82,7 +82,10 @@ def steps(photo: Path, new: Path, out: Path, sha256: str) -> dict[str, Step]:
             ["remove", sha256], ("remove", [sha256], {}), ("POST", "remove", {"json": photos}), True
         ),
         "rename": Step(
-            ["rename", *names.values()], ("rename", [], names), ("POST", "rename", {"json": names}), True
+            ["rename", *names.values()],
+            ("rename", [], names),
+            ("POST", "rename", {"json": names}),
+            True,
         ),
         "undo": Step(["undo"], ("undo", [], {}), ("POST", "undo", {"json": {}})),
         "report-test": Step(["report", new], ("report", [new], {})),
@@ -163,7 +166,9 @@ def bench_for(options: argparse.Namespace, size: str) -> Iterator[Bench]:
     serve = [HERITAGE, "serve", "--port", "0", "-c", home]
     with (
         ProcessPoolExecutor(1, get_context("spawn")) as worker,
-        subprocess.Popen(serve, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server,
+        subprocess.Popen(
+            serve, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+        ) as server,
     ):
         try:
             yield Bench(home, worker, server)
@@ -202,7 +207,9 @@ def new_photos(photos: list[Path], count: int, out: Path) -> None:
 
 def measure(options: argparse.Namespace, size: str) -> None:
     with bench_for(options, size) as bench:
-        photos = sorted(options.work.glob("large/*/*")) if options.large else real_photos(options.data)
+        photos = (
+            sorted(options.work.glob("large/*/*")) if options.large else real_photos(options.data)
+        )
         new, out = (bench.home.with_suffix(suffix) for suffix in (".new", ".out"))
         every = steps(photos[0], new, out, FIRST)
 

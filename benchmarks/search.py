@@ -10,6 +10,7 @@ is the share of the exact ten matches that are found. HNSW gets the smallest efS
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import faiss
@@ -22,21 +23,25 @@ from heritage_retrieval.collection.folder import Folder
 from heritage_retrieval.search.gallery import Gallery, Latest, Sighting
 from heritage_retrieval.search.probes import Lookup
 
-K, QUERIES, SLOW_QUERIES = 10, 400, 40
+K, QUERIES, SLOW_QUERIES, WARM_UP = 10, 300, 30, 35
 ASKED = {
-    "by look": ("look", (), ()),
-    "by style": ("style", (), ()),
-    "by style, one era in 12": ("style", (), ["era=Era 3"]),
-    "by look, one style": ("look", ["Style 7"], ()),
+    "by look": ("look", [((), ())]),
+    "by style": ("style", [((), ())]),
+    "by style, in one era of 12": ("style", [((), [f"era=Era {n}"]) for n in range(12)]),
+    "by look, in one style of 35": ("look", [([f"Style {n}"], ()) for n in range(35)]),
 }
+"""A rank order, and filters that the queries take in turn."""
 
 
-def timed(search: Callable[[Floats], object], queries: Floats) -> tuple[float, list]:
-    """Return the mean milliseconds, after one untimed pass over a few queries, and the results."""
-    list(map(search, queries[: len(queries) // 4]))
-    began = time.perf_counter()
-    results = list(map(search, queries))
-    return 1000 * (time.perf_counter() - began) / len(queries), results
+def timed(search: Callable[[int], object], count: int) -> tuple[list[float], list]:
+    """Return each search's milliseconds and result. Other queries warm it up, untimed."""
+    list(map(search, range(QUERIES, QUERIES + min(count // 4, WARM_UP))))
+    times, results = [], []
+    for number in range(count):
+        began = time.perf_counter()
+        results.append(search(number))
+        times.append(1000 * (time.perf_counter() - began))
+    return times, results
 
 
 def recall(found: list[Ints], exact: list[Ints]) -> float:
@@ -55,50 +60,57 @@ def hnsw_of(gallery: Gallery, path: Path) -> faiss.Index:
 
 def compare(gallery: Gallery, hnsw: faiss.Index, queries: Floats) -> None:
     flat = faiss.downcast_index(hnsw.storage)
-    slow, _ = timed(lambda query: flat.search(query[None], K), queries[:SLOW_QUERIES])
+    slow, _ = timed(lambda n: flat.search(queries[[n]], K), SLOW_QUERIES)
 
-    def row(name: str, milliseconds: float, share: float) -> None:
-        print_row(name, f"{milliseconds:.2f}", f"{slow / milliseconds:.1f}x", f"{share:.4f}")
+    def row(name: str, times: list[float], share: float) -> None:
+        speeds = f"{np.mean(times):.2f}", f"{np.median(times):.2f}"
+        print_row(name, *speeds, f"{np.mean(slow) / np.mean(times):.1f}x", f"{share:.4f}")
 
-    print_header(["Search", "ms a query", "Against flat", "Recall@10"])
+    print_header(["Search", "Mean ms", "Median ms", "Against flat", "Recall@10"])
     row("FAISS flat", slow, 1)
     began = time.perf_counter()
-    truth = list(flat.search(queries, K)[1])
-    row(f"FAISS flat, {len(queries)} at once", 1000 * (time.perf_counter() - began) / len(queries), 1)
-    for hnsw.hnsw.efSearch in (16, 64, 256, 1024, 4096):
-        spent, found = timed(lambda query: hnsw.search(query[None], K)[1][0], queries)
-        row(f"FAISS HNSW, efSearch {hnsw.hnsw.efSearch}", spent, recall(found, truth))
+    truth = list(flat.search(queries[:QUERIES], K)[1])
+    row(f"FAISS flat, {QUERIES} at once", [1000 * (time.perf_counter() - began) / QUERIES], 1)
+    for hnsw.hnsw.efSearch in (64, 256, 512, 1024, 2048, 4096):
+        times, found = timed(lambda n: hnsw.search(queries[[n]], K)[1][0], QUERIES)
+        row(f"FAISS HNSW, efSearch {hnsw.hnsw.efSearch}", times, recall(found, truth))
         if recall(found, truth) >= 0.99:
             break
 
-    def matches_only(query: Floats) -> Ints:
-        sighting = Sighting(Lookup(gallery, gallery.index, query), np.empty(0), known=False)
+    def matches_only(n: int) -> Ints:
+        sighting = Sighting(Lookup(gallery, gallery.index, queries[n]), np.empty(0), known=False)
         return gallery.order(sighting, "look", K)
 
-    spent, found = timed(matches_only, queries)
-    row("Ours, matches only", spent, recall(found, truth))
-    exact = [
-        (seen.known, {n: gallery.order(seen, r, K, gallery.select(*f)) for n, (r, *f) in ASKED.items()})
-        for seen in gallery.sight(queries, scan=True)
-    ]
-    for name, (rank, *filters) in ASKED.items():
+    times, found = timed(matches_only, QUERIES)
+    row("Ours, matches only", times, recall(found, truth))
+    subsets = {name: [gallery.select(*f) for f in filters] for name, (_, filters) in ASKED.items()}
 
-        def answer(query: Floats, rank=rank, filters=filters) -> tuple[bool, Ints]:
-            [seen] = gallery.sight(query[None])
-            return seen.known, gallery.order(seen, rank, K, gallery.select(*filters))
+    def answer(name: str, n: int, seen: Sighting | None = None) -> tuple[bool, Ints]:
+        seen = seen or next(gallery.sight(queries[[n]]))
+        among = subsets[name][n % len(subsets[name])]
+        return seen.known, gallery.order(seen, ASKED[name][0], K, among)
 
-        spent, answers = timed(answer, queries)
-        if [known for known, _ in answers] != [known for known, _ in exact]:
+    def scanned(n: int) -> object:
+        return answer("by style", n, next(gallery.sight(queries[[n]], scan=True)))
+
+    row("Ours without the index, named and by style", timed(scanned, SLOW_QUERIES)[0], 1)
+    scans = enumerate(gallery.sight(queries[:QUERIES], scan=True))
+    exact = [{name: answer(name, n, seen) for name in ASKED} for n, seen in scans]
+    for name in ASKED:
+        times, answers = timed(partial(answer, name), QUERIES)
+        (known, found), (truly, truth) = (
+            zip(*a, strict=True) for a in (answers, [e[name] for e in exact])
+        )
+        if known != truly:
             raise SystemExit("The index changed which photos are unknown.")
-        found = [order for _, order in answers]
-        row(f"Ours, named and {name}", spent, recall(found, [orders[name] for _, orders in exact]))
-    print(f"\n{np.mean([not known for known, _ in exact]):.1%} of the queries are unknown.")
+        row(f"Ours, named and {name}", times, recall(found, truth))
+    print(f"\n{1 - np.mean(known):.1%} of the queries are unknown.")
 
 
 def main(data: Path, work: Path, photos: int) -> None:
     gallery = Latest(Folder(filled(data, work, photos))).gallery()
     # The index's settings were chosen on the first 500 queries.
-    queries = real_vectors(data, work).queries[500 : 500 + QUERIES]
+    queries = real_vectors(data, work).queries[500:]
     compare(gallery, hnsw_of(gallery, work / f"{photos}.hnsw"), queries)
 
 

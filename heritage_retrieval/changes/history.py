@@ -45,23 +45,29 @@ def purge(draft: Draft) -> Change:
     import numpy as np
 
     from heritage_retrieval.collection.vectors import write_vectors
+    from heritage_retrieval.learning.stored_heads import settle_sums
 
     folder = draft.folder
     revision = draft.described("purge", "Purged removed photos, old models and earlier history")
     draft.store.publish_alone(revision)
     draft.revision = revision
-    kept = {folder.preview(entry.sha256) for entry in draft.store.entries(revision.id).values()}
-    kept |= {folder.models / revision.model, folder.head_file(revision.head)}
-    kept.add(folder.vector_file(revision.model))
-    stored = [*folder.previews.glob("*/*"), *folder.models.glob("*"), *folder.heads.glob("*")]
-    for path in [*stored, *folder.vectors.glob("*"), folder.training]:
+    for shelf in folder.previews.glob("*"):
+        held = draft.store.hashes(draft.store.photos_hashed(shelf.name)).values()
+        names = {folder.preview(sha256).name for sha256 in held}
+        for path in shelf.glob("*"):
+            if path.name not in names:
+                delete(path)
+    kept = {folder.models / revision.model, folder.head_file(revision.head)}
+    kept |= {folder.vector_file(revision.model), folder.sums_file(revision.model)}
+    stored = [*folder.models.glob("*"), *folder.heads.glob("*"), *folder.vectors.glob("*")]
+    for path in [*stored, folder.training]:
         if path not in kept:
             delete(path)
     if revision.model:
-        snapshot = draft.gallery
+        settle_sums(snapshot := draft.gallery)
         table = snapshot.all_vectors()
-        unused = np.delete(
-            np.arange(len(table)), snapshot.photos[snapshot.photos < len(table)]
+        unused = np.flatnonzero(
+            snapshot.positions.take(np.arange(len(table)), mode="clip") < 0
         ).tolist()
         blank = np.zeros(table.shape[1])
         write_vectors(folder.vector_file(revision.model), dict.fromkeys(unused, blank))

@@ -32,7 +32,8 @@ class SideIndex:
         return self._rows()["value"]
 
     def missing(self, photos: Ints) -> Ints:
-        return np.setdiff1d(photos, np.flatnonzero(self._rows()["done"]))
+        done = np.append(self._rows()["done"], 0)
+        return np.sort(photos[done.take(photos, mode="clip") == 0])
 
     def fill(
         self,

@@ -8,21 +8,40 @@ import numpy as np
 from heritage_retrieval.collection.snapshot import Snapshot
 from heritage_retrieval.errors import CollectionError
 from heritage_retrieval.files import replacing
+from heritage_retrieval.learning import head as heads
 from heritage_retrieval.learning.head import Head
 
 if TYPE_CHECKING:
     from heritage_retrieval.collection.shared.embeddings import Embeddings
     from heritage_retrieval.learning.ridge import Ridge
+    from heritage_retrieval.learning.sums import Examples
 
 
 def solve_snapshot(snapshot: Snapshot, *, keep_sums: bool) -> "Ridge":
     """Solve the regression over the photos that have a style, in the order of `labelled`."""
     from heritage_retrieval.learning.ridge import solve
+
+    cache = snapshot.folder.sums_file(snapshot.revision.model)
+    return solve(_examples(snapshot), cache, keep_sums=keep_sums)
+
+
+def settle_sums(snapshot: Snapshot) -> None:
+    """Leave no removed photo in the saved sums, whose vector could then not be subtracted."""
+    from heritage_retrieval.learning.sums import save_sums, summed
+
+    cache = snapshot.folder.sums_file(snapshot.revision.model)
+    if cache.exists() and len(snapshot.labelled) > heads.EXACT_LIMIT:
+        examples = _examples(snapshot)
+        save_sums(summed(examples, cache, update=False), examples, cache)
+    else:
+        cache.unlink(missing_ok=True)
+
+
+def _examples(snapshot: Snapshot) -> "Examples":
     from heritage_retrieval.learning.sums import Examples
 
     labelled = snapshot.labelled
-    examples = Examples(snapshot.file, snapshot.photos[labelled], snapshot.labels[labelled])
-    return solve(examples, snapshot.folder.sums_file(snapshot.revision.model), keep_sums=keep_sums)
+    return Examples(snapshot.file, snapshot.photos[labelled], snapshot.labels[labelled])
 
 
 def fit_and_save(snapshot: Snapshot) -> "Ridge":

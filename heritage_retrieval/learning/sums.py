@@ -87,11 +87,15 @@ def summed(examples: Examples, cache: Path | None, *, update: bool) -> Sums:
     sums.keep_styles(np.unique(examples.labels))
     sums.accumulate(new, sign=1)
     if cache and update and len(gone.rows) + len(new.rows) >= min(_SAVED_FROM, len(covered.rows)):
-        with replacing(cache) as file:
-            packed = lapack.dtrttp(sums.gram, uplo="L")[0]
-            lists = {"rows": examples.rows, "labels": examples.labels, "styles": sums.styles}
-            np.savez(file, allow_pickle=False, packed=packed, by_style=sums.by_style, **lists)
+        save_sums(sums, examples, cache)
     return sums
+
+
+def save_sums(sums: Sums, examples: Examples, cache: Path) -> None:
+    with replacing(cache) as file:
+        packed = lapack.dtrttp(sums.gram, uplo="L")[0]
+        lists = {"rows": examples.rows, "labels": examples.labels, "styles": sums.styles}
+        np.savez(file, allow_pickle=False, packed=packed, by_style=sums.by_style, **lists)
 
 
 def _load(examples: Examples, cache: Path | None) -> tuple[Sums, Examples]:

@@ -8,7 +8,7 @@ from heritage_retrieval.arrays import Ints
 from heritage_retrieval.search.copies import neighbours
 from heritage_retrieval.search.gallery import Gallery
 
-_LEAST_SITES = 3
+_FEW_SITES = 3
 
 
 class Trial(NamedTuple):
@@ -21,7 +21,8 @@ def choose_queries(gallery: Gallery, limit: int, reach: int, among: Ints | None 
     """Return labelled photos that the encoder never trained on, capping large styles alike.
 
     Leaving a site out costs time for each of its photos. The queries therefore come from sites
-    with about `reach` photos in all, though from at least three sites of each style.
+    with about `reach` photos in all. Each style has a site among them, and three if that at
+    most triples the cost.
     """
     among = gallery.labelled if among is None else among
     unseen = among[~gallery.trained[among]]
@@ -36,7 +37,9 @@ def choose_queries(gallery: Gallery, limit: int, reach: int, among: Ints | None 
         places = _places(columns[leaders])
         order = np.argsort(places, kind="stable")
         sizes = np.where(sites[leaders] > 0, np.bincount(sites)[sites[leaders]], 1)[order]
-        taken = order[(sizes.cumsum() - sizes < reach) | (places[order] < _LEAST_SITES)]
+        spent = sizes.cumsum() - sizes
+        few = (places[order] < _FEW_SITES) & (spent < _FEW_SITES * reach)
+        taken = order[(spent < reach) | few | (places[order] == 0)]
         unseen = unseen[np.isin(keys, keys[leaders[taken]])]
     places = _places(gallery.columns[unseen])
     return unseen[np.sort(np.argsort(places, kind="stable")[:limit])]

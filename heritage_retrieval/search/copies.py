@@ -11,6 +11,8 @@ from heritage_retrieval.search.subsets import Subset
 
 _COUNTS = (8, 64, 512)
 """The index is asked for more candidates while half of them are copies."""
+_REACH = 4
+"""Among n photos, this many times √n are looked at: enough for copies, not for all neighbours."""
 _BLOCK = 1024
 
 
@@ -42,7 +44,9 @@ def _indexed(gallery: Gallery, block: Ints, among: Subset) -> list[tuple[Ints, F
     assert gallery.index
     vectors, todo, results = gallery.vectors(block), np.arange(len(block)), {}
     for count in _COUNTS:
-        found = np.sort(gallery.index.candidates(vectors[todo], count, among, quick=True))
+        found = np.sort(
+            gallery.index.candidates(vectors[todo], count, among, _REACH * len(among) ** 0.5)
+        )
         for number, row in zip(todo, found, strict=True):
             others = row[(row >= 0) & (row != block[number])]
             results[number] = others, gallery.vectors(others) @ vectors[number]

@@ -18,8 +18,6 @@ from heritage_retrieval.collection.snapshot import Snapshot
 from heritage_retrieval.files import replacing
 from heritage_retrieval.search.subsets import Subset
 
-_THOROUGH, _QUICK = 120, 4
-"""A search among n photos looks at the codes of this many times √n of them."""
 _TRAINING_PER_CELL = 40
 _BLOCK = 8192
 
@@ -43,25 +41,18 @@ class Index:
                 _write(path, self._faiss)
 
     def candidates(
-        self,
-        vectors: Floats,
-        count: int,
-        among: Subset,
-        without: Ints | None = None,
-        *,
-        quick: bool = False,
+        self, vectors: Floats, count: int, among: Subset, reach: float, without: Ints | None = None
     ) -> Ints:
         """Return `count` positions that are likely the closest to each vector, padded with -1.
 
-        A `quick` search finds near copies, but misses some of the other close photos.
+        It looks at the codes of about `reach` of the photos `among`, in the closest cells.
         """
         bitmap = among.bitmap
         if without is not None and len(without):
             bitmap, photos = bitmap.copy(), self._photos[without]
             np.bitwise_and.at(bitmap, photos >> 3, ~(1 << (photos & 7)).astype(np.uint8))
         rotated = self._faiss.chain.at(0).apply(vectors)
-        reach = max((_QUICK if quick else _THOROUGH) * len(among) ** 0.5, 4 * count)
-        reach += 0 if without is None else len(without)
+        reach = max(reach, 4 * count) + (0 if without is None else len(without))
         selector = faiss.IDSelectorBitmap(bitmap)
         settings = faiss.SearchParametersIVF(
             sel=selector, nprobe=self._probes(rotated, among, reach)
@@ -91,7 +82,7 @@ def is_sound(snapshot: Snapshot, everything: Subset) -> bool:
     if _read(snapshot.folder.index_file(snapshot.revision.model)) is None:
         return False
     sample = snapshot.vectors(everything.positions[:200])
-    found = Index(snapshot).candidates(sample, 16, everything, quick=True)
+    found = Index(snapshot).candidates(sample, 16, everything, 0)
     pairs = zip(sample, found, strict=True)
     best = [(snapshot.vectors(row[row >= 0]) @ vector).max(initial=0) for vector, row in pairs]
     return bool(np.quantile(best, 0.05) > 0.999)

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 NOTHING = np.empty(0, np.int64)
 _SPARE, _PER_MATCH = 120, 4
 """For k matches, `_SPARE` + `_PER_MATCH` * k candidates have their exact cosines read."""
+_REACH = 120
+"""Among n photos, the codes of this many times √n are looked at."""
 
 
 class Scan:
@@ -47,28 +49,31 @@ class _Guided(ABC):
     def __getitem__(self, positions: Ints) -> Floats: ...
 
     @abstractmethod
-    def _candidates(self, count: int, among: Subset) -> Ints: ...
+    def _candidates(self, count: int, among: Subset, size: int) -> Ints: ...
 
     def nearest(self, among: Subset) -> float:
         """Return the best cosine among the candidates, which is at most the true one."""
-        return float(self[self._closest(1, among)[:1]].max(initial=-1))
+        return float(self[self._closest(1, among, len(self._snapshot.photos))[:1]].max(initial=-1))
 
     def shortlist(self, k: int, among: Subset, probabilities: Floats | None) -> Ints:
         """Return positions that include the first k by look, and by style if it is asked for."""
-        subsets = [among]
+        # A filter may admit only far photos, which are less well sorted into cells.
+        found = [self._closest(k, among, len(self._snapshot.photos))]
         if probabilities is not None:
             counts = counts_without(self._snapshot, among, self.left_out)
-            subsets += map(among.of_style, leading_styles(probabilities, counts, k))
-        return np.unique(np.concatenate([self._closest(k, subset)[:k] for subset in subsets]))
+            styles = map(among.of_style, leading_styles(probabilities, counts, k))
+            found += (self._closest(k, style, len(style)) for style in styles)
+        return np.unique(np.concatenate([closest[:k] for closest in found]))
 
-    def _closest(self, k: int, among: Subset) -> Ints:
+    def _closest(self, k: int, among: Subset, size: int) -> Ints:
+        """Search as thoroughly as a collection of `size` photos calls for."""
         k = max(k, 10)  # The usual search then serves `nearest` too.
         if (k, among) not in self._found:
             count = _SPARE + _PER_MATCH * k
             if len(among) <= 2 * count:
                 found = _without(among.positions, self.left_out)
             else:
-                found = np.sort(self._candidates(count, among))
+                found = np.sort(self._candidates(count, among, size))
             self._found[k, among] = found[rank_by_look(self[found], k)]
         return self._found[k, among]
 
@@ -85,8 +90,9 @@ class Lookup(_Guided):
     def __getitem__(self, positions: Ints) -> Floats:
         return self._snapshot.cosines(self.vector[None], positions)[0]
 
-    def _candidates(self, count: int, among: Subset) -> Ints:
-        [found] = self._index.candidates(self.vector[None], count, among, self.left_out)
+    def _candidates(self, count: int, among: Subset, size: int) -> Ints:
+        reach = _REACH * size**0.5
+        [found] = self._index.candidates(self.vector[None], count, among, reach, self.left_out)
         return found[found >= 0]
 
 
@@ -104,7 +110,7 @@ class Remote(_Guided):
             return np.empty(0, np.float32)
         return self._server[self._snapshot.photos[positions]] @ self.vector
 
-    def _candidates(self, count: int, among: Subset) -> Ints:
+    def _candidates(self, count: int, among: Subset, size: int) -> Ints:
         photos = self._server.closest(self.vector, count + len(self.left_out), among.bitmap)
         return _without(self._snapshot.positions[photos], self.left_out)
 

@@ -11,6 +11,7 @@ from heritage_retrieval import Collection
 from heritage_retrieval.changes.draft import Draft
 from heritage_retrieval.collection.folder import Folder
 from heritage_retrieval.collection.records import Entry
+from heritage_retrieval.learning.stored_heads import solve_snapshot
 from heritage_retrieval.progress import silent
 from heritage_retrieval.reports import evaluate, receipt
 from heritage_retrieval.reports.leave_out import choose_queries
@@ -66,7 +67,9 @@ def filled(tmp_path_factory, archive, tiny_encoder, few_features):
 @pytest.fixture
 def large(filled, tmp_path, monkeypatch):
     monkeypatch.setattr(galleries, "INDEXED_FROM", 1000)
-    monkeypatch.setattr(index, "_THOROUGH", 30)  # Or it would visit every cell.
+    monkeypatch.setattr(
+        "heritage_retrieval.search.probes._REACH", 30
+    )  # Or it would visit every cell.
     ignored = shutil.ignore_patterns("previews", ".*")
     shutil.copytree(filled, tmp_path / "large", ignore=ignored)
     return Collection(tmp_path / "large")
@@ -160,6 +163,17 @@ def test_check_finds_and_remakes_a_damaged_or_foreign_index(large, filled):
     index._write(path, foreign)
     assert large.check(repair=True).repaired == ["The search index is missing or damaged."]
     assert_agrees(large)
+
+
+def test_a_purge_takes_removed_photos_out_of_the_sums_and_the_index(large):
+    large.remove([f"/{number}" for number in range(50)])
+    large.purge()
+    gallery = gallery_of(large)
+    sums = gallery.folder.sums_file(gallery.revision.model)
+    assert gallery.index._faiss.ntotal == PHOTOS - 50 and sums.exists()
+    kept = solve_snapshot(gallery, keep_sums=False).weights
+    sums.unlink()
+    assert kept == pytest.approx(solve_snapshot(gallery, keep_sums=False).weights, abs=1e-3)
 
 
 def test_audit_and_report_agree_with_a_scan(large, monkeypatch):
