@@ -6,7 +6,8 @@ Whoever finds photos missing from it adds them, and replaces the file in one ste
 """
 
 import zipfile
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -51,13 +52,13 @@ class Index:
         if without is not None and len(without):
             bitmap, photos = bitmap.copy(), self._photos[without]
             np.bitwise_and.at(bitmap, photos >> 3, ~(1 << (photos & 7)).astype(np.uint8))
-        rotated = self._faiss.chain.at(0).apply(vectors)
         reach = max(reach, 4 * count) + (0 if without is None else len(without))
         selector = faiss.IDSelectorBitmap(bitmap)
-        settings = faiss.SearchParametersIVF(
-            sel=selector, nprobe=self._probes(rotated, among, reach)
-        )
-        _, found = self._lists.search(rotated, count, params=settings)
+        with _threads_for(len(vectors)):
+            rotated = self._faiss.chain.at(0).apply(vectors)
+            probes = self._probes(rotated, among, reach)
+            settings = faiss.SearchParametersIVF(sel=selector, nprobe=probes)
+            _, found = self._lists.search(rotated, count, params=settings)
         return np.asarray(self._positions[found])
 
     def _probes(self, rotated: Floats, among: Subset, reach: float) -> int:
@@ -86,6 +87,17 @@ def is_sound(snapshot: Snapshot, everything: Subset) -> bool:
     pairs = zip(sample, found, strict=True)
     best = [(snapshot.vectors(row[row >= 0]) @ vector).max(initial=0) for vector, row in pairs]
     return bool(np.quantile(best, 0.05) > 0.999)
+
+
+@contextmanager
+def _threads_for(queries: int) -> Iterator[None]:
+    """Idle threads of FAISS spin, and would take the cores from NumPy's."""
+    usual = faiss.omp_get_max_threads()
+    faiss.omp_set_num_threads(min(usual, max(1, queries)))
+    try:
+        yield
+    finally:
+        faiss.omp_set_num_threads(usual)
 
 
 def _trained(snapshot: Snapshot, cells: int) -> Any:
