@@ -29,9 +29,14 @@ from heritage_retrieval.names import printable
 from heritage_retrieval.progress import Progress
 from heritage_retrieval.sources.listing import Item
 
-# Ray reads these as it loads. The second keeps it from finding this machine's address by opening
-# a socket towards a public name server; the node that runs here knows the address.
-os.environ |= {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+# Ray reads these as it loads.
+os.environ |= {
+    "RAY_USAGE_STATS_ENABLED": "0",
+    # Or it finds this machine's address by pointing a socket at a public name server.
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    # Or it tries twenty times, for over a minute each, on some other program's port.
+    "RAY_NUM_REDIS_GET_RETRIES": "1",
+}
 
 try:
     import pyarrow as pa
@@ -68,7 +73,7 @@ def connected(address: str) -> Iterator[None]:
 
 
 def _require_listener(address: str) -> None:
-    """Ray itself would keep trying for minutes."""
+    """Refuse at once what Ray would wait for."""
     parts = re.fullmatch(r"([\w.-]{1,253}|\[[\da-f:]+\]):(\d{1,5})", address, re.A | re.I)
     if not parts or not 0 < int(parts[2]) < 2**16:
         raise InputError("Give the cluster's head as HOST:PORT, such as 10.0.0.1:6379.")

@@ -72,7 +72,8 @@ def line_plot(
             points = np.array(sorted(series[name].items()), float).reshape(-1, 2)
             axes.plot(*points.T, color=colour, marker=marker, clip_on=False)
         ticks = sorted({x for points in series.values() for x in points})
-        axes.set_xticks(ticks[:: len(ticks) // 15 + 1])
+        if all(x == round(x) for x in ticks):  # Measured values would crowd their labels.
+            axes.set_xticks(ticks[:: len(ticks) // 15 + 1])
         axes.grid(axis="y", color="#e4dfd4")
         if fractions:
             low, high = axes.get_ylim()

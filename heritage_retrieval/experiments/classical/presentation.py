@@ -33,7 +33,8 @@ def _plots(methods: Methods) -> dict[str, Markup]:
         recall, precision = (spread(records, "curve", str(k), m) for m in ("recall", "precision"))
         return round(100 * (recall.mean or 0), 1), precision.mean
 
-    curves = {name: dict(point(records, k) for k in LENGTHS) for name, records in methods.items()}
+    # Of lists with the same recall, the shortest is drawn.
+    curves = {name: dict(point(found, k) for k in LENGTHS[::-1]) for name, found in methods.items()}
     title = f"Precision against recall, for {LENGTHS[0]} to {LENGTHS[-1]} results"
     return {title: line_plot(curves, "Recall, %", "Precision")}
 
