@@ -61,6 +61,7 @@ def compare_speed(server: Server, data: Path, source: Path, scratch: Path) -> No
     embedded = shutil.copytree(source, scratch / "embedded", ignore=ignored)
     shared = server.new_place(scratch / "shared")
     print(f"copy, without previews: {heritage(embedded, 'copy', '--to', shared).seconds:.1f} s")
+    forget(shared)
     [(size,)] = server.run("SELECT pg_database_size(current_database())", shared)
     print(f"database: {size / 1e6:.0f} MB")
 

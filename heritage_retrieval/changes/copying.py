@@ -45,17 +45,21 @@ def _require_empty(target: Folder) -> None:
 
 
 def _copy_files(source: Path, target: Path, progress: Progress) -> None:
-    def copy_file(name: str) -> None:
+    def copy_named(name: str) -> None:
         old, new = source / name, target / name
         kept = name.startswith("previews") and new.exists()
         if not (kept and new.stat().st_size == old.stat().st_size):
-            with old.open("rb") as read, replacing(new) as written:
-                shutil.copyfileobj(read, written)
+            _copy_file(old, new)
 
     paths = (path for part in _PARTS for path in (source / part).rglob("*") if path.is_file())
     names = [str(path.relative_to(source)) for path in paths if path.suffix != UNFINISHED]
     for batch in batches(names, "Copying previews and models", progress):
-        list(in_parallel(copy_file, batch))
+        list(in_parallel(copy_named, batch))
+
+
+def _copy_file(old: Path, new: Path) -> None:
+    with old.open("rb") as read, replacing(new) as written:
+        shutil.copyfileobj(read, written)
 
 
 def _copy_vectors(source: Folder, target: Folder, model: str, progress: Progress) -> None:
@@ -67,3 +71,5 @@ def _copy_vectors(source: Folder, target: Folder, model: str, progress: Progress
     for start in range(0, len(photos), _BATCH):
         progress("Copying vectors", start, len(photos))
         target.store_vectors(model, {p: table[p] for p in photos[start : start + _BATCH]})
+    if (sums := source.sums_file(model)).exists():  # They take far longer to make again.
+        _copy_file(sums, target.sums_file(model))

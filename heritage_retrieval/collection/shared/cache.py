@@ -29,10 +29,10 @@ class Cache:
         return (self._folder / f"{model}.f32").exists()
 
     def vector_file(self, model: str, *, afresh: bool = False) -> Path:
-        path, record = self._folder / f"{model}.f32", self._folder / f"{model}.fetched"
+        path, record = self._folder / f"{model}.f32", self._home / f"{model}.fetched"
         with self._current() as stamp:
             fetched, size = _numbers(record, 2)
-            if afresh or not fetched or _size(path) < size:
+            if afresh or not fetched or not path.exists() or path.stat().st_size < size:
                 (whole := path.with_suffix(".fetching")).write_bytes(b"")
                 self._fetch(model, 0, whole)
                 whole.replace(path)
@@ -40,7 +40,7 @@ class Cache:
                 self._fetch(model, fetched, path)
             else:
                 return path
-            record.write_text(f"{stamp} {_size(path)}")
+            record.write_text(f"{stamp} {path.stat().st_size}")
         return path
 
     def _fetch(self, model: str, stamp: int, path: Path) -> None:
@@ -80,7 +80,3 @@ def _numbers(record: Path, count: int) -> list[int]:
         if len(numbers := [*map(int, record.read_text().split())]) == count:
             return numbers
     return [0] * count
-
-
-def _size(path: Path) -> int:
-    return path.stat().st_size if path.exists() else 0

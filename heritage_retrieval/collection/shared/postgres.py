@@ -28,6 +28,8 @@ CREATE SCHEMA heritage;
     )
 }
 ALTER TABLE vectors ADD stamp bigint NOT NULL, ADD embedding vector NOT NULL;
+-- A scan takes twice as long if the vectors lie outside their rows.
+ALTER TABLE vectors ALTER embedding SET STORAGE MAIN;
 CREATE INDEX ON vectors (model, stamp);
 CREATE TABLE stamps (stamp bigint PRIMARY KEY);
 CREATE TABLE collection (id text NOT NULL, folder text NOT NULL, format integer NOT NULL);
