@@ -13,6 +13,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+import heritage_retrieval  # noqa: F401  # isort: skip  # Sets how OpenBLAS waits, before it loads.
 import faiss
 import numpy as np
 

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -53,7 +54,7 @@ class Viewer:
         self.collection, self.public = collection, public
         self._folder = collection._folder
         self._latest = Latest(self._folder, PublicGallery if public else Gallery)
-        self._kept: dict[Callable[..., Any], tuple[Gallery, Any]] = {}
+        self._kept = WeakKeyDictionary[Gallery, dict[object, Any]]()
         self._locks = defaultdict[object, threading.Lock](threading.Lock)
         # More searches at once would be no faster, and would starve a `register` beside them.
         self._turns = threading.Semaphore(cores())
@@ -176,9 +177,10 @@ class Viewer:
     def _once(self, work: Callable[[Gallery], T], gallery: Gallery) -> T:
         """Do the work once for each revision, however many threads ask."""
         with self._locks[work]:
-            if work not in self._kept or self._kept[work][0] is not gallery:
-                self._kept[work] = gallery, work(gallery)
-            return self._kept[work][1]
+            kept = self._kept.setdefault(gallery, {})
+            if work not in kept:
+                kept[work] = work(gallery)
+            return kept[work]
 
     def _gallery(self) -> Gallery:
         gallery = self._latest.gallery()

@@ -1,7 +1,7 @@
 """A revision's metadata by column, so that each distinct cell is looked at only once."""
 
 from collections.abc import Callable
-from functools import cache, cached_property
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -31,7 +31,12 @@ class Column(NamedTuple):
 class Catalogue:
     def __init__(self, roster: Roster) -> None:
         self.roster = roster
-        self.column = cache(self._column)
+        self._columns: dict[str, Column] = {}
+
+    def column(self, header: str) -> Column:
+        if header not in self._columns:
+            self._columns[header] = self._column(header)
+        return self._columns[header]
 
     def _column(self, header: str) -> Column:
         photos, codes, texts = self.roster.cells(header)

@@ -1,6 +1,6 @@
 """The photos that a search may list."""
 
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,7 @@ class Subset:
     def __init__(self, positions: Ints, photos: Ints, columns: Ints) -> None:
         """`photos` and `columns` are the gallery's, by position."""
         self.positions, self._photos, self._columns = positions, photos, columns
-        self.of_style = lru_cache(_KEPT_STYLES)(self._of_style)
+        self._styles: dict[int, Subset] = {}
         self.per_cell: Ints | None = None
         """How many of them each cell of the index holds. The index fills this in."""
 
@@ -42,5 +42,8 @@ class Subset:
         marks[self._photos[self.positions]] = True
         return np.packbits(marks, bitorder="little")
 
-    def _of_style(self, column: int) -> "Subset":
-        return Subset(self.positions[self.columns == column], self._photos, self._columns)
+    def of_style(self, column: int) -> "Subset":
+        if (subset := self._styles.get(column)) is None:
+            subset = Subset(self.positions[self.columns == column], self._photos, self._columns)
+            self._styles = dict([*self._styles.items(), (column, subset)][-_KEPT_STYLES:])
+        return subset
