@@ -3,14 +3,20 @@
 import numpy as np
 
 from heritage_retrieval.arrays import Floats, Ints
-from heritage_retrieval.learning.head import USUAL_SPREAD, Head, familiarity, near_copy_cosine
+from heritage_retrieval.learning.head import (
+    NEAREST_WEIGHT,
+    USUAL_SPREAD,
+    Head,
+    familiarity,
+    near_copy_cosine,
+)
 from heritage_retrieval.learning.ridge import Ridge
 
 _FEW = 15
 """A style with this many photos has its scores doubled; the boost fades as photos are added."""
 _CALIBRATION_PHOTOS = 1024
 _NEIGHBOUR_PHOTOS = 8192
-_REFUSED_SHARE = 0.05
+_REFUSED_SHARE = 0.06
 
 
 def calibrated_head(ridge: Ridge, unseen: Ints) -> Head:
@@ -40,7 +46,7 @@ def calibrated_head(ridge: Ridge, unseen: Ints) -> Head:
         boosts=boosts,
         sharpness=_sharpness(boosts * scores, ridge.columns[sample]),
         spread=spread,
-        familiar_from=_threshold(familiarity(scores, nearest)),
+        familiar_from=_threshold(familiarity(scores, nearest), spread),
     )
 
 
@@ -58,9 +64,10 @@ def _sharpness(scores: Floats, truth: Ints) -> float:
     return float(candidates[np.argmin(losses + 4 * np.log(candidates / 6) ** 2)])
 
 
-def _threshold(familiarities: Floats) -> float:
+def _threshold(familiarities: Floats, spread: float) -> float:
     """Refuse about `_REFUSED_SHARE` of known photos, and fewer while there is little evidence."""
     count = len(familiarities)
     if not count:
         return 0.0
-    return float(np.quantile(familiarities, _REFUSED_SHARE) * count / (count + 5))
+    full_range = 1 + NEAREST_WEIGHT * spread
+    return float(np.quantile(familiarities, _REFUSED_SHARE) - full_range * 5 / (count + 5))

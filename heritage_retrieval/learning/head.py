@@ -18,6 +18,7 @@ EXACT_LIMIT = 8192
 RANDOM_FEATURES = 3328
 USUAL_SPREAD = 0.4
 """The spread of DINOv2 on architecture, which stands in until a collection has its own."""
+NEAREST_WEIGHT = 3
 _GAMMA = 2.0
 _RANDOM_GAMMA = 1.0
 """A smoother kernel than the exact one, because random features approximate it better."""
@@ -91,7 +92,7 @@ class Head:
 
 def familiarity(scores: Floats, nearest: Floats) -> Floats:
     """The best score exposes a related, unregistered style; the cosine, an unrelated subject."""
-    return scores.max(axis=1) + nearest
+    return scores.max(axis=1) + NEAREST_WEIGHT * nearest
 
 
 def near_copy_cosine(spread: float) -> float:

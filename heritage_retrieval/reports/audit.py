@@ -16,7 +16,7 @@ from heritage_retrieval.search.gallery import Gallery
 
 _GROUP_PHOTOS = 5
 _GROUP_UNKNOWN = 0.3
-"""The share of a group that must be unknown. About 0.05 of a known style's photos are."""
+"""The share of a group that must be unknown. About 0.06 of a known style's photos are."""
 _GROUP_CANDIDATES = 5000
 _BLOCK = 1024
 
