@@ -7,19 +7,23 @@ Each SET has train/ and test/. UNRELATED has subfolders of photos of other subje
 """
 
 import sys
+from dataclasses import astuple
 from pathlib import Path
 
 import numpy as np
+from scipy import stats
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.commands import percents, print_header, print_row
 from benchmarks.vectors import FLOAT, Part, embedded
-from heritage_retrieval.arrays import Floats, Ints
+from heritage_retrieval.arrays import Floats, Ints, Mask
+from heritage_retrieval.encoders.presets import PRESETS
 from heritage_retrieval.learning.calibration import calibrated_head
 from heritage_retrieval.learning.head import Head, familiarity, fit_head
 from heritage_retrieval.learning.ridge import solve
 from heritage_retrieval.learning.sums import Examples
-from heritage_retrieval.metrics.scores import summarise
+from heritage_retrieval.metrics.intervals import proportion
+from heritage_retrieval.metrics.scores import Outcomes, summarise
 from heritage_retrieval.reports.audit import doubtful
 from heritage_retrieval.reports.outcomes import score_vectors
 
@@ -31,23 +35,49 @@ def class_token(part: Part) -> Part:
     return part._replace(vectors=token / np.linalg.norm(token, axis=1, keepdims=True))
 
 
-def retrieval(name: str, pairs: list[Pair]) -> None:
-    cells, tops = [], []
-    for train, test in pairs:
-        odds = None if name == "plain" else fit_head(*train[:2]).probabilities(test.vectors)
-        found = summarise(score_vectors(train.styles, *test[:2], *train[:2], odds)).to_json()
-        shares = [found["accuracy"], found["map"], found["recall_at_k"]["5"]]
-        cells.append(" / ".join(percents(shares)))
-        tops.append(found["accuracy"])
-    print_row(name, *cells, *percents([float(np.mean(tops))]))
+def outcomes(name: str, train: Part, test: Part) -> Outcomes:
+    odds = None if name == "plain" else fit_head(*train[:2]).probabilities(test.vectors)
+    return score_vectors(train.styles, *test[:2], *train[:2], odds)
+
+
+def shown(value: float, low: float, high: float) -> str:
+    return "{} ({} to {})".format(*percents([value, low, high]))
+
+
+def resampled_errors(sets: list[Outcomes]) -> Floats:
+    """Return the mean error of the sets, then that of 2,000 resamples, the same for every run."""
+    rng, means = np.random.default_rng(0), []
+    for found in sets:
+        wrong = found.predicted != found.truth
+        means.append([wrong.mean(), *rng.choice(wrong, (2000, len(wrong))).mean(axis=1)])
+    return np.mean(means, axis=0)
+
+
+def with_interval(values: Floats) -> str:
+    return shown(values[0], *np.quantile(values[1:], (0.025, 0.975)))
+
+
+def retrieval(names: list[str], runs: dict[str, list[Pair]]) -> None:
+    found = {name: [outcomes(name, *pair) for pair in pairs] for name, pairs in runs.items()}
+    print_header(["Set", "Run", "Top-1", "mAP", "Recall@5"])
+    for index, data in enumerate(names):
+        for name, sets in found.items():
+            scores = summarise(sets[index])
+            measures = (scores.accuracy, scores.map, scores.recall_at_k[5])
+            print_row(data, name, *(shown(*astuple(measure)) for measure in measures))
+    print_header(["Run", "Mean top-1", "Fewer errors than plain"])
+    plain = resampled_errors(found["plain"])
+    for name, sets in found.items():
+        errors = resampled_errors(sets)
+        print_row(name, with_interval(1 - errors), with_interval(1 - errors / plain))
 
 
 def familiar(head: Head, gallery: Floats, queries: Floats) -> Floats:
     return familiarity(head.scores(queries), (queries @ gallery.T).max(axis=1))
 
 
-def each_style_in_turn(train: Part, test: Part, plain: Pair) -> list[float]:
-    """Return the mean AUROC with a style held out, then what five photos of it achieve."""
+def each_style_in_turn(train: Part, test: Part, plain: Pair) -> Floats:
+    """Return a row for each style: the AUROC without it, then what five photos of it achieve."""
     rng, rows = np.random.default_rng(0), []
     for style in range(len(train.styles)):
         kept, own = train.labels != style, test.labels == style
@@ -59,11 +89,12 @@ def each_style_in_turn(train: Part, test: Part, plain: Pair) -> list[float]:
         after = odds.argmax(axis=1) == test.labels
         nearest = train.labels[kept][(plain[1].vectors @ plain[0].vectors[kept].T).argmax(axis=1)]
         lost = before[~own].mean() - after[~own].mean()
-        rows.append([auroc, after[own].mean(), (nearest[own] == style).mean(), lost])
-    return np.mean(rows, axis=0).tolist()
+        recall = after[own].mean()
+        rows.append([auroc, recall, recall - (nearest[own] == style).mean(), lost])
+    return np.array(rows)
 
 
-def swapped_labels_found(train: Part) -> float:
+def swapped_labels_found(train: Part) -> Mask:
     rng, size, styles = np.random.default_rng(0), len(train.labels), len(train.styles)
     swapped, labels = rng.choice(size, round(0.05 * size), replace=False), train.labels.copy()
     labels[swapped] = (labels[swapped] + rng.integers(1, styles, len(swapped))) % styles
@@ -71,50 +102,63 @@ def swapped_labels_found(train: Part) -> float:
     ridge = solve(Examples(train.vectors, everything, labels))
     scores = ridge.scores_without(everything, list(everything[:, None]))
     listed = doubtful(calibrated_head(ridge, everything).calibrate(scores), labels)
-    return float(np.isin(swapped, listed[: 2 * len(swapped)]).mean())
+    return np.isin(swapped, listed[: 2 * len(swapped)])
 
 
-def calibration_error(odds: list[Floats], truths: list[Ints]) -> float:
+def calibration_error(odds: list[Floats], truths: list[Ints]) -> Floats:
+    """Return the error over ten equal-mass bins, then that of 2,000 resamples."""
     confidence = np.concatenate([part.max(axis=1) for part in odds])
     right = np.concatenate([part.argmax(axis=1) for part in odds]) == np.concatenate(truths)
-    bins = np.array_split(np.argsort(confidence), 10)
-    return float(np.mean([abs(confidence[b].mean() - right[b].mean()) for b in bins]))
+    gaps, size = (confidence - right)[np.argsort(confidence)], len(right)
+    draws = np.sort(np.random.default_rng(0).integers(size, size=(2000, size)))
+    bins = np.array_split(np.vstack([gaps, gaps[draws]]), 10, axis=1)
+    return np.mean([abs(part.mean(axis=1)) for part in bins], axis=0)
 
 
-def main(work: Path, unrelated: Path, *sets: Path) -> None:
-    runs = {
-        preset: [
-            (embedded(s / "train", preset, work), embedded(s / "test", preset, work)) for s in sets
-        ]
-        for preset in (FLOAT, "default", "fast")
-    }
-    plain = [(class_token(train), class_token(test)) for train, test in runs[FLOAT]]
-    print_header(["Top-1 / mAP / Recall@5", *(data.name for data in sets), "Mean top-1"])
-    for name, pairs in ({"plain": plain} | runs).items():
-        retrieval(name, pairs)
+def share(hits: Mask) -> str:
+    return shown(*astuple(proportion(int(hits.sum()), len(hits))))
 
-    others = embedded(unrelated, "default", work)
-    strangers = others.vectors[np.array(others.styles)[others.labels] != "buildings"]
-    few = ["Recall from five photos", "The same, plain", "Other styles lose"]
+
+def mean_of_styles(values: Floats) -> str:
+    """The interval is Student's, over the styles."""
+    low, high = stats.ttest_1samp(values, 0).confidence_interval()
+    return shown(values.mean(), low, min(high, 1))
+
+
+def honesty(names: list[str], pairs: list[Pair], plain: list[Pair], strangers: Floats) -> None:
+    few = ["Recall from five photos", "Its lead over plain", "Other styles lose"]
     print_header(
         ["Set", "Unrelated refused", "Known refused", "Held-out AUROC", *few, "Swaps found"]
     )
     odds = []
-    for data, (train, test), reference in zip(sets, runs["default"], plain, strict=True):
+    for data, (train, test), reference in zip(names, pairs, plain, strict=True):
         head = fit_head(*train[:2])
         odds.append(head.probabilities(test.vectors))
         refused = [
-            (familiar(head, train.vectors, queries) < head.familiar_from).mean()
+            share(familiar(head, train.vectors, queries) < head.familiar_from)
             for queries in (strangers, test.vectors)
         ]
-        shares = [
-            *refused,
-            *each_style_in_turn(train, test, reference),
-            swapped_labels_found(train),
+        in_turn = map(mean_of_styles, each_style_in_turn(train, test, reference).T)
+        print_row(data, *refused, *in_turn, share(swapped_labels_found(train)))
+    error = calibration_error(odds, [test.labels for _, test in pairs])
+    print(f"\nExpected calibration error, pooled: {with_interval(error)}")
+
+
+def main(work: Path, unrelated: Path, *sets: Path) -> None:
+    names = [data.name for data in sets]
+    runs = {
+        preset: [
+            (embedded(s / "train", preset, work), embedded(s / "test", preset, work)) for s in sets
         ]
-        print_row(data.name, *percents(shares))
-    error = calibration_error(odds, [test.labels for _, test in runs["default"]])
-    print(f"\nExpected calibration error, pooled: {error:.3f}")
+        for preset in (FLOAT, *PRESETS)
+    }
+    plain = [(class_token(train), class_token(test)) for train, test in runs[FLOAT]]
+    retrieval(names, {"plain": plain} | runs)
+    for preset in ("default", "accurate"):
+        print(f"\nWith {preset}:")
+        others = embedded(unrelated, preset, work)
+        strangers = others.vectors[np.array(others.styles)[others.labels] != "buildings"]
+        honesty(names, runs[preset], plain, strangers)
 
 
 if __name__ == "__main__":

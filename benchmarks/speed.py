@@ -20,7 +20,7 @@ from benchmarks.commands import Run, heritage, print_header, print_row, run
 from heritage_retrieval import Collection
 from heritage_retrieval.learning.models import pretrained_encoder
 
-ENCODERS = ("facebook/dinov2-small", "default")
+ENCODERS = ("facebook/dinov2-small", "default", "accurate")
 
 
 def plain(*arguments: object) -> Run:
