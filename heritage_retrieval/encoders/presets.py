@@ -21,11 +21,16 @@ class Backbone(NamedTuple):
     """The input size for DINOv2. Other networks take the size they were trained at."""
     merge: bool = True
     """Whether DINOv2 merges redundant patches as it goes."""
+    partner: str = ""
+    """The Hugging Face id of a second network, whose vector is joined to the first one's."""
 
 
 PRESETS = {
     "fast": Backbone("facebook/dinov2-small"),
     DEFAULT: Backbone("facebook/dinov2-small", merge=False),
+    "accurate": Backbone(
+        "facebook/dinov2-base", merge=False, partner="google/siglip2-base-patch16-224"
+    ),
 }
 DESCRIPTORS = ("colour", "texture", "colour-texture")
 """Encoders without a network. Each resolves to a `Backbone` with its name as the source."""
@@ -41,8 +46,8 @@ def resolve(name: str) -> Backbone:
     if name and folder.is_dir():
         return Backbone(str(folder.resolve()))
     if sized := _SIZED.fullmatch(name):
-        if sized[1] in DESCRIPTORS:
-            raise InputError(f"The descriptor '{sized[1]}' takes no side. Leave out '@{sized[2]}'.")
+        if sized[1] in DESCRIPTORS or resolve(sized[1]).partner:
+            raise InputError(f"The encoder '{sized[1]}' takes no side. Leave out '@{sized[2]}'.")
         if int(sized[2]) not in _SIDES:
             raise InputError(
                 f"The side in '{printable(name)}' must be {_SIDES[0]} to {_SIDES[-1]} pixels."

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 DEFAULT = "google/siglip2-base-patch16-224"
 TEXT, TOKENS, TOKENIZER = "text.onnx", "tokens.npy", "tokenizer.json"
-_EXPORT_VERSION = 1
+_EXPORT_VERSION = 2
 _MAX_LETTERS = 1000
 
 

@@ -12,7 +12,7 @@ from heritage_retrieval.errors import ModelError
 from heritage_retrieval.files import creating_folder
 from heritage_retrieval.progress import Progress, silent
 
-_EXPORT_VERSION = 1
+_EXPORT_VERSION = 2
 """Raise this when the export changes, so that cached ones are made again."""
 
 
@@ -42,12 +42,18 @@ def _descriptor(name: str) -> Encoder:
 
 
 def _export(weights: Path, backbone: Backbone, folder: Path) -> None:
-    from heritage_retrieval.learning.export.describers import pretrained_describer
+    from heritage_retrieval.learning.export.describers import Joined, pretrained_describer
     from heritage_retrieval.learning.export.graphs import write_encoder
 
+    partner = backbone.partner and model_folder(backbone.partner)
     with creating_folder(folder) as scratch:
         try:
-            write_encoder(pretrained_describer(weights, backbone), scratch)
+            first = pretrained_describer(weights, backbone)
+            if partner:
+                second = pretrained_describer(partner, Backbone(backbone.partner))
+                write_encoder(Joined(first, second), scratch)
+            else:
+                write_encoder(first, scratch)
         except Exception as error:  # Any model may be named, and may fail in any way.
             cause = next(iter(str(error).splitlines()), type(error).__name__)
             raise ModelError(

@@ -15,8 +15,8 @@ class Seen:
         self.patches, self.vector = encoder.patches(photo), encoder.embed(photo, alone=True)
         self.tallness = photo.height / photo.width
         channels = self.patches.shape[-1]
-        # DINOv2's vector is its class token followed by its mean patch. Other networks pool.
-        if encoder.card.dimension == 2 * channels:
+        # DINOv2's vector starts with its class token and its mean patch. Other networks pool.
+        if encoder.card.dimension >= 2 * channels:
             self.summary = self.vector[:channels]
         else:
             self.summary = self.patches.mean(axis=(0, 1))

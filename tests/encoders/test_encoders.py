@@ -8,10 +8,11 @@ from PIL import Image
 from safetensors.torch import save_file
 
 from heritage_retrieval.drawings import draw_pagoda
-from heritage_retrieval.encoders import exported, presets
+from heritage_retrieval.encoders import exported, presets, runtime
 from heritage_retrieval.encoders.exported import Encoder
 from heritage_retrieval.errors import HeritageError
 from heritage_retrieval.images.prepare import square_pixels
+from heritage_retrieval.learning.export.blocks import Dense, Layer, TokenScaledDense
 from heritage_retrieval.learning.export.describers import pretrained_describer
 from heritage_retrieval.learning.models import pretrained_encoder
 from tests.samples import save_tiny_dinov2
@@ -35,6 +36,63 @@ def test_our_dinov2_equals_the_one_in_transformers(tmp_path):
     first, patches = describer.network(normalised(224))
     torch.testing.assert_close(first, expected[0], atol=1e-4, rtol=0)
     torch.testing.assert_close(patches.flatten(0, 1), expected[1:], atol=1e-4, rtol=0)
+
+
+def save_tiny_siglip(folder):
+    from transformers import SiglipVisionConfig, SiglipVisionModel
+
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 128, "num_attention_heads": 2, "image_size": 224, "patch_size": 56}
+    model = SiglipVisionModel(SiglipVisionConfig(num_hidden_layers=2, **sizes)).eval()
+    for weight in model.requires_grad_(False).parameters():
+        weight += 0.1 * torch.randn_like(weight)  # Biases start at zero, where a lost one hides.
+    folder.mkdir()
+    save_file(model.state_dict(), folder / "model.safetensors")
+    config = {"model_type": "siglip", "vision_config": sizes}
+    (folder / "config.json").write_text(json.dumps(config))
+    return model
+
+
+def test_our_siglip_equals_the_one_in_transformers(tmp_path):
+    expected = save_tiny_siglip(tmp_path / "siglip")(normalised(224))
+    describer = pretrained_describer(tmp_path / "siglip", presets.Backbone("any"))
+    pooled, patches = describer.network(normalised(224))
+    torch.testing.assert_close(pooled, expected.pooler_output[0], atol=1e-3, rtol=0)
+    torch.testing.assert_close(
+        patches.flatten(0, 1), expected.last_hidden_state[0], atol=1e-3, rtol=0
+    )
+
+
+def test_a_preset_with_a_partner_joins_both_vectors(tiny_encoder, tmp_path, monkeypatch):
+    second = save_tiny_siglip(tmp_path / "siglip")(normalised(224)).pooler_output[0]
+    monkeypatch.setattr("heritage_retrieval.learning.models.model_folder", tmp_path.joinpath)
+    monkeypatch.setitem(presets.PRESETS, "both", presets.Backbone(tiny_encoder, partner="siglip"))
+    joined, first = pretrained_encoder("both"), pretrained_encoder(tiny_encoder)
+    expected = torch.cat([torch.tensor(first.embed(PHOTO)), second / second.norm()])
+    assert cosine(joined.embed(PHOTO), expected) > 0.99
+    assert joined.patches(PHOTO) == pytest.approx(first.patches(PHOTO), abs=0.05)
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_one_huge_token_does_not_round_the_others_away(tmp_path):
+    from onnxruntime.quantization import quantize_dynamic
+
+    torch.manual_seed(0)
+    tokens, layer = torch.rand(1, 8, 16), Layer(torch.randn(4, 16), torch.randn(4))
+    tokens[0, 0] *= 1000
+    errors = []
+    for kind in (Dense, TokenScaledDense):
+        torch.onnx.export(kind(layer), (tokens,), tmp_path / "f", input_names=["x"], dynamo=False)
+        quantize_dynamic(tmp_path / "f", tmp_path / "q", reduce_range=True)
+        [found] = runtime.open_session(tmp_path / "q", 1).run(None, {"x": tokens.numpy()})
+        errors.append(abs(found - (tokens @ layer.weight.T + layer.bias).numpy())[0, 1:].max())
+    assert errors[1] < 0.2 < 1 < errors[0]
+
+
+def test_a_side_sets_the_input_and_keeps_every_patch(tiny_encoder):
+    encoder = pretrained_encoder(f"{tiny_encoder}@112")
+    assert (encoder.card.side, encoder.patches(PHOTO).shape) == (112, (4, 4, 64))
+    assert presets.stored_name("default@336") == "facebook/dinov2-small@336"
 
 
 def test_a_timm_folder_gives_timm_features(tmp_path):
@@ -81,7 +139,13 @@ def test_int8_is_checked_again_on_a_new_processor(tiny_encoder, tmp_path, monkey
 
 
 @pytest.mark.parametrize(
-    ("name", "remedy"), [("fsat", "Did you mean 'fast'"), ("./gone", "folder")]
+    ("name", "remedy"),
+    [
+        ("fsat", "Did you mean 'fast'"),
+        ("./gone", "folder"),
+        ("fast@9", "56 to 518"),
+        ("accurate@336", "no side"),
+    ],
 )
 def test_a_mistyped_encoder_is_explained(name, remedy):
     with pytest.raises(HeritageError, match=remedy):

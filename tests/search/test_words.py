@@ -19,7 +19,7 @@ WORDS = ["<pad>", "<unk>", "gilded", "stupa"]
 def siglip(tmp_path_factory):
     folder = tmp_path_factory.mktemp("siglip")
     torch.manual_seed(0)
-    tower = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 1}
+    tower = {"hidden_size": 64, "intermediate_size": 32, "num_hidden_layers": 1}
     tower["num_attention_heads"] = 1
     text = {"vocab_size": 4, "max_position_embeddings": 6, "pad_token_id": 0}
     text |= {"bos_token_id": None, "eos_token_id": None}

@@ -12,6 +12,7 @@ from torch.nn import functional
 
 from heritage_retrieval.encoders.presets import Backbone
 from heritage_retrieval.learning.export.dinov2 import Dinov2
+from heritage_retrieval.learning.export.siglip import Siglip, is_base_shaped
 
 _IMAGENET_MEAN, _IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 _PATCH_WEIGHT = 0.7
@@ -34,16 +35,29 @@ class Describer(nn.Module):
     ) -> None:
         super().__init__()
         self.network, self.side, self.pooled = network, side, pooled
-        self.mean, self.std = 255 * torch.tensor(mean), 255 * torch.tensor(std)
+        self.mean, self.std = (255 * torch.tensor(part)[:, None, None] for part in (mean, std))
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
-        photo = ((pixels.float() - self.mean) / self.std).permute(0, 3, 1, 2)
+        photo = (pixels.permute(0, 3, 1, 2).float() - self.mean) / self.std
         vector, patches = self.network(photo)
         if self.pooled:
             parts = (vector, patches.mean((0, 1)))
             summary, mean_patch = (functional.normalize(part, dim=0) for part in parts)
             vector = torch.cat([summary, _PATCH_WEIGHT * mean_patch])
         return functional.normalize(vector, dim=0), patches
+
+
+class Joined(nn.Module):
+    """Two describers' vectors end to end, with the patch map of the first."""
+
+    def __init__(self, first: Describer, partner: Describer) -> None:
+        super().__init__()
+        self.first, self.partner, self.side = first, partner, first.side
+
+    def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
+        vector, patches = self.first(pixels)
+        joined = torch.cat([vector, self.partner(pixels)[0]])
+        return functional.normalize(joined, dim=0), patches
 
 
 class _Pretrained(nn.Module):
@@ -77,16 +91,17 @@ class _Pretrained(nn.Module):
 def pretrained_describer(folder: Path, backbone: Backbone) -> Describer:
     config = _read(folder / "config.json")
     if config.get("model_type") == "dinov2" and not config.get("use_swiglu_ffn"):
-        stored = load_file(folder / "model.safetensors")
-        weights = {name.removeprefix("dinov2."): value.float() for name, value in stored.items()}
-        return Describer(Dinov2(weights, backbone.side, backbone.merge), backbone.side, pooled=True)
+        network = Dinov2(_weights(folder, "dinov2."), backbone.side, backbone.merge)
+        return Describer(network, backbone.side, pooled=True)
     if not backbone.merge:
         raise ValueError("only DINOv2 can be given a side with @")
     settings = config.get("pretrained_cfg") or _read(folder / "preprocessor_config.json")
     size = settings.get("input_size") or settings.get("crop_size") or settings.get("size") or 224
     sizes = size.values() if isinstance(size, dict) else size if isinstance(size, list) else [size]
     return Describer(
-        _Pretrained(folder),
+        Siglip(_weights(folder, "vision_model."))
+        if is_base_shaped(config)
+        else _Pretrained(folder),
         max(filter(None, sizes)),
         pooled=False,
         mean=settings.get("mean") or settings.get("image_mean") or _IMAGENET_MEAN,
@@ -94,7 +109,17 @@ def pretrained_describer(folder: Path, backbone: Backbone) -> Describer:
     )
 
 
+def _weights(folder: Path, prefix: str) -> dict[str, Tensor]:
+    stored = load_file(folder / "model.safetensors")
+    return {name.removeprefix(prefix): value.float() for name, value in stored.items()}
+
+
 class _Trained(nn.Module):
+    """The learned embedding, joined to the mean of the map that enters the last block.
+
+    A few styles teach the embedding to drop much that tells later ones apart.
+    """
+
     def __init__(self, network: Path) -> None:
         from heritage_retrieval.learning.training.adlfig import load_embedder
 
@@ -102,8 +127,11 @@ class _Trained(nn.Module):
         self.network = load_embedder(network)
 
     def forward(self, photo: Tensor) -> tuple[Tensor, Tensor]:
-        maps = self.network.blocks(photo)
-        return self.network.head(maps).embeddings[0, 0], maps[0].permute(1, 2, 0)
+        general = self.network.blocks[:-1](photo)
+        maps = self.network.blocks[-1](general)
+        learned = self.network.head(maps).embeddings[0, 0]
+        vector = torch.cat([learned, functional.normalize(general[0].mean((1, 2)), dim=0)])
+        return vector, maps[0].permute(1, 2, 0)
 
 
 def trained_describer(network: Path, side: int) -> Describer:

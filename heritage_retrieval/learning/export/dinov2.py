@@ -6,60 +6,29 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from heritage_retrieval.learning.export.blocks import (
+    Block,
+    Dense,
+    TokenScaledDense,
+    layer_norm,
+    layers,
+)
+
 _MERGED_SHARE = {3: 1 / 4, 5: 1 / 4, 7: 1 / 8, 9: 1 / 8}
 """The share of the photo's patches that each of these blocks, of twelve, merges away."""
 _SOFTNESS = 0.04
-_EPSILON = 1e-6
-_HEAD_WIDTH = 64
+_SMALL_WIDTH = 384
+"""Wider models than this keep notes in a few huge tokens."""
 
 
-class _Dense(nn.Module):
-    """A linear layer, with a per-channel factor folded in, stored the way ONNX multiplies."""
-
-    def __init__(self, weight: Tensor, bias: Tensor, factor: Tensor | float = 1.0) -> None:
-        super().__init__()
-        self.weight = nn.Parameter((weight.T * factor).contiguous())
-        self.bias = nn.Parameter(bias * factor)
-
-    def forward(self, tokens: Tensor) -> Tensor:
-        return tokens @ self.weight + self.bias
-
-
-def _norm(weight: Tensor, bias: Tensor) -> nn.LayerNorm:
-    norm = nn.LayerNorm(len(weight), _EPSILON)
-    norm.load_state_dict({"weight": weight, "bias": bias})
-    return norm
-
-
-class _Block(nn.Module):
-    def __init__(self, weights: Mapping[str, Tensor], prefix: str) -> None:
-        super().__init__()
-
-        def pair(name: str) -> tuple[Tensor, Tensor]:
-            return weights[f"{prefix}{name}.weight"], weights[f"{prefix}{name}.bias"]
-
-        query, key, value = (pair(f"attention.attention.{n}") for n in ("query", "key", "value"))
-        joined = (torch.cat([query[i] * _HEAD_WIDTH**-0.5, key[i], value[i]]) for i in (0, 1))
-        self.width = len(key[1])
-        self.norm1, self.norm2 = _norm(*pair("norm1")), _norm(*pair("norm2"))
-        self.qkv = _Dense(*joined)
-        self.mix = _Dense(*pair("attention.output.dense"), weights[f"{prefix}layer_scale1.lambda1"])
-        self.widen = _Dense(*pair("mlp.fc1"))
-        self.narrow = _Dense(*pair("mlp.fc2"), weights[f"{prefix}layer_scale2.lambda1"])
-
-    def attend(self, tokens: Tensor, sizes: Tensor | None) -> tuple[Tensor, Tensor]:
-        """Return the new tokens, and how much the class token attended to each."""
-        heads = self.width // _HEAD_WIDTH
-        parts = self.qkv(self.norm1(tokens)).reshape(-1, 3 * heads, _HEAD_WIDTH).transpose(0, 1)
-        query, key, value = parts.split(heads)
-        logits = query @ key.transpose(1, 2)
-        # A merged token draws the attention of all the patches it stands for.
-        attention = (logits if sizes is None else logits + sizes.log()).softmax(-1)
-        mixed = (attention @ value).transpose(0, 1).reshape(1, -1, self.width)
-        return tokens + self.mix(mixed), attention[:, 0].mean(0)
-
-    def feed(self, tokens: Tensor) -> Tensor:
-        return tokens + self.narrow(functional.gelu(self.widen(self.norm2(tokens))))
+def _block(weights: Mapping[str, Tensor], prefix: str) -> Block:
+    layer = layers(weights, prefix)
+    qkv = [layer(f"attention.attention.{part}") for part in ("query", "key", "value")]
+    mix = layer("attention.output.dense").times(weights[f"{prefix}layer_scale1.lambda1"])
+    narrow = layer("mlp.fc2").times(weights[f"{prefix}layer_scale2.lambda1"])
+    last = TokenScaledDense if len(narrow.bias) > _SMALL_WIDTH else Dense
+    mlp = nn.Sequential(Dense(layer("mlp.fc1")), nn.GELU(), last(narrow))
+    return Block([layer("norm1"), layer("norm2")], qkv, mix, mlp)
 
 
 def _merge_shares(patches: Tensor, attention: Tensor, keep: int) -> Tensor:
@@ -92,8 +61,8 @@ class Dinov2(nn.Module):
         self.positions = nn.Parameter(plane[0].flatten(1).T.contiguous())
         self.first = nn.Parameter(weights["embeddings.cls_token"][0] + positions[:1])
         depth = sum(name.endswith("norm1.weight") for name in weights)
-        self.blocks = nn.ModuleList(_Block(weights, f"encoder.layer.{i}.") for i in range(depth))
-        self.norm = _norm(weights["layernorm.weight"], weights["layernorm.bias"])
+        self.blocks = nn.ModuleList(_block(weights, f"encoder.layer.{i}.") for i in range(depth))
+        self.norm = layer_norm(layers(weights)("layernorm"))
         shares = _MERGED_SHARE if merge else {}
         self.merged = {i * depth // 12: round(s * self.grid**2) for i, s in shares.items()}
 
@@ -103,7 +72,7 @@ class Dinov2(nn.Module):
         count = self.grid**2
         blend, sizes = None, None  # Each patch's share in each token, and each token's total.
         for index, block in enumerate(self.blocks):
-            assert isinstance(block, _Block)
+            assert isinstance(block, Block)
             tokens, attention = block.attend(tokens, sizes)
             if index in self.merged:
                 count -= self.merged[index]

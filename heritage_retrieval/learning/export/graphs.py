@@ -17,10 +17,10 @@ from heritage_retrieval.encoders.machine import cores
 from heritage_retrieval.errors import ModelError
 from heritage_retrieval.files import file_hash
 from heritage_retrieval.images.prepare import square_pixels
-from heritage_retrieval.learning.export.describers import Describer
+from heritage_retrieval.learning.export.describers import Describer, Joined
 
 
-def write_encoder(describer: Describer, folder: Path) -> None:
+def write_encoder(describer: Describer | Joined, folder: Path) -> None:
     """Export into `folder`. Files already there become part of the model."""
     describer.eval().requires_grad_(False)
     pixels = _probe_pictures(describer.side)
