@@ -29,15 +29,16 @@ def calibrated_head(ridge: Ridge, unseen: Ints) -> Head:
     size = len(ridge.columns)
     pool = np.union1d(sample, np.arange(0, size, max(1, size // _NEIGHBOUR_PHOTOS)))
     similarity = ridge.examples.vectors_at(sample) @ ridge.examples.vectors_at(pool).T
-    itself = sample[:, None] == pool
-    fellows = (ridge.columns[sample, None] == ridge.columns[pool]) & ~itself
-    spread = (
-        float(1 - similarity.mean(where=fellows, dtype=float)) if fellows.any() else USUAL_SPREAD
-    )
-    copies = (similarity >= near_copy_cosine(spread)) | itself
+    itself = np.arange(len(sample)), np.searchsorted(pool, sample)
+    fellows = ridge.columns[sample, None] == ridge.columns[pool]
+    fellows[itself] = False
+    spread = float(1 - similarity[fellows].mean(dtype=float)) if fellows.any() else USUAL_SPREAD
+    copies = similarity >= near_copy_cosine(spread)
+    copies[itself] = True
     # A burst of near copies would make the collection look easier than new photos are.
     scores = ridge.scores_without(sample, [pool[row] for row in copies])
-    nearest = np.where(copies, 0, similarity).max(axis=1, initial=0)
+    similarity[copies] = 0
+    nearest = similarity.max(axis=1, initial=0)
     boosts = boosts_for(ridge.counts)
     return Head(
         styles=ridge.styles,

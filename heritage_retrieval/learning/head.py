@@ -39,11 +39,15 @@ def lift(vectors: Floats) -> Floats:
     terms from the second on, which leaves them far less to get wrong than plain Fourier features.
     """
     mean, root = math.exp(-_RANDOM_GAMMA / 2), _RANDOM_GAMMA**0.5
-    waves = np.cos(root * vectors @ _directions(vectors.shape[1], RANDOM_FEATURES))
-    constant = np.full((len(vectors), 1), mean, waves.dtype)
+    length = vectors.shape[1]
+    features = np.empty((len(vectors), 1 + length + RANDOM_FEATURES), np.result_type(vectors, "f4"))
+    features[:, 0], features[:, 1 : 1 + length] = mean, mean * root * vectors
+    waves = features[:, 1 + length :]
+    np.matmul(root * vectors, _directions(length, RANDOM_FEATURES), out=waves)
+    np.cos(waves, out=waves)
     waves -= mean
     waves /= RANDOM_FEATURES**0.5
-    return np.hstack([constant, mean * root * vectors, waves])
+    return features
 
 
 @cache
