@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from heritage_retrieval.search.index import Index
 
 INDEXED_FROM = 30_000
-"""The number of photos from which the index is faster than a scan."""
+"""Below this many photos a scan takes only milliseconds."""
 _REMOTE_UP_TO = 16
 """More queries at once than this are worth copying a shared collection's vectors for."""
 _BLOCK, _KEPT_FILTERS = 32, 8
