@@ -1,14 +1,16 @@
 """The scripts one would write without this package: Pillow, batches of 32, float32, cosine.
 
-    python -m benchmarks.plain add FOLDER INDEX.npz [MODEL.onnx]
-    python -m benchmarks.plain query PHOTO INDEX.npz
+    python -m benchmarks.plain add FOLDER INDEX.sqlite [MODEL.onnx]
+    python -m benchmarks.plain query PHOTO INDEX.sqlite [MODEL.onnx]
     python -m benchmarks.plain export MODEL.onnx
 
-PyTorch runs the model unless an ONNX file is given. Nothing here imports heritage_retrieval.
+PyTorch runs the model unless an ONNX file is given, which makes this rclip's design on our weights.
+Nothing here imports heritage_retrieval.
 """
 
 import json
 import os
+import sqlite3
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -55,15 +57,17 @@ def embed(paths: list[Path], onnx: str | None) -> np.ndarray:
 
 def add(folder: str, index: str, onnx: str | None = None) -> int:
     paths = sorted(Path(folder).glob("*/*"))
-    np.savez(index, vectors=embed(paths, onnx), paths=[str(path) for path in paths])
+    rows = zip(map(str, paths), map(np.ndarray.tobytes, embed(paths, onnx)), strict=True)
+    with sqlite3.connect(index) as database:
+        database.execute("CREATE TABLE IF NOT EXISTS photos (path PRIMARY KEY, vector)")
+        database.executemany("REPLACE INTO photos VALUES (?, ?)", rows)
     return len(paths)
 
 
-def query(photo: str, index: str) -> list[str]:
-    saved = np.load(index)
-    return saved["paths"][
-        np.argsort(-saved["vectors"] @ embed([Path(photo)], None)[0])[:10]
-    ].tolist()
+def query(photo: str, index: str, onnx: str | None = None) -> list[str]:
+    paths, blobs = zip(*sqlite3.connect(index).execute("SELECT * FROM photos"), strict=True)
+    vectors = np.frombuffer(b"".join(blobs), np.float32).reshape(len(paths), -1)
+    return [paths[i] for i in np.argsort(-vectors @ embed([Path(photo)], onnx)[0])[:10]]
 
 
 def export(onnx: str) -> None:

@@ -43,13 +43,14 @@ def typical(command: Callable[[], Run]) -> float:
 
 
 def compare(name: str, folder: Path, work: Path) -> None:
-    index, photo = work / f"{name}.npz", min(folder.glob("*/*"))
+    index, photo = work / f"{name}.sqlite", min(folder.glob("*/*"))
     torch = plain("add", folder, index)
     onnx = plain("add", folder, index, work / "plain.onnx").seconds
     asked = typical(lambda: plain("query", photo, index))
+    asked_onnx = typical(lambda: plain("query", photo, index, work / "plain.onnx"))
     name = f"{torch.output} {name}"
-    print_row(name, "PyTorch script", f"{torch.seconds:.1f}", "", "", f"{asked:.2f}", "", "")
-    print_row(name, "ONNX Runtime script", f"{onnx:.1f}", "", "", "", "", "")
+    print_row(name, "PyTorch script", f"{torch.seconds:.1f}", "", "", f"{asked:.2f}", "", "", "")
+    print_row(name, "ONNX Runtime script", f"{onnx:.1f}", "", "", f"{asked_onnx:.2f}", "", "", "")
     for number, encoder in enumerate(ENCODERS):
         home = work / f"{name}-{number}"
         added = heritage(home, "add", folder, "--encoder", encoder).seconds
@@ -67,6 +68,7 @@ def compare(name: str, folder: Path, work: Path) -> None:
             *ratios,
             f"{ours:.2f}",
             f"{asked / ours:.1f}x",
+            f"{asked_onnx / ours:.1f}x",
             f"{warm:.2f}",
         )
 
@@ -78,7 +80,7 @@ def main(folder: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         work = Path(scratch)
         plain("export", work / "plain.onnx")
-        queries = ["query, s", "against PyTorch", "warm Python query, s"]
+        queries = ["query, s", "against PyTorch", "against ONNX", "warm Python query, s"]
         print_header(["Photos", "Run", "add, s", "against PyTorch", "against ONNX", *queries])
         compare("as given", folder, work)
         compare("at 12 MP", enlarge(photos[:: -(-len(photos) // 40)], work / "large"), work)
