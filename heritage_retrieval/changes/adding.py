@@ -89,6 +89,8 @@ def _read(
 ) -> dict[str, int | PhotoError]:
     from heritage_retrieval.indexing.intake import take_in
 
+    if draft.base.model:
+        draft.folder.forget_strays(draft.base.model)
     if learner.method == "adlfig":
         encoder = None
     elif draft.base.model:

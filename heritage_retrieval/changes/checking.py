@@ -78,7 +78,7 @@ def _faults(snapshot: Gallery, progress: Progress) -> Iterator[_Fault]:
     if snapshot.styles and (lost or not _head_fits(snapshot)):
         yield _Fault("The head that names styles needs refitting.", partial(_refit, snapshot))
     if snapshot.is_large and (lost or not _index_fits(snapshot)):
-        yield _Fault("The search index is missing or damaged.", partial(_reindex, snapshot))
+        yield _Fault("The search index is damaged or out of date.", partial(_reindex, snapshot))
 
 
 def _remake_preview(folder: Folder, entry: Entry) -> None:

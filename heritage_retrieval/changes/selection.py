@@ -50,7 +50,7 @@ class _Finder:
             return []
         path = Path(os.path.normpath(typed_path(name)))
         key = _composed(str(path))
-        by_path = self._near(key)
+        by_path = self._near(str(path))
         if len(versions := by_path.get(key, [])) > 1:
             listed = ", ".join(
                 f"{e.sha256[:12]} ({'earlier' if e.overwritten else 'present'})" for e in versions
@@ -70,9 +70,10 @@ class _Finder:
     def _hashed(self, prefix: str) -> list[Entry]:
         return list(self._store.entries(self._at, self._store.photos_hashed(prefix)).values())
 
-    def _near(self, key: str) -> dict[str, list[Entry]]:
-        """Return, by path, at least the entries at or under `key` in any Unicode form."""
-        plain = "".join(takewhile(_has_one_form, key))
+    def _near(self, path: str) -> dict[str, list[Entry]]:
+        """Return, by path, at least the entries at or under `path` in any Unicode form."""
+        key = _composed(path)
+        plain = min(("".join(takewhile(_has_one_form, form)) for form in (key, path)), key=len)
         # What follows the last plain letter may compose with it.
         prefix = plain if plain == key else plain[:-1]
         if prefix not in self._by_prefix:

@@ -119,7 +119,28 @@ class Folder:
         """Drop the records of vectors that a deleted or shortened file no longer has."""
         from heritage_retrieval.collection.vectors import map_vectors
 
-        self.store.drop_vectors(model, len(map_vectors(self.vector_file(model), dimension)))
+        rows = len(map_vectors(self.vector_file(model), dimension))
+        if self.store.has_vectors_from(model, rows):
+            # They may cover removed photos, whose vectors nothing makes again.
+            self.sums_file(model).unlink(missing_ok=True)
+            self.store.drop_vectors(model, rows)
+
+    def forget_strays(self, model: str) -> None:
+        """Erase what was made from photos that a restored database no longer knows.
+
+        Their identifiers will go to other photos.
+        """
+        import numpy as np
+
+        from heritage_retrieval.collection.vectors import map_vectors, write_vectors
+
+        path, first = self.vector_file(model), self.store.last_photo() + 1
+        table = map_vectors(path, self.encoder(model).card.dimension)
+        if table[first:].any():
+            for derived in self.vectors.iterdir():
+                if derived.suffix != path.suffix:
+                    delete(derived)
+            write_vectors(path, dict.fromkeys(range(first, len(table)), np.zeros(table.shape[1])))
 
     def reload_vectors(self, model: str) -> None:
         """Make the vector file true to the original, where it is only a copy."""

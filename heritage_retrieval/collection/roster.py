@@ -78,11 +78,13 @@ class Roster:
         """Return those arrays if the file has them, and the photos to read again (None: all)."""
         store = self._folder.store
         with (
-            suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile),
+            suppress(OSError, ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile),
             np.load(self._folder.roster_file) as saved,
         ):
-            at = int(saved["at"])
-            if str(saved["revision"]) == repr(store.revisions()[at]):
+            at, headers = int(saved["at"]), json.loads(saved["headers"].tobytes())
+            # No checksum covers the names, and a lost column could make private photos public.
+            whole = {"members", *(key for one in headers for key in _keys(one))} <= {*saved}
+            if whole and str(saved["revision"]) == repr(store.revisions()[at]):
                 arrays = [saved[name] for name in names if name in saved]
                 return arrays, store.changed(*sorted((at, self._revision.id)))
         return [], None

@@ -115,6 +115,9 @@ class Store:
         query = "SELECT sha256, id FROM photos WHERE sha256 IN :hashes"
         return dict(self._rows(query, hashes=list(hashes)))
 
+    def last_photo(self) -> int:
+        return self._rows("SELECT coalesce(max(id), 0) FROM photos")[0][0]
+
     def hashes(self, photos: Iterable[int]) -> dict[int, str]:
         query = "SELECT id, sha256 FROM photos WHERE id IN :photos ORDER BY id"
         return dict(self._rows(query, photos=list(photos)))
@@ -150,6 +153,10 @@ class Store:
             model=model,
         )
         return [photo for (photo,) in rows]
+
+    def has_vectors_from(self, model: str, first: int) -> bool:
+        query = "SELECT 1 FROM vectors WHERE model = :model AND photo >= :first LIMIT 1"
+        return bool(self._rows(query, model=model, first=first))
 
     def with_vector(self, model: str) -> list[int]:
         rows = self._rows("SELECT photo FROM vectors WHERE model = :m ORDER BY photo", m=model)

@@ -79,8 +79,12 @@ class Index:
 
 
 def is_sound(snapshot: Snapshot, everything: Subset) -> bool:
-    """Tell whether the file is whole, and finds a sample of the photos by their own vectors."""
-    if _read(snapshot.folder.index_file(snapshot.revision.model)) is None:
+    """Tell whether the file is whole, and finds a sample of the photos by their own vectors.
+
+    A missing file is no fault, since a copy or another machine starts without one.
+    """
+    path = snapshot.folder.index_file(snapshot.revision.model)
+    if path.exists() and _read(path) is None:
         return False
     sample = snapshot.vectors(everything.positions[:200])
     found = Index(snapshot).candidates(sample, 16, everything, 0)

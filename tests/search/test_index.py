@@ -161,7 +161,7 @@ def test_check_finds_and_remakes_a_damaged_or_foreign_index(large, filled):
     foreign = index._trained(gallery, 49)
     foreign.add_with_ids(gallery.vectors(gallery.everything.positions[::-1]), gallery.photos)
     index._write(path, foreign)
-    assert large.check(repair=True).repaired == ["The search index is missing or damaged."]
+    assert large.check(repair=True).repaired == ["The search index is damaged or out of date."]
     assert_agrees(large)
 
 

@@ -1,0 +1,77 @@
+"""Files made from the vectors must not outlive them."""
+
+import shutil
+
+import pytest
+
+from heritage_retrieval import Collection
+from heritage_retrieval.collection import roster
+from heritage_retrieval.collection.snapshot import Snapshot
+from tests.samples import save_photo
+
+
+@pytest.fixture
+def large(photos, tmp_path, monkeypatch, few_features):
+    """A small collection with the running sums, index and roster of a large one."""
+    monkeypatch.setattr("heritage_retrieval.learning.head.EXACT_LIMIT", 5)
+    monkeypatch.setattr("heritage_retrieval.search.gallery.INDEXED_FROM", 5)
+    monkeypatch.setattr(roster, "KEPT_FROM", 1)
+    made = Collection(tmp_path / "collection")
+    made.add(photos, encoder="colour")
+    return made
+
+
+def assert_as_without_sums(collection):
+    gallery = collection._gallery()
+    weights = gallery.head.weights
+    gallery.folder.sums_file(gallery.revision.model).unlink()
+    collection.rebuild()
+    assert weights == pytest.approx(collection._gallery().head.weights, abs=1e-3)
+
+
+def test_sums_do_not_outlive_the_vector_of_a_removed_photo(large, photos):
+    large.remove(photos / "Amber" / "0.png")
+    next(large.path.glob("vectors/*.f32")).unlink()
+    large.remove(photos / "Blue" / "0.png")
+    assert_as_without_sums(large)
+
+
+def test_a_restored_database_meets_nothing_made_from_the_lost_photos(large, tmp_path, monkeypatch):
+    """After a restore, the numbers of the lost photos go to other photos."""
+    monkeypatch.setattr("heritage_retrieval.learning.sums._SAVED_FROM", 1)
+    database = large.path / "collection.sqlite"
+    backup = shutil.copy(database, tmp_path / "backup")
+    large.extend("Amber", [save_photo(tmp_path / f"{n}.png", "Amber", n) for n in (10, 11)])
+    (details := large.path / "vectors" / "model.details").touch()
+    shutil.copy(backup, database)
+    large.extend("Amber", [save_photo(tmp_path / f"{n}.png", "Blue", n) for n in (12, 13)])
+    assert not details.exists()
+    details.touch()
+    large.extend("Amber", save_photo(tmp_path / "14.png", "Amber", 14))
+    assert details.exists()
+    assert_as_without_sums(large)
+
+
+def test_the_copy_of_an_indexed_collection_checks_clean(large, tmp_path):
+    copy = large.copy(tmp_path / "copy")
+    assert copy.check().problems == []
+    assert len(list(copy.path.glob("vectors/*.index.npz"))) == 1
+
+
+def test_a_roster_with_a_damaged_list_of_contents_is_not_believed(large, photos, tmp_path):
+    table = tmp_path / "catalogue.csv"
+    table.write_text(f"path,style,private\n{photos}/Red/0.png,Red,yes\n")
+    large.add(table)
+    folder, revision = large._folder, large._folder.store.latest()
+    whole = folder.roster_file.read_bytes()
+    method = whole.rindex(b"members.npy") - 36
+    for at in (method, *map(whole.rindex, (b"members.npy", b"headers.npy", b"-codes", b"-texts"))):
+        folder.roster_file.write_bytes(whole[:at] + b"?" + whole[at + 1 :])
+        snapshot = Snapshot(folder, revision)
+        assert len(snapshot.photos) == 24 and snapshot.catalogue.headers() == ["private"]
+
+
+def test_a_folder_is_found_by_a_letter_that_composition_replaces(large, tmp_path):
+    shrine = save_photo(tmp_path / "\ufa19\u793e" / "a.png", "Red", 50).parent
+    large.extend("Red", shrine)
+    assert large.remove(shrine).summary == "Removed 1 photo"
