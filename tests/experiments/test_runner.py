@@ -148,6 +148,18 @@ def test_the_command_reports_a_failed_run_and_finishes_the_others(manifest, tmp_
     assert r"$\pm$" in (tmp_path / "results.tex").read_text("utf-8")
 
 
+def test_a_style_without_a_query_is_learned_and_not_scored(paint, tmp_path):
+    for style, count in enumerate((1, 4, 4)):
+        for seed in range(count):
+            paint(tmp_path / "data" / "abc"[style] / f"{seed}.png", style, seed)
+    study = load_study("compare", [*TINY, "min_steps=0", "first=1", "runs.analytic.encoder=colour"])
+    runs = run_study(study, tmp_path / "data", tmp_path / "out", ["adlfig", "analytic"]).runs
+    assert [run["name"] for run in runs] == ["adlfig", "analytic"]
+    for run in runs:
+        assert (run["metrics"]["queries"], run["steps"][0]["classes"]) == (2, ["a"])
+        assert run["metrics"]["per_style"]["a"]["recall"] is run["forgetting"]["map"] is None
+
+
 def test_a_mistyped_run_or_an_output_among_the_photos_is_refused(manifest, tmp_path):
     with pytest.raises(InputError, match="Did you mean 'adlfig'"):
         run_study(load_study("compare"), manifest, tmp_path, ["adlfg"])

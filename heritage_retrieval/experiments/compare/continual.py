@@ -56,10 +56,11 @@ def class_counts(classes: int, protocol: Protocol) -> list[int]:
 
 def scenario(dataset: Dataset, counts: Sequence[int]) -> list[Step]:
     """Return the class-incremental steps, in the data set's class order."""
-    gallery, queries = np.flatnonzero(~dataset.is_query), np.flatnonzero(dataset.is_query)
+    gallery = np.flatnonzero(dataset.is_gallery)
+    numbers = _RowNumbers(gallery, dataset.labels[gallery, 0])
     benchmark = nc_benchmark(
-        _RowNumbers(gallery, dataset.labels[gallery, 0]),
-        _RowNumbers(queries, dataset.labels[queries, 0]),
+        numbers,
+        numbers,  # The test stream is not used, but must have every class, which queries may not.
         n_experiences=len(counts),
         task_labels=False,
         fixed_class_order=list(range(sum(counts))),

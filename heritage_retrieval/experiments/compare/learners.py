@@ -150,7 +150,7 @@ def _encoder(workshop: Workshop, run: Run) -> tuple[Prepared, int]:
                 workshop.progress("Encoding photos", len(vectors), len(photos))
         save_rows(path, np.stack(vectors))
 
-    weights = onnx.load(encoder.folder / FLOAT).graph.initializer
+    weights = [] if encoder.card.descriptor else onnx.load(encoder.folder / FLOAT).graph.initializer
     return workshop.once(encoder.card.fingerprint, write), sum(math.prod(w.dims) for w in weights)
 
 
