@@ -100,10 +100,10 @@ def load_dataset(source: Path, protocol: Protocol, progress: Progress) -> Datase
         source = Path(existing(source))
     except InputError as error:
         raise InputError(f"{error} {_WHAT_GOES_WHERE}") from error
-    entries, skipped, official = read_layout(source)
+    entries, skipped, benchmark = read_layout(source)
     # Of two copies, the one kept is for training: a query must not find itself.
     entries.sort(key=lambda entry: (TRAIN, VALIDATION, TEST).index(entry.part))
-    hashed, is_tiny = _readable(entries, skipped, progress, keep_copies=official)
+    hashed, is_tiny = _readable(entries, skipped, progress, keep_copies=bool(benchmark))
     if len({name_key(entry.style) for entry, _ in hashed}) < 2:
         raise InputError(
             f"{source} has readable photos of fewer than two styles. {_WHAT_GOES_WHERE}"
@@ -137,7 +137,7 @@ def load_dataset(source: Path, protocol: Protocol, progress: Progress) -> Datase
             f"The style '{style}' has no training photo.{suggestion(style, trained)} "
             "Add some, or remove the style."
         )
-    name = tidy(source.name if source.is_dir() else source.stem)
+    name = tidy((benchmark or source).name if source.is_dir() else source.stem)
     photos, photos_hash = [e.photo for e in entries], fingerprint([hashed[i][1] for i in used])
     return Dataset(
         name, photos, photos_hash, attributes, labels, is_query, is_validation, is_tiny, skipped

@@ -31,8 +31,8 @@ class Entry(NamedTuple):
 class Layout(NamedTuple):
     entries: list[Entry]
     skipped: list[Skipped]
-    official: bool = False
-    """A published benchmark, which is taken as it is, repeated photos included."""
+    benchmark: Path | None = None
+    """The folder of a published set, which is taken as it is, repeated photos included."""
 
 
 def read_layout(source: Path) -> Layout:
@@ -43,7 +43,7 @@ def read_layout(source: Path) -> Layout:
         for marker, reader in _BENCHMARKS.items():
             if (folder / marker).is_file():
                 try:
-                    return Layout(list(reader(folder)), [], official=True)
+                    return Layout(list(reader(folder)), [], folder)
                 except (OSError, ValueError, LookupError, RuntimeError) as error:
                     raise InputError(
                         f"The benchmark in {folder} is incomplete or damaged ({error}). "

@@ -96,6 +96,7 @@ def test_cub(tmp_path, paint):
         (root / f"{name}.txt").write_text("".join(f"{n} {c}\n" for n, c in enumerate(cells, 1)))
     assert load(tmp_path).styles == ["001.Auk", "002.Tern"]
     assert queries(load(root)) == {photos[1]}
+    assert load(tmp_path).name == load(root).name == "CUB_200_2011"
     (root / "classes.txt").unlink()
     with pytest.raises(InputError, match="incomplete"):
         load(root)
