@@ -11,6 +11,7 @@ from heritage_retrieval.sources.splits import site_groups
 
 _MOST_PHOTOS = 1000
 """A larger style gets no curve: it would take longer than learning it did."""
+_WORTH_MORE = 0.02
 
 
 @dataclass(frozen=True)
@@ -44,3 +45,16 @@ def learning_curve(gallery: Gallery, ridge: Ridge, column: int) -> list[CurvePoi
         if hits:
             curve.append(CurvePoint(round(len(own) / parts), float(np.mean(hits))))
     return curve
+
+
+def more_photos_help(curve: list[CurvePoint]) -> bool | None:
+    """Tell whether recall is still rising.
+
+    While one photo outweighs the gain looked for, a flat curve is mostly chance, so any miss counts
+    as a need for more.
+    """
+    if len(curve) < 2:
+        return None
+    before, last = curve[-2:]
+    too_few = last.photos * _WORTH_MORE < 1
+    return last.recall - before.recall > _WORTH_MORE or (too_few and last.recall < 1)

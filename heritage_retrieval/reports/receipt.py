@@ -12,14 +12,13 @@ from heritage_retrieval.learning.calibration import boosts_for
 from heritage_retrieval.learning.ridge import LARGE_GROUP, Ridge
 from heritage_retrieval.learning.stored_heads import solve_snapshot
 from heritage_retrieval.metrics.scores import Outcomes, Scores, summarise
-from heritage_retrieval.reports.learning_curve import CurvePoint, learning_curve
+from heritage_retrieval.reports.learning_curve import CurvePoint, learning_curve, more_photos_help
 from heritage_retrieval.reports.leave_out import choose_queries, describe, in_ridge, trials
 from heritage_retrieval.search.gallery import Gallery
 
 _OLD_QUERIES = 2000
 _SAME_STYLE = 0.7
 """Two halves of one style trade shares of their photos that add up to 1; distinct styles, to 0."""
-_WORTH_MORE = 0.02
 
 
 @dataclass(frozen=True)
@@ -81,7 +80,7 @@ def write_receipt(gallery: Gallery, ridge: Ridge, base: Revision, started: float
         confusions=confusions,
         duplicate_of=_duplicate_of(scores),
         learning_curve=curve,
-        more_photos_help=curve[-1].recall - curve[-2].recall > _WORTH_MORE if curve[1:] else None,
+        more_photos_help=more_photos_help(curve),
         basis=describe(gallery, queries),
     )
 
