@@ -73,7 +73,7 @@ def retrieval(names: list[str], runs: dict[str, list[Pair]]) -> None:
 
 
 def familiar(head: Head, gallery: Floats, queries: Floats) -> Floats:
-    return familiarity(head.scores(queries), (queries @ gallery.T).max(axis=1))
+    return familiarity(head.boosts * head.scores(queries), (queries @ gallery.T).max(axis=1))
 
 
 def each_style_in_turn(train: Part, test: Part, plain: Pair) -> Floats:
@@ -85,12 +85,14 @@ def each_style_in_turn(train: Part, test: Part, plain: Pair) -> Floats:
         auroc = roc_auc_score(~own, familiar(head, train.vectors[kept], test.vectors))
         before = head.styles[head.probabilities(test.vectors).argmax(axis=1)] == test.labels
         kept[rng.choice(np.flatnonzero(~kept), 5, replace=False)] = True
-        odds = fit_head(train.vectors[kept], train.labels[kept]).probabilities(test.vectors)
-        after = odds.argmax(axis=1) == test.labels
+        head = fit_head(train.vectors[kept], train.labels[kept])
+        after = head.probabilities(test.vectors).argmax(axis=1) == test.labels
+        known = familiar(head, train.vectors[kept], test.vectors[own]) >= head.familiar_from
         nearest = train.labels[kept][(plain[1].vectors @ plain[0].vectors[kept].T).argmax(axis=1)]
         lost = before[~own].mean() - after[~own].mean()
         recall = after[own].mean()
-        rows.append([auroc, recall, recall - (nearest[own] == style).mean(), lost])
+        lead = recall - (nearest[own] == style).mean()
+        rows.append([auroc, recall, lead, (after[own] & known).mean(), lost])
     return np.array(rows)
 
 
@@ -126,7 +128,7 @@ def mean_of_styles(values: Floats) -> str:
 
 
 def honesty(names: list[str], pairs: list[Pair], plain: list[Pair], strangers: Floats) -> None:
-    few = ["Recall from five photos", "Its lead over plain", "Other styles lose"]
+    few = ["Recall from five photos", "Its lead over plain", "And not unknown", "Other styles lose"]
     print_header(
         ["Set", "Unrelated refused", "Known refused", "Held-out AUROC", *few, "Swaps found"]
     )

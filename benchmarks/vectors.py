@@ -26,7 +26,7 @@ def embedded(folder: Path, preset: str, work: Path) -> Part:
     encoder = pretrained_encoder("default" if preset == FLOAT else preset)
     if preset == FLOAT:
         encoder.card = encoder.card._replace(files={})  # Hides the int8 graph.
-    cache = work / f"{folder.parent.name}-{folder.name}-{preset}.npy"
+    cache = work / f"{folder.parent.name}-{folder.name}-{preset}-{encoder.card.fingerprint}.npy"
     if not cache.exists():
         results = embed_photos(encoder, paths, silent)
         work.mkdir(parents=True, exist_ok=True)

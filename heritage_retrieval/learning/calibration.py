@@ -47,7 +47,7 @@ def calibrated_head(ridge: Ridge, unseen: Ints) -> Head:
         boosts=boosts,
         sharpness=_sharpness(boosts * scores, ridge.columns[sample]),
         spread=spread,
-        familiar_from=_threshold(familiarity(scores, nearest), spread),
+        familiar_from=_threshold(familiarity(boosts * scores, nearest), spread),
     )
 
 

@@ -91,11 +91,14 @@ class Head:
 
     def recognises(self, scores: Floats, nearest: Floats) -> Mask:
         """Tell which photos are of a known style, given the cosine to their nearest example."""
-        return familiarity(scores, nearest) >= self.familiar_from
+        return familiarity(self.boosts * scores, nearest) >= self.familiar_from
 
 
 def familiarity(scores: Floats, nearest: Floats) -> Floats:
-    """The best score exposes a related, unregistered style; the cosine, an unrelated subject."""
+    """The best score exposes a related, unregistered style; the cosine, an unrelated subject.
+
+    The scores are boosted, or a style of a few photos would seldom be recognised.
+    """
     return scores.max(axis=1) + NEAREST_WEIGHT * nearest
 
 

@@ -125,6 +125,10 @@ def test_a_style_of_five_photos_holds_its_own():
     )
     assert right[400:].mean() > (plain[400:] == 2).mean() + 0.2
     assert right[:400].mean() > 0.93
+    scores = fitted.scores(queries[400:])
+    nearest = (queries[400:] @ clusters([200, 200, 5], spread=1.8)[0].T).max(1)
+    unboosted = fitted.recognises(scores / fitted.boosts, nearest)
+    assert fitted.recognises(scores, nearest).mean() > unboosted.mean() + 0.1
 
 
 def test_an_unregistered_style_is_not_recognised():
