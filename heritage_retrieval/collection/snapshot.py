@@ -48,7 +48,10 @@ class Snapshot:
         return map_vectors(path, self.encoder.card.dimension)
 
     def require_vectors(self) -> None:
-        if len(self.all_vectors()) <= self.photos.max(initial=-1):
+        short = len(self.all_vectors()) <= self.photos.max(initial=-1)
+        # A file that is being refilled may be long enough already, with zeros in its gaps.
+        refilled = self.folder.store.last_has_vector(self.revision.id, self.revision.model)
+        if short or (len(self.photos) and not refilled):
             raise CollectionError(
                 f"The vectors in {self.folder.vectors} are missing or cut short. "
                 "Run `heritage check --repair`."

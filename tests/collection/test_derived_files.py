@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from heritage_retrieval import Collection
+from heritage_retrieval import Collection, HeritageError
 from heritage_retrieval.collection import roster
 from heritage_retrieval.collection.snapshot import Snapshot
 from tests.samples import save_photo
@@ -34,6 +34,16 @@ def test_sums_do_not_outlive_the_vector_of_a_removed_photo(large, photos):
     next(large.path.glob("vectors/*.f32")).unlink()
     large.remove(photos / "Blue" / "0.png")
     assert_as_without_sums(large)
+
+
+def test_gaps_left_by_an_interrupted_refill_are_not_read_as_vectors(large, photos):
+    gallery = large._gallery()
+    folder, model, vector = gallery.folder, gallery.revision.model, gallery.table[1].copy()
+    folder.vector_file(model).unlink()
+    folder.store_vectors(model, {int(gallery.photos.max()): vector})
+    folder.store.drop_vectors(model, 0)
+    with pytest.raises(HeritageError, match="check --repair"):
+        Collection(large.path).query(photos / "Amber" / "0.png")
 
 
 def test_a_restored_database_meets_nothing_made_from_the_lost_photos(large, tmp_path, monkeypatch):
