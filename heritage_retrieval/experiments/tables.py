@@ -85,7 +85,8 @@ def by_dataset(records: Iterable[Record], look: Presentation) -> dict[str, Metho
     grouped: dict[str, Methods] = defaultdict(lambda: defaultdict(list))
     for record in records:
         marks = [sign for key, sign in look.marks.items() if record[key]]
-        grouped[record["dataset"]][" ".join([record["name"], *marks])].append(record)
+        part = " (validation)" if record["protocol"]["queries"] == "validation" else ""
+        grouped[record["dataset"] + part][" ".join([record["name"], *marks])].append(record)
     return grouped
 
 

@@ -12,7 +12,13 @@ from heritage_retrieval.learning.recipe import Schedule, load_recipe
 from heritage_retrieval.learning.training.classifier import fit_classifier
 from heritage_retrieval.progress import Progress
 
-_SCHEDULE = {"batch": 32, "rate": 3e-3, "min_steps": 100, "accelerator": "cpu"}
+_SCHEDULE = {
+    "batch": 32,
+    "rate": 3e-3,
+    "min_steps": 100,
+    "accelerator": "cpu",
+    "precision": "32-true",
+}
 
 
 def train_cnn(
