@@ -12,6 +12,7 @@ from heritage_retrieval.experiments.transfer import features, views
 from heritage_retrieval.experiments.transfer.model import new_model
 from heritage_retrieval.experiments.transfer.settings import Augmentation
 from heritage_retrieval.experiments.transfer.threshold import Labelled, above_threshold
+from heritage_retrieval.progress import silent
 
 RUNS = load_study("transfer", ["pretrained=false"]).runs
 # Classes, total and trainable parameters, as Chughtai et al. print them.
@@ -71,7 +72,8 @@ def test_a_base_in_two_parts_computes_what_timm_does(name, tmp_path):
 @pytest.mark.parametrize("name", ["cnn4", "resnet50-b", "efficientnet-b0"])
 def test_a_frozen_base_gives_the_same_features_in_bfloat16(name):
     run = changed(name, side=32, trained="new", accelerator="cpu", precision="bf16-mixed")
-    base, rows = new_model(run, 2).base, torch.randint(256, (3, 32, 32, 3), dtype=torch.uint8)
+    model, rows = new_model(run, 2), torch.randint(256, (3, 32, 32, 3), dtype=torch.uint8)
+    base = model.base
     for norm in base.modules():
         if isinstance(norm, torch.nn.BatchNorm2d):
             norm.momentum = 0.5
@@ -79,6 +81,8 @@ def test_a_frozen_base_gives_the_same_features_in_bfloat16(name):
     [stored] = features._through(base.eval(), rows.numpy(), run)
     expected = base(views.plain(run, rows))
     assert torch.dist(torch.tensor(stored).float(), expected) < 0.05 * expected.norm()
+    vectors, _ = features.infer(model, rows.numpy(), run, silent)
+    assert torch.cosine_similarity(torch.tensor(vectors), model.hidden(expected)).min() > 0.99
 
 
 @pytest.mark.parametrize("key", Augmentation.model_fields)

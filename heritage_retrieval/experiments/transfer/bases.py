@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from itertools import chain
-from typing import Any
+from typing import Any, TypeVar
 
 import timm
 import torch
@@ -16,6 +16,7 @@ from heritage_retrieval.experiments.transfer.settings import Run
 from heritage_retrieval.files import typed_path
 
 Parts = tuple[list[nn.Module], list[nn.Module]]
+Layer = TypeVar("Layer", nn.Linear, nn.Conv2d)
 _FILTERS = 32
 
 
@@ -27,7 +28,7 @@ def new_base(run: Run) -> nn.Sequential:
     return nn.Sequential(nn.Sequential(*early), nn.Sequential(*late, nn.Flatten()))
 
 
-def glorot(layer: nn.Linear | nn.Conv2d) -> nn.Module:
+def glorot(layer: Layer) -> Layer:
     """Start a layer as Keras does."""
     nn.init.xavier_uniform_(layer.weight)
     nn.init.zeros_(layer.get_parameter("bias"))

@@ -58,16 +58,16 @@ def prepare(
 
 
 def infer(model: Model, rows: NDArray, run: Run, progress: Progress) -> tuple[Floats, Ints]:
-    """Return each row's features, at unit length, and its predicted class."""
-    model.eval().to(device_of(run))
-    vectors, classes = [], []
-    for features in _batches(model.features, rows, run):
-        with torch.no_grad():
-            classes += model.output(features).argmax(1).tolist()
-        vectors.append(nn.functional.normalize(features).cpu().numpy())
-        progress("Scoring", len(classes), len(rows))
-    model.cpu()
-    return np.concatenate(vectors), np.array(classes)
+    """Return each row's penultimate layer, at unit length, and its predicted class."""
+    layers = _folded(nn.Sequential(model.base, model.hidden).eval(), run)
+    features, done = torch.empty(len(rows), model.output.in_features), 0
+    for batch in _batches(layers, rows, run):
+        features[done : done + len(batch)] = batch
+        done += len(batch)
+        progress("Scoring", done, len(rows))
+    with torch.no_grad():
+        classes = model.output(features).argmax(1)
+    return nn.functional.normalize(features, out=features).numpy(), classes.numpy()
 
 
 def _through(parts: nn.Sequential, rows: NDArray, run: Run) -> Iterator[NDArray]:

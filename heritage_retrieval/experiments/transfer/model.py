@@ -15,17 +15,13 @@ _FROZEN_PARTS = {"all": 0, "last-convolution": 1, "new": 2}
 class Model(nn.Module):
     """Returns logits. The first `frozen` parts of the base never change."""
 
-    def __init__(self, base: nn.Sequential, hidden: nn.Module, output: nn.Module, frozen: int):
+    def __init__(self, base: nn.Sequential, hidden: nn.Module, output: nn.Linear, frozen: int):
         super().__init__()
         self.base, self.hidden, self.output, self.frozen = base, hidden, output, frozen
         base[:frozen].requires_grad_(False)
 
-    def features(self, inputs: Tensor) -> Tensor:
-        """Return the penultimate layer, by which photos are retrieved."""
-        return self.hidden(self.base(inputs))
-
     def forward(self, inputs: Tensor) -> Tensor:
-        return self.output(self.features(inputs))
+        return self.output(self.hidden(self.base(inputs)))
 
     def train(self, mode: bool = True) -> Self:
         super().train(mode)
