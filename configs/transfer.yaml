@@ -94,7 +94,7 @@ runs:
   resnet50-b: {<<: *resnet-a, trained: new}
   resnet50-c:
     network: resnet50
-    weights: timm/resnet50.a1_in1k
+    weights: timm/resnet50.tv_in1k # at 32 pixels, the a1 weights hardly move under SGD
     dense: [1024, 512, 256, 128]
     dropout: [0.4, 0.3, 0.3, 0.2]
     side: 32
@@ -104,7 +104,7 @@ runs:
     mirror: 0.5
     optimiser: sgd
     rate: 1.0e-2
-    backbone_rate: 1.0e-2
+    backbone_rate: 3.0e-3
 
   efficientnet-b0:
     network: efficientnet_b0
