@@ -58,7 +58,9 @@ class Index:
             rotated = self._faiss.chain.at(0).apply(vectors)
             probes = self._probes(rotated, among, reach)
             settings = faiss.SearchParametersIVF(sel=selector, nprobe=probes)
-            _, found = self._lists.search(rotated, count, params=settings)
+            # Parts of pytorch-metric-learning import FAISS's torch wrappers, which drop `params`.
+            search = getattr(self._lists, "search_numpy", self._lists.search)
+            _, found = search(rotated, count, params=settings)
         return np.asarray(self._positions[found])
 
     def _probes(self, rotated: Floats, among: Subset, reach: float) -> int:
