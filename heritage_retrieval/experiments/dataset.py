@@ -109,7 +109,10 @@ def load_dataset(source: Path, protocol: Protocol, progress: Progress) -> Datase
             f"{source} has readable photos of fewer than two styles. {_WHAT_GOES_WHERE}"
         )
     seed, watched = protocol.split_seed, protocol.watched_share()
-    entries = _with_part([entry for entry, _ in hashed], TEST, protocol.test_share, seed)
+    entries = [entry for entry, _ in hashed]
+    if all(entry.part != TEST for entry in entries):  # As in ImageNet, val/ is then the test set.
+        entries = [e._replace(part=TEST) if e.part == VALIDATION else e for e in entries]
+    entries = _with_part(entries, TEST, protocol.test_share, seed)
     held = [protocol.queries, *([VALIDATION] if watched else [])]
     if VALIDATION in held:
         entries = _with_part(entries, VALIDATION, watched or protocol.test_share, seed)

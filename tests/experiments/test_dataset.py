@@ -62,6 +62,18 @@ def test_given_parts_are_kept_and_bad_files_are_named(styles, paint, tmp_path):
         load(root)
 
 
+@pytest.mark.parametrize("config", ["compare", "transfer"])
+def test_without_a_test_folder_val_is_scored_and_never_tuned_on(styles, paint, tmp_path, config):
+    shutil.copytree(styles, tmp_path / "set/train")
+    asked = paint(tmp_path / "set/val/bell/new.png", 1, 99)
+    scored, tuning = (
+        load_dataset(tmp_path / "set", load_study(config, [f"queries={part}"]).protocol, silent)
+        for part in ("test", "validation")
+    )
+    assert (queries(scored), len(scored.photos)) == ({asked}, 31)
+    assert asked not in tuning.photos and queries(tuning)
+
+
 def test_a_manifest_keeps_sites_together_and_offers_its_categories(styles):
     eras = ["Sukhothai", "sukhothai ", "Ayutthaya", "", "Sukhothai|Ayutthaya"]
     rows = [
