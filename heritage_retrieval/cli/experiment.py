@@ -58,7 +58,7 @@ def run(
     from heritage_retrieval.experiments.runner import run_study
     from heritage_retrieval.learning.training.processes import cluster
 
-    out = (out or Path("checkpoints", Path(config).stem)).expanduser()
+    out = (out or Path("checkpoints", study.name)).expanduser()
     with cluster() as leads, console.progress_bars() as progress:
         if not leads:
             return

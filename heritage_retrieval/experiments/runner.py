@@ -47,6 +47,17 @@ def run_study(
         same = run is None or record["config"] == _seeded(run, record["seed"]).model_dump()
         return same and record["conditions"] == conditions
 
+    def belongs(record: Json) -> bool:
+        alike = record["protocol"]["kind"] == kind
+        return alike and (record["dataset"] != dataset.name or is_current(record))
+
+    for record in _finished(out):
+        if record.get("study", study.name) != study.name and not belongs(record):
+            raise InputError(
+                f"{out} holds results of the study '{record['study']}', which '{study.name}' "
+                "would replace. Choose another folder with --out."
+            )
+
     failures: dict[str, str] = {}
     jobs = [(name, seed) for seed in study.protocol.seeds for name in names]
     for number, (name, seed) in enumerate(jobs, 1):
@@ -64,6 +75,7 @@ def run_study(
             continue
         about = {"name": name, "dataset": dataset.name, "seed": seed, "conditions": conditions}
         origin = {
+            "study": study.name,
             "data": dataset.describe() | measured.pop("data", {}),
             "config": run.model_dump(),
             "protocol": study.protocol.model_dump(),
@@ -74,19 +86,22 @@ def run_study(
         write_json(path, about | measured | origin)
 
     order = {name: index for index, name in enumerate(runs)}
-    finished = [record for path in out.glob("runs/*/*/seed-*.json") if (record := read_json(path))]
+    finished = _finished(out)
     finished.sort(
         key=lambda r: (r["dataset"], order.get(r["name"], len(runs)), r["name"], r["seed"])
     )
     kept, outdated = [], []
     for record in finished:
-        alike = record["protocol"].get("kind") == kind
-        if alike and (record["dataset"] != dataset.name or is_current(record)):
+        if belongs(record):
             kept.extend(_with_variants(record))
         else:
             outdated.append(f"{record['name']}, seed {record['seed']}")
     write_up(kept, part_of(kind, "presentation").PRESENTATION, out)
     return Results(kept, dataset.skipped, outdated, failures)
+
+
+def _finished(out: Path) -> list[Json]:
+    return [record for path in out.glob("runs/*/*/seed-*.json") if (record := read_json(path))]
 
 
 def _with_variants(record: Json) -> list[Json]:

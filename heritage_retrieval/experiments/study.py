@@ -42,6 +42,8 @@ class Protocol(Settings):
 
 
 class Study(NamedTuple):
+    name: str
+    """The config's file name, without its ending."""
     protocol: Protocol
     runs: dict[str, Any]
     """The `Run` records of the protocol's kind. Each has a `seed`."""
@@ -70,7 +72,7 @@ def load_study(config: str | Path, overrides: Sequence[str] = ()) -> Study:
         raise InputError(f"'{config}' has no `runs`. Start from `heritage experiment list`.")
     protocol = {key: shared.pop(key) for key in schemas.Protocol.model_fields if key in shared}
     runs = {name: _run(schemas.Run, name, shared, section) for name, section in sections.items()}
-    return Study(parse(schemas.Protocol, protocol), runs)
+    return Study(Path(config).stem, parse(schemas.Protocol, protocol), runs)
 
 
 def shipped_studies() -> dict[str, Study]:

@@ -136,6 +136,20 @@ def test_runs_with_other_settings_are_not_mixed_in(finished, manifest, tmp_path)
     assert "adlfig, seed 0" in results.outdated
 
 
+def test_one_study_never_replaces_the_results_of_another(manifest, tmp_path):
+    run_study(load_study("colour"), manifest, out := tmp_path / "out", ["nearest"])
+    written = {path: path.read_bytes() for path in out.rglob("*.json")}
+    with pytest.raises(InputError, match="results of the study 'colour'"):
+        run_study(load_study("texture"), manifest, out, ["nearest"])
+    assert {path: path.read_bytes() for path in out.rglob("*.json")} == written
+    (tmp_path / "more.yaml").write_text("extends: colour\nruns: {mine: {distance: cosine}}")
+    joined = run_study(load_study(tmp_path / "more.yaml"), manifest, out).runs
+    assert [(run["study"], run["name"]) for run in joined] == [
+        ("more", "mine"),
+        ("colour", "nearest"),
+    ]
+
+
 def test_the_command_reports_a_failed_run_and_finishes_the_others(manifest, tmp_path):
     settings = [*TINY, "seeds=[0, 1]", "runs.finetune.backbone=vgg16", "runs.joint.min_steps=0"]
     arguments = ["run", "compare", "--data", manifest, "--out", tmp_path, "--json"]

@@ -18,7 +18,7 @@ from heritage_retrieval.encoders.machine import cores
 from heritage_retrieval.experiments.bench import Prepared, save_rows
 from heritage_retrieval.experiments.compare.continual import Baselines, Step
 from heritage_retrieval.experiments.compare.scoring import seen_rows, step_scores
-from heritage_retrieval.experiments.compare.settings import Run
+from heritage_retrieval.experiments.compare.settings import BACKBONE, Run
 from heritage_retrieval.experiments.compare.workshop import Workshop
 from heritage_retrieval.experiments.records import Json, read_json, write_json
 from heritage_retrieval.learning.head import fit_head
@@ -28,9 +28,6 @@ from heritage_retrieval.learning.training.increment import infer, learn
 from heritage_retrieval.learning.training.inputs import fingerprint, picture
 from heritage_retrieval.learning.training.network import load_network, new_network, save_network
 from heritage_retrieval.learning.training.tensorfile import write_tree
-
-BACKBONE = "backbone"
-"""As an `encoder`: the pooled features of the study's own network, untrained."""
 
 
 class Learned(NamedTuple):

@@ -4,8 +4,12 @@ from typing import Literal, Self
 
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
 
+from heritage_retrieval.encoders import presets
 from heritage_retrieval.experiments import study
 from heritage_retrieval.learning.recipe import Recipe
+
+BACKBONE = "backbone"
+"""As an `encoder`: the pooled features of the study's own network, untrained."""
 
 
 class Protocol(study.Protocol):
@@ -24,7 +28,9 @@ class Run(Recipe):
     replay: NonNegativeInt
 
     @model_validator(mode="after")
-    def _gpu_section_is_valid(self) -> Self:
+    def _encoder_and_gpu_section_are_valid(self) -> Self:
+        if self.encoder != BACKBONE:
+            presets.resolve(self.encoder)
         if self.gpu:
             self.on_gpu()
         return self
