@@ -10,11 +10,12 @@ import numpy as np
 
 from heritage_retrieval.arrays import Floats, Ints, Mask
 from heritage_retrieval.collection.folder import Folder
-from heritage_retrieval.collection.records import Revision
+from heritage_retrieval.collection.records import NO_STYLE, Revision
 from heritage_retrieval.collection.snapshot import Snapshot
 from heritage_retrieval.collection.styles import find_style
 from heritage_retrieval.learning.head import USUAL_SPREAD, Head, near_copy_cosine
 from heritage_retrieval.learning.stored_heads import load_head
+from heritage_retrieval.names import name_key
 from heritage_retrieval.search.answers import Answer, Guess, Match
 from heritage_retrieval.search.probes import NOTHING, Lookup, Probe, Remote, Scan
 from heritage_retrieval.search.ranking import Rank, rank_by_look, rank_by_style, similarity_rows
@@ -180,7 +181,12 @@ class Gallery(Snapshot):
     def _meeting(self, condition: Condition) -> Mask:
         column = self.catalogue.field(condition.name)
         if not column.codes.any():
-            condition.check_name(self.catalogue.headers())
+            if name_key(condition.name) == "style":
+                style = (
+                    find_style(self.shown_styles, condition.value) if condition.value else NO_STYLE
+                )
+                return self.labels == style
+            condition.check_name(["style", *self.catalogue.headers()])
         return column.where(lambda cell: condition.matches({condition.name: cell}))
 
     def answer(

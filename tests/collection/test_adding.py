@@ -161,6 +161,16 @@ def test_catalogue_metadata_is_shown_filtered_and_updated(collection, photos, pr
         collection.query(probes, where="erra=x")
 
 
+def test_where_takes_the_style_as_a_column(collection, photos, probes):
+    collection.add(photos / "Red")
+    for where, style in (("Style= blue", "Blue"), ("style=", None)):
+        matches = answers(collection, probes, where=where)[0]["matches"]
+        assert [match["style"] for match in matches] == [style] * 6
+    for where, hint in (("style=Blu", "Did you mean 'Blue'"), ("Subject=Blue", "are: style")):
+        with pytest.raises(HeritageError, match=hint):
+            collection.query(probes, where=where)
+
+
 def test_a_catalogue_corrects_and_clears_only_its_own_columns(collection, photos):
     for text in (
         "title,rights,era\nBlue/0.png,Blue,Wrong,CC0,Lanna",
