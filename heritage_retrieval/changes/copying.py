@@ -1,9 +1,12 @@
 """Copy a whole collection, history included, between folders and databases."""
 
 import shutil
+from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
 
 from heritage_retrieval.collection.folder import Folder, delete
+from heritage_retrieval.collection.records import Revision
 from heritage_retrieval.collection.snapshot import Snapshot
 from heritage_retrieval.collection.vectors import map_vectors
 from heritage_retrieval.encoders.exported import is_intact
@@ -25,15 +28,24 @@ def copy(source: Folder, target: Folder, progress: Progress) -> None:
     _require_empty(target)
     if latest.model:
         Snapshot(source, latest).require_vectors()
-    with source.writing(progress=progress), target.writing(create=True, progress=progress):
+    with ExitStack() as locks:
+        with suppress(OSError):  # Who may only read cannot lock. A change is then noticed below.
+            locks.enter_context(source.locked(progress))
+        locks.enter_context(target.writing(create=True, progress=progress))
         _require_empty(target)
+        state = source.store.latest(), source.store.last_photo()
         _copy_files(source.root, target.root, progress)
         target.store.start_copy(source.store)
         delete(target.vectors)
         for model in sorted({r.model for r in source.store.revisions().values()} - {""}):
             _copy_vectors(source, target, model, progress)
         progress("Copying the records", 0, 0)
-        target.store.publish_copy(source.store)
+        target.store.publish_copy(source.store, partial(_require_unchanged, source, state))
+
+
+def _require_unchanged(source: Folder, state: tuple[Revision, int]) -> None:
+    if state != (source.store.latest(), source.store.last_photo()):
+        raise CollectionError(f"{source.location} was changed during the copy. Copy it again.")
 
 
 def _require_empty(target: Folder) -> None:

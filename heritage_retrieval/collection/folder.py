@@ -153,25 +153,33 @@ class Folder:
                 self._claim()
             else:
                 _ = self.store  # Refuse a missing or newer collection before touching it.
-            with ExitStack() as turn:
-                try:
-                    turn.enter_context(self._database.locked(0))
-                except Busy:
-                    progress("Waiting for another change", 0, 0)
-                    turn.enter_context(self._database.locked(self.patience))
+            with self.locked(progress):
                 if not self.exists():
                     self._create()
                 self._tidy()
                 yield self.store
-        except Busy as error:
-            raise CollectionError(
-                f"Another command is changing {self.location}. Run this one when it has finished."
-            ) from error
         except OSError as error:
             raise CollectionError(
                 f"{self.root} could not be written ({error}). Nothing is lost: make room or fix "
                 "the permissions, then run the command again."
             ) from error
+
+    @contextmanager
+    def locked(self, progress: Progress) -> Iterator[None]:
+        """Keep every other writer out."""
+        with ExitStack() as turn:
+            try:
+                turn.enter_context(self._database.locked(0))
+            except Busy:
+                progress("Waiting for another change", 0, 0)
+                try:
+                    turn.enter_context(self._database.locked(self.patience))
+                except Busy as error:
+                    raise CollectionError(
+                        f"Another command is changing {self.location}. "
+                        "Run this one when it has finished."
+                    ) from error
+            yield
 
     def _absent(self) -> CollectionError:
         if (self.root / SHARED_MARK).exists():

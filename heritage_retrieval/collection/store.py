@@ -1,7 +1,7 @@
 """A collection's records, in either database. Any thread may call, each in one transaction."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -237,12 +237,13 @@ class Store:
         with self._database.changing() as transaction:
             _insert(transaction, revision)
 
-    def publish_copy(self, source: "Store") -> None:
-        """Take over every revision of `source`, after `start_copy`."""
+    def publish_copy(self, source: "Store", confirm: Callable[[], None]) -> None:
+        """Take over every revision of `source`, after `start_copy`, unless `confirm` raises."""
         with source._database.reading() as old, self._database.changing() as new:
             new.run("DELETE FROM revisions")
             for table in ("files", *_VERSIONED, "revisions"):
                 new.insert(table, old.scan(f"SELECT * FROM {table}"))
+            confirm()
 
     def publish_alone(self, revision: Revision) -> None:
         """Publish an unchanged state, and erase every record that it does not need."""

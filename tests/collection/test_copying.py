@@ -1,6 +1,7 @@
 import pytest
 
 from heritage_retrieval import Collection, HeritageError
+from heritage_retrieval.progress import silent
 from heritage_retrieval.viewer import Viewer
 from tests.samples import answers, save_photo
 
@@ -47,6 +48,26 @@ def test_an_interrupted_copy_shows_nothing_and_can_be_redone(collection, probes,
         assert (Collection(place).status().photos, Collection(place).history()) == (0, [])
         finish(place)
         assert Collection(place).check().ok and Collection(place).status().photos in (18, 8)
+
+
+def test_a_source_that_cannot_be_locked_is_copied_unless_it_changes(
+    collection, new_place, tmp_path
+):
+    def read_only(patience):
+        raise PermissionError
+
+    def meddle(stage, done, total):
+        if stage == "Copying the records":
+            owner.rename("Blue", "Azure")
+
+    owner = collection.copy(tmp_path / "owned")
+    reader = Collection(owner.location, progress=meddle)
+    reader._folder._database.locked = read_only
+    with pytest.raises(HeritageError, match="changed during the copy"):
+        reader.copy(place := new_place("copy"))
+    assert Collection(place).history() == []
+    reader.progress = silent
+    assert reader.copy(place).status() == owner.status()
 
 
 def test_a_copy_replaces_nothing(collection, photos, new_place, tmp_path):
