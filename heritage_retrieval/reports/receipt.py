@@ -19,6 +19,8 @@ from heritage_retrieval.search.gallery import Gallery
 _OLD_QUERIES = 2000
 _SAME_STYLE = 0.7
 """Two halves of one style trade shares of their photos that add up to 1; distinct styles, to 0."""
+_LEAST_SUPPORT = 4
+"""Smaller styles count as this large. Both of two photos often go to a large style by chance."""
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,7 @@ def write_receipt(gallery: Gallery, ridge: Ridge, base: Revision, started: float
 
 def _duplicate_of(scores: Scores) -> str | None:
     support = scores.confusion.sum(axis=0)
-    shares = scores.confusion / np.maximum(support, 1)
+    shares = scores.confusion / np.maximum(support, _LEAST_SUPPORT)
     traded = shares[:-1, -1] + shares[-1, :-1]
     if support[-1] < 5 or traded.max(initial=0) < _SAME_STYLE:
         return None
