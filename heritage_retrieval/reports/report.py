@@ -80,8 +80,8 @@ class Report:
             ],
         }
 
-    def write(self, out: Path) -> list[Path]:
+    def write(self, out: str | Path) -> list[Path]:
         """Write the JSON, CSV and HTML files into the folder `out` and return their paths."""
         from heritage_retrieval.reports.files import write_report
 
-        return write_report(self, out)
+        return write_report(self, Path(out))

@@ -10,6 +10,7 @@ import typer
 from PIL import Image
 from typer.testing import CliRunner
 
+from heritage_retrieval import Collection
 from heritage_retrieval.cli.main import app, main
 from tests.samples import NO_SOCKETS, TINY_ADLFIG, heritage
 
@@ -149,3 +150,15 @@ def test_every_command_and_option_is_documented():
         assert f"heritage {name}" in manual
         for parameter in command.params:
             assert parameter.param_type_name == "argument" or parameter.opts[0] in manual
+
+
+def test_the_example_of_the_python_page_runs(photos, probes, tiny_encoder, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.move(photos / "Red", "new-photos")
+    shutil.copytree(probes, "test-photos")
+    shutil.copy(probes / "Blue/100.png", "photo.jpg")
+    Path("catalogue.csv").write_text("path,Subject,era\nphotos/Blue/0.png,Blue,Ayutthaya")
+    Collection("pagodas").add(photos / "Blue/0.png", encoder=tiny_encoder)
+    example = (DOCS / "python.md").read_text("utf-8").split("```")[1].removeprefix("python")
+    exec(example, names := {})
+    assert names["answer"].style == "Blue" and Path("report/report.html").exists()
