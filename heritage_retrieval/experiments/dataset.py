@@ -1,8 +1,6 @@
 """The readable photos of a study, split once, with their classes numbered in learning order."""
 
-from collections import Counter
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -10,16 +8,16 @@ from typing import Self
 import numpy as np
 
 from heritage_retrieval.arrays import Ints, Mask
-from heritage_retrieval.encoders.machine import cores
 from heritage_retrieval.errors import InputError, PhotoError
+from heritage_retrieval.experiments.attributes import attribute_columns
 from heritage_retrieval.experiments.layouts import TEST, TRAIN, VALIDATION, Entry, read_layout
 from heritage_retrieval.experiments.study import Protocol
-from heritage_retrieval.files import file_hash
 from heritage_retrieval.images.decode import read_photo
+from heritage_retrieval.indexing.embedding import photo_hash
+from heritage_retrieval.indexing.workers import in_parallel
 from heritage_retrieval.learning.training.inputs import Photo, content_hash, fingerprint
 from heritage_retrieval.names import name_key, suggestion, tidy
 from heritage_retrieval.progress import Progress
-from heritage_retrieval.sources.fields import FIELDS, Condition, column_value, term, values
 from heritage_retrieval.sources.listing import Skipped
 from heritage_retrieval.sources.locate import existing
 from heritage_retrieval.sources.splits import held_out, site_groups
@@ -31,12 +29,6 @@ _WHAT_GOES_WHERE = (
     "CINIC-10 unpacks), a manifest, or CIFAR or CUB-200 unpacked. "
     "--download cifar10 or cifar100 fetches and unpacks CIFAR there."
 )
-_MOST_CATEGORIES = 50
-_PHOTOS_PER_CATEGORY = 4
-_NOT_VISIBLE = {
-    "split",
-    *(t for field, names in FIELDS.items() if field != "period" for t in names),
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,7 +117,7 @@ def load_dataset(source: Path, protocol: Protocol, progress: Progress) -> Datase
             f"No photo of {source} can be held out as a {missing[0]} photo. "
             "Add more of each style, from different sites if the manifest names them."
         )
-    columns = [("style", [entry.style for entry in entries]), *_attributes(entries, protocol)]
+    columns = [("style", [entry.style for entry in entries]), *attribute_columns(entries, protocol)]
     attributes = [(name, _distinct(cells)) for name, cells in columns]
     attributes[0] = ("style", _in_order(attributes[0][1], protocol.class_order or []))
     labels = np.column_stack(
@@ -160,28 +152,24 @@ def _readable(
     """
     sides: set[int] = set()
 
-    def check(photo: Photo) -> str | Exception:
+    def check(photo: Photo) -> str:
         if not isinstance(photo, Path):
             sides.update(photo.shape[:2])
             return content_hash(photo)
-        try:
-            sides.update(read_photo(photo, TINY + 1).size)
-            return file_hash(photo)
-        except (PhotoError, OSError) as error:
-            return error
+        sides.update(read_photo(photo, TINY + 1).size)
+        return photo_hash(photo)
 
     kept: list[tuple[Entry, str]] = []
     first: dict[str, Entry] = {}
-    with ThreadPoolExecutor(cores()) as pool:
-        results = pool.map(check, [entry.photo for entry in entries])
-        for done, (entry, result) in enumerate(zip(entries, results, strict=True), 1):
-            progress("Checking photos", done, len(entries))
-            if isinstance(result, Exception):
-                skipped.append(Skipped(str(entry.photo), str(result)))
-            elif keep_copies or first.setdefault(result, entry) is entry:
-                kept.append((entry, result))
-            else:
-                skipped.append(Skipped(str(entry.photo), f"a copy of {first[result].photo}"))
+    results = in_parallel(check, [entry.photo for entry in entries])
+    for done, (entry, result) in enumerate(zip(entries, results, strict=True), 1):
+        progress("Checking photos", done, len(entries))
+        if isinstance(result, PhotoError):
+            skipped.append(Skipped(str(entry.photo), str(result)))
+        elif keep_copies or first.setdefault(result, entry) is entry:
+            kept.append((entry, result))
+        else:
+            skipped.append(Skipped(str(entry.photo), f"a copy of {first[result].photo}"))
     return kept, max(sides, default=0) <= TINY
 
 
@@ -193,27 +181,6 @@ def _with_part(entries: list[Entry], part: str, share: float, seed: int) -> list
     styles = [name_key(style) for style in _training_styles(entries)]
     moved = iter(held_out(styles, groups, share, seed))
     return [e._replace(part=part) if e.part == TRAIN and next(moved) else e for e in entries]
-
-
-def _attributes(entries: list[Entry], protocol: Protocol) -> list[tuple[str, list[str]]]:
-    """Return the categorical columns. A cell with several values counts as blank."""
-    headers = sorted({header for entry in entries for header in entry.metadata})
-
-    def cells(name: str) -> list[str]:
-        found = (values(column_value(entry.metadata, name) or "") for entry in entries)
-        return [cell[0] if len(cell) == 1 else "" for cell in found]
-
-    if protocol.attributes != "auto":
-        for name in protocol.attributes:
-            Condition(name, "").check_name(headers)
-        return [(name, cells(name)) for name in protocol.attributes]
-    columns = [(name, cells(name)) for name in headers if term(name) not in _NOT_VISIBLE]
-    return [(name, column) for name, column in columns if _is_categorical(column)]
-
-
-def _is_categorical(cells: list[str]) -> bool:
-    counts = Counter(name_key(cell) for cell in cells if cell)
-    return 2 <= len(counts) <= min(_MOST_CATEGORIES, counts.total() / _PHOTOS_PER_CATEGORY)
 
 
 def _distinct(cells: list[str]) -> list[str]:
