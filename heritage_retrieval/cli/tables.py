@@ -136,6 +136,11 @@ def show_report(report: Report) -> None:
     print_table(["Style", "Photos", "Precision", "Recall", "F1", *at_k, "mAP"], rows, "l" + "r" * 9)
     if any("-" in row[2:] for row in rows):
         say("A dash means not measurable with these photos.")
+    if absent := [name for name, s in scores.per_style.items() if s.support and not s.answerable]:
+        say(
+            f"Not in the collection: {', '.join(absent)}. Their photos count as mistakes in the "
+            "accuracy, and are left out of mAP and Recall@K."
+        )
     say()
     overall = zip(
         ("Accuracy", "mAP", *at_k),

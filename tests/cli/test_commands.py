@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -77,6 +78,12 @@ def test_every_command_runs(run, photos, probes, tmp_path, flags):
     assert (tmp_path / "report/report.html").exists()
 
 
+def test_a_report_names_the_test_styles_that_the_collection_lacks(run, photos, probes):
+    assert "Not in the collection: Red." in run("report", probes)
+    run("register", "Red", photos / "Red")
+    assert "Not in the collection" not in run("report", probes)
+
+
 def test_the_demo_says_that_it_is_synthetic(run, tiny_encoder, tmp_path):
     shown = run("demo", "--out", tmp_path / "demo", "--encoder", tiny_encoder)
     assert all(word in shown for word in ("synthetic", "heritage register", "Recall@5"))
@@ -146,10 +153,11 @@ collection.rebuild(method="adlfig", settings={TINY_ADLFIG})
 
 def test_every_command_and_option_is_documented():
     manual = "".join(page.read_text("utf-8") for page in DOCS.glob("*.md"))
-    for name, command in typer.main.get_command(app).commands.items():
-        assert f"heritage {name}" in manual
-        for parameter in command.params:
-            assert parameter.param_type_name == "argument" or parameter.opts[0] in manual
+    words, pending = set(re.findall(r"[\w-]+", manual)), [("heritage", typer.main.get_command(app))]
+    for name, command in pending:
+        assert name in manual
+        assert {p.opts[0] for p in command.params if p.param_type_name == "option"} <= words
+        pending += [(f"{name} {n}", inner) for n, inner in getattr(command, "commands", {}).items()]
 
 
 def test_the_example_of_the_python_page_runs(photos, probes, tiny_encoder, tmp_path, monkeypatch):
