@@ -1,6 +1,6 @@
 """Peak memory of reading a 200-megapixel scan, in each form, from several threads at once.
 
-    python benchmarks/huge_scan.py FOLDER [FORM...]
+    python -m benchmarks.huge_scan FOLDER [FORM...]
 
 The scans are written to FOLDER (about 6 GB) and reused. Linux and macOS only.
 """

@@ -1,6 +1,6 @@
 """Write a manifest for each photo set used in the docs.
 
-python benchmarks/write_manifests.py DATA [--out data_manifests]
+python -m benchmarks.write_manifests DATA [--out data_manifests]
 """
 
 import argparse
