@@ -58,15 +58,19 @@ def rename(draft: Draft, old: str, new: str) -> Change:
 def rebuild(draft: Draft, learner: Learner) -> Change:
     from heritage_retrieval.encoders.exported import is_intact
 
-    model = draft.base.model
-    entries = [e._replace(trained=False) for e in draft.store.entries(draft.base.id).values()]
-    if not entries:
+    store, at, model = draft.store, draft.base.id, draft.base.model
+    if not store.counts(at):
         raise InputError("There is nothing to rebuild. Add photos with `heritage add`.")
     draft.revision = draft.revision._replace(learner=learner)
-    draft.edits = {entry.photo: entry for entry in entries}
+    trained = [
+        entry for entry in store.entries(at, store.ever_trained(at)).values() if entry.trained
+    ]
+    draft.edits = {entry.photo: entry._replace(trained=False) for entry in trained}
     if learner.method == "adlfig":
-        train_network(draft, learner, [entry for entry in entries if entry.style], first=True)
+        train_network(
+            draft, learner, [e for e in store.entries(at).values() if e.style], first=True
+        )
     elif learner != draft.base.learner or not is_intact(draft.folder.models / model, model):
         use_pretrained(draft, learner.encoder)
-    draft.prepare()
+    draft.prepare(refit=True)
     return draft.publish("rebuild", f"Rebuilt with {learner.method} on '{learner.encoder}'")

@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 from functools import cached_property
+from pathlib import Path
 from time import time_ns
 from typing import TYPE_CHECKING
 
@@ -38,14 +39,19 @@ class Draft:
             self.names[self.keys[key]] = name
         return self.keys[key]
 
-    def prepare(self) -> "Ridge | None":
-        """Put everything that the new revision needs on disk. Returns the refitted regression."""
+    def prepare(self, *, refit: bool = False) -> "Ridge | None":
+        """Put everything that the new revision needs on disk. Returns the refitted regression.
+
+        With `refit`, there is a new head even if no photo has changed.
+        """
         from heritage_retrieval.learning.stored_heads import fit_and_save
 
-        new = self.revision
+        # Listed before `stage` proves that this is still the only writer, so none is another's.
+        new, heads = self.revision, list(self.folder.heads.glob("*.npz"))
         self.store.stage(new.id, self.names, self.edits)
-        if not self.edits and new.model == self.base.model:
+        if not (refit or self.edits) and new.model == self.base.model:
             return None
+        self._drop_orphans(heads)
         # Not the revision's number: a writer that has lost its lock must not replace another's.
         self.revision = new._replace(head=time_ns() if self.store.styles(new.id) else 0)
         self.fill_vectors()
@@ -54,6 +60,13 @@ class Draft:
             return None
         self.progress("Fitting the styles", 0, 0)
         return fit_and_save(self.gallery)
+
+    def _drop_orphans(self, heads: list[Path]) -> None:
+        """A change that was killed may have saved a head that no revision names."""
+        named = {str(old.head) for old in self.store.revisions().values()}
+        for head in heads:
+            if head.stem not in named:
+                head.unlink(missing_ok=True)
 
     @cached_property
     def gallery(self) -> "Gallery":

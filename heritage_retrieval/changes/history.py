@@ -5,6 +5,7 @@ from heritage_retrieval.collection.folder import delete
 from heritage_retrieval.collection.originals import FOLDER
 from heritage_retrieval.collection.store import Store
 from heritage_retrieval.errors import InputError
+from heritage_retrieval.files import UNFINISHED
 from heritage_retrieval.results import Change
 
 
@@ -59,6 +60,8 @@ def purge(draft: Draft) -> Change:
                 delete(path)
     kept = {folder.models / revision.model, folder.head_file(revision.head)}
     kept |= {folder.vector_file(revision.model), folder.sums_file(revision.model)}
+    for scratch in folder.vectors.glob(f"*{UNFINISHED}"):
+        delete(scratch)  # A search may be about to rename it, so these go before the listing.
     stored = [*folder.models.glob("*"), *folder.heads.glob("*"), *folder.vectors.glob("*")]
     for path in [*stored, folder.training]:
         if path not in kept:

@@ -6,7 +6,6 @@ the photos that differ read again, so a stale or lost file only costs time.
 
 import hashlib
 import json
-import zipfile
 from collections import defaultdict
 from contextlib import suppress
 from functools import cached_property
@@ -16,9 +15,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from heritage_retrieval.arrays import Ints
+from heritage_retrieval.collection.derived import UNREADABLE, keep_derived
 from heritage_retrieval.collection.folder import Folder
 from heritage_retrieval.collection.records import Revision
-from heritage_retrieval.files import replacing
 
 KEPT_FROM = 2000
 """The file is written once this many photos would have to be read from the database."""
@@ -52,8 +51,7 @@ class Roster:
             self.members = _merged(kept, self.members) if rows else kept
         read = len(rows if changed is None else changed)
         if read >= KEPT_FROM and folder.store.latest() == revision:
-            with suppress(OSError):  # A collection may be read-only.
-                self._save()
+            self._save()
 
     @cached_property
     def headers(self) -> list[str]:
@@ -78,7 +76,7 @@ class Roster:
         """Return those arrays if the file has them, and the photos to read again (None: all)."""
         store = self._folder.store
         with (
-            suppress(OSError, ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile),
+            suppress(*UNREADABLE),
             np.load(self._folder.roster_file) as saved,
         ):
             at, headers = int(saved["at"]), json.loads(saved["headers"].tobytes())
@@ -120,9 +118,8 @@ class Roster:
             merged = [numbers.setdefault(texts[code], len(numbers)) for code in used.tolist()]
             column = np.array([photos, np.array(merged, np.int64)[codes]], np.int32)
             arrays.update(zip(_keys(header), (column, _as_bytes(list(numbers))), strict=True))
-        revision = self._revision
-        with replacing(self._folder.roster_file) as file:
-            np.savez(file, allow_pickle=False, at=revision.id, revision=repr(revision), **arrays)
+        about = {"at": self._revision.id, "revision": repr(self._revision)}
+        keep_derived(self._folder, self._revision, self._folder.roster_file, about | arrays)
         self._fresh.clear()
 
 

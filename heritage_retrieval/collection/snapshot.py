@@ -10,9 +10,9 @@ from heritage_retrieval.collection.catalogue import Catalogue
 from heritage_retrieval.collection.folder import Folder
 from heritage_retrieval.collection.records import NO_STYLE, Entry, Revision
 from heritage_retrieval.collection.roster import Roster
-from heritage_retrieval.collection.vectors import VectorFile, map_vectors
+from heritage_retrieval.collection.vectors import VectorFile, map_vectors, vectors_lost
 from heritage_retrieval.encoders.exported import Encoder
-from heritage_retrieval.errors import CollectionError, InputError
+from heritage_retrieval.errors import InputError
 
 _READ_ROWS = 4096
 
@@ -52,10 +52,7 @@ class Snapshot:
         # A file that is being refilled may be long enough already, with zeros in its gaps.
         refilled = self.folder.store.last_has_vector(self.revision.id, self.revision.model)
         if short or (len(self.photos) and not refilled):
-            raise CollectionError(
-                f"The vectors in {self.folder.vectors} are missing or cut short. "
-                "Run `heritage check --repair`."
-            )
+            raise vectors_lost(self.folder.vector_file(self.revision.model))
 
     @cached_property
     def table(self) -> Floats:

@@ -106,6 +106,15 @@ class Store:
         query = f"SELECT photo FROM entries WHERE path >= :first AND path < :last AND {_AT}"
         return [photo for (photo,) in self._rows(query, at=at, first=first, last=first + b"\xff")]
 
+    def photos_by_path(self, at: int) -> list[int]:
+        """Of two photos that were at one path, the one that is there now comes first."""
+        rows = self._rows(
+            f"SELECT photo FROM entries WHERE {_AT} ORDER BY path, EXISTS (SELECT 1 FROM files"
+            " WHERE files.path = entries.path AND files.photo != entries.photo), photo",
+            at=at,
+        )
+        return [photo for (photo,) in rows]
+
     def photos_hashed(self, prefix: str) -> list[int]:
         """Return the photos, of any revision, whose hash starts with `prefix`."""
         query = "SELECT id FROM photos WHERE sha256 >= :first AND sha256 < :last"

@@ -2,14 +2,23 @@
 
 import os
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from io import FileIO
 from pathlib import Path
 
 import numpy as np
 
 from heritage_retrieval.arrays import Floats, Ints
+from heritage_retrieval.errors import CollectionError
 
 _TYPE = np.dtype("<f4")
 _BLOCK_BYTES = 1 << 26
+
+
+def vectors_lost(path: Path) -> CollectionError:
+    return CollectionError(
+        f"The vectors in {path.parent} are missing or cut short. Run `heritage check --repair`."
+    )
 
 
 def write_vectors(path: Path, vectors: Mapping[int, Floats]) -> None:
@@ -39,11 +48,12 @@ class VectorFile:
         self._path, self._dimension, self._row_bytes = path, dimension, dimension * _TYPE.itemsize
 
     def __len__(self) -> int:
-        return self._path.stat().st_size // self._row_bytes
+        with self._opened(0) as file:
+            return file.seek(0, os.SEEK_END) // self._row_bytes
 
     def __getitem__(self, rows: Ints) -> Floats:
         vectors = np.zeros((len(rows), self._dimension), _TYPE)
-        with self._path.open("rb", buffering=0) as file:
+        with self._opened(rows.max(initial=-1) + 1) as file:
             for offset, vector in zip((rows * self._row_bytes).tolist(), vectors, strict=True):
                 file.seek(offset)
                 file.readinto(vector.data)
@@ -54,5 +64,13 @@ class VectorFile:
         step = _BLOCK_BYTES // self._row_bytes
         for start in range(0, rows, step):
             shape = (min(step, rows - start), self._dimension)
-            block = np.memmap(self._path, _TYPE, "r", start * self._row_bytes, shape)
+            with self._opened(rows) as file:
+                block = np.memmap(file, _TYPE, "r", start * self._row_bytes, shape)
             yield slice(start, start + len(block)), np.asarray(block)
+
+    def _opened(self, rows: int) -> FileIO:
+        """The file may be deleted or shortened while a server runs."""
+        with suppress(FileNotFoundError):
+            if self._path.stat().st_size >= rows * self._row_bytes:
+                return FileIO(self._path)
+        raise vectors_lost(self._path)

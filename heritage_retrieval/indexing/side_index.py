@@ -60,6 +60,8 @@ class SideIndex:
         try:
             self.path.touch()
             with self.path.open("r+b") as file:
+                # A purge before this has dropped its photos, and one after it deletes this file.
+                records = {photo: records[photo] for photo in self._folder.store.hashes(records)}
                 for photo, record in records.items():
                     file.seek(photo * self._row.itemsize)
                     file.write(record.astype(self._row["value"].base).tobytes())

@@ -10,7 +10,7 @@ from scipy import linalg
 from heritage_retrieval.arrays import Floats, Ints
 from heritage_retrieval.learning import head as heads
 from heritage_retrieval.learning.head import kernel, lift
-from heritage_retrieval.learning.sums import Examples, Sums, summed
+from heritage_retrieval.learning.sums import Examples, Keep, Sums, summed
 
 PENALTY = 0.1
 LARGE_GROUP = 2048
@@ -146,11 +146,11 @@ class SummedRidge(Ridge):
         return factor, weights.astype(np.float32, copy=False)
 
 
-def solve(examples: Examples, cache: Path | None = None, *, keep_sums: bool = False) -> Ridge:
+def solve(examples: Examples, cache: Path | None = None, keep: Keep | None = None) -> Ridge:
     """Solve the regression. With `cache`, a large one reads only the examples that changed."""
     if len(examples.rows) <= heads.EXACT_LIMIT:
         return ExactRidge(examples)
-    return SummedRidge(examples, summed(examples, cache, update=keep_sums))
+    return SummedRidge(examples, summed(examples, cache, keep))
 
 
 def _batches(left_out: Sequence[Ints]) -> Iterator[list[tuple[Ints, list[int]]]]:

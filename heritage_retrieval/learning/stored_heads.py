@@ -1,10 +1,11 @@
 """Fit, save and load the head of one revision."""
 
-import zipfile
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from heritage_retrieval.collection.derived import UNREADABLE, keep_derived
 from heritage_retrieval.collection.snapshot import Snapshot
 from heritage_retrieval.errors import CollectionError
 from heritage_retrieval.files import replacing
@@ -17,22 +18,24 @@ if TYPE_CHECKING:
     from heritage_retrieval.learning.sums import Examples
 
 
-def solve_snapshot(snapshot: Snapshot, *, keep_sums: bool) -> "Ridge":
+def solve_snapshot(snapshot: Snapshot, *, keep_sums: bool = True) -> "Ridge":
     """Solve the regression over the photos that have a style, in the order of `labelled`."""
     from heritage_retrieval.learning.ridge import solve
 
     cache = snapshot.folder.sums_file(snapshot.revision.model)
-    return solve(_examples(snapshot), cache, keep_sums=keep_sums)
+    keep = partial(keep_derived, snapshot.folder, snapshot.revision, cache, updated=cache.exists())
+    return solve(_examples(snapshot), cache, keep if keep_sums else None)
 
 
 def settle_sums(snapshot: Snapshot) -> None:
     """Leave no removed photo in the saved sums, whose vector could then not be subtracted."""
-    from heritage_retrieval.learning.sums import save_sums, summed
+    from heritage_retrieval.learning.sums import as_arrays, summed
 
     cache = snapshot.folder.sums_file(snapshot.revision.model)
     if cache.exists() and len(snapshot.labelled) > heads.EXACT_LIMIT:
         examples = _examples(snapshot)
-        save_sums(summed(examples, cache, update=False), examples, cache)
+        with replacing(cache) as file:
+            np.savez(file, allow_pickle=False, **as_arrays(summed(examples, cache), examples))
     else:
         cache.unlink(missing_ok=True)
 
@@ -47,7 +50,7 @@ def _examples(snapshot: Snapshot) -> "Examples":
 def fit_and_save(snapshot: Snapshot) -> "Ridge":
     from heritage_retrieval.learning.calibration import calibrated_head
 
-    ridge = solve_snapshot(snapshot, keep_sums=True)
+    ridge = solve_snapshot(snapshot)
     head = calibrated_head(ridge, np.flatnonzero(~snapshot.trained[snapshot.labelled]))
     # The anchors are in the vector file already.
     anchors = ridge.examples.rows[: 0 if head.anchors is None else None]
@@ -70,7 +73,7 @@ def load_head(snapshot: Snapshot, remote: "Embeddings | None" = None) -> Head:
                 spread=float(saved["spread"]),
                 familiar_from=float(saved["familiar_from"]),
             )
-    except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
+    except UNREADABLE as error:
         raise CollectionError(
             f"{path} is missing or damaged. Run `heritage check --repair`."
         ) from error

@@ -1,22 +1,26 @@
 """The running sums behind a large head. Photos can be added to them and subtracted again."""
 
-import zipfile
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.linalg import blas, lapack
 
 from heritage_retrieval.arrays import Floats, Ints
+from heritage_retrieval.collection.derived import UNREADABLE
 from heritage_retrieval.collection.vectors import VectorFile
-from heritage_retrieval.files import replacing
 from heritage_retrieval.learning.head import lift
 
 _BLOCK, _BULK = 4096, 16_384
 """Past `_BULK` photos, each block's products are in float32, which is twice as fast."""
 _SAVED_FROM = 256
 """Adding fewer photos again takes less time than writing the sums."""
+
+Keep = Callable[[dict[str, NDArray]], object]
+"""Saves the arrays of a cache."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +79,7 @@ class Sums:
         self.styles, self.by_style = styles, by_style
 
 
-def summed(examples: Examples, cache: Path | None, *, update: bool) -> Sums:
+def summed(examples: Examples, cache: Path | None, keep: Keep | None = None) -> Sums:
     """Return the sums of `examples`, reading only those that differ from the cached ones.
 
     The cache lists the examples it covers, so a stale one is still right, and a lost one only
@@ -86,22 +90,20 @@ def summed(examples: Examples, cache: Path | None, *, update: bool) -> Sums:
     sums.accumulate(gone, sign=-1)
     sums.keep_styles(np.unique(examples.labels))
     sums.accumulate(new, sign=1)
-    if cache and update and len(gone.rows) + len(new.rows) >= min(_SAVED_FROM, len(covered.rows)):
-        save_sums(sums, examples, cache)
+    if keep and len(gone.rows) + len(new.rows) >= min(_SAVED_FROM, len(covered.rows)):
+        keep(as_arrays(sums, examples))
     return sums
 
 
-def save_sums(sums: Sums, examples: Examples, cache: Path) -> None:
-    with replacing(cache) as file:
-        packed = lapack.dtrttp(sums.gram, uplo="L")[0]
-        lists = {"rows": examples.rows, "labels": examples.labels, "styles": sums.styles}
-        np.savez(file, allow_pickle=False, packed=packed, by_style=sums.by_style, **lists)
+def as_arrays(sums: Sums, examples: Examples) -> dict[str, NDArray]:
+    lists = {"rows": examples.rows, "labels": examples.labels, "styles": sums.styles}
+    return {"packed": lapack.dtrttp(sums.gram, uplo="L")[0], "by_style": sums.by_style, **lists}
 
 
 def _load(examples: Examples, cache: Path | None) -> tuple[Sums, Examples]:
     if cache:
         with (
-            suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile),
+            suppress(*UNREADABLE),
             np.load(cache) as saved,
         ):
             by_style = saved["by_style"]

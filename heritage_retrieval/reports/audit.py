@@ -110,7 +110,7 @@ def _verdicts(gallery: Gallery, nearest: Floats, progress: Progress) -> _Verdict
     found = _Verdicts(np.zeros(size, bool), np.zeros(size, int), np.zeros(size), np.ones(size))
     if not gallery.styles:
         return found
-    ridge, head = solve_snapshot(gallery, keep_sums=False), gallery.head
+    ridge, head = solve_snapshot(gallery), gallery.head
     for block in _blocks(gallery, "Checking labels", progress):
         labelled, scores = gallery.columns[block] >= 0, np.empty((len(block), len(gallery.styles)))
         own = np.searchsorted(gallery.labelled, block[labelled])

@@ -111,7 +111,7 @@ def evaluate_own_photos(gallery: Gallery, rank: Rank, progress: Progress) -> Rep
     def queries() -> Iterator[_Query]:
         progress("Scoring photos", 0, len(chosen))
         tried = trials(gallery, chosen)
-        scores = solve_snapshot(gallery, keep_sums=False).scores_without(*in_ridge(gallery, tried))
+        scores = solve_snapshot(gallery).scores_without(*in_ridge(gallery, tried))
         positions = np.array([trial.position for trial in tried], np.int64)
         left_out, scan = [trial.left_out for trial in tried], not _in_bands(gallery, rank)
         sightings = gallery.sight(gallery.vectors(positions), scores, left_out, scan=scan)

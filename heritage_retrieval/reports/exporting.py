@@ -1,6 +1,7 @@
 """Write a collection's catalogue and vectors in open formats."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -40,31 +41,38 @@ def _unedited(catalogue: Path, about: Path) -> bool:
 
 
 def _write(snapshot: Snapshot, catalogue: Path, vectors: Path, about: Path) -> None:
-    revision, table = snapshot.revision, snapshot.table
-    entries = snapshot.entries(np.arange(len(snapshot.photos)))
-    # Of two photos that were at one path, the present one comes first, which is the row `add` uses.
-    entries.sort(key=lambda entry: (entry.path, entry.overwritten))
-    columns = list(dict.fromkeys(column for entry in entries for column in entry.metadata))
-    rows = (
-        [entry.path, snapshot.styles.get(entry.style), *map(entry.metadata.get, columns)]
-        for entry in entries
-    )
-    write_table(catalogue, ["path", "style", *columns], rows)
+    revision, table, store = snapshot.revision, snapshot.table, snapshot.folder.store
+    # `add` uses the first row for a path, which in this order is the photo that is there now.
+    photos = np.array(store.photos_by_path(revision.id))
+    blocks = np.split(photos, range(_BLOCK, len(photos), _BLOCK))
+    columns, hashes = dict[str, object](), []
+    for block in blocks:
+        found = store.metadata(revision.id, block.tolist())
+        for photo in block.tolist():
+            columns |= found.get(photo, {})
+
+    def rows() -> Iterator[list[str | None]]:
+        for block in blocks:
+            for entry in snapshot.entries(snapshot.positions[block]):
+                hashes.append(entry.sha256)
+                cells = map(entry.metadata.get, columns)
+                yield [entry.path, snapshot.styles.get(entry.style), *cells]
+
+    write_table(catalogue, ["path", "style", *columns], rows())
     with replacing(vectors) as file:
-        shape = (len(entries), table.shape[1])
+        shape = (len(photos), table.shape[1])
         np.lib.format.write_array_header_1_0(
             file, {"descr": table.dtype.str, "fortran_order": False, "shape": shape}
         )
-        for start in range(0, len(entries), _BLOCK):
-            photos = np.array([entry.photo for entry in entries[start : start + _BLOCK]])
-            file.write(snapshot.file[photos].data)
+        for block in blocks:
+            file.write(snapshot.file[block].data)
     assert revision.learner is not None
     described = {
         "method": revision.learner.method,
         "encoder": revision.learner.encoder,
         "fingerprint": revision.model,
         "catalogue_sha256": file_hash(catalogue),
-        "sha256": [entry.sha256 for entry in entries],
+        "sha256": hashes,
     }
     with replacing(about) as file:
-        file.write(json.dumps(described, indent=1).encode())
+        file.writelines(map(str.encode, json.JSONEncoder(indent=1).iterencode(described)))

@@ -5,7 +5,6 @@ one file serves every revision of a model: new photos are added to it, and remov
 Whoever finds photos missing from it adds them, and replaces the file in one step.
 """
 
-import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -15,8 +14,8 @@ import faiss
 import numpy as np
 
 from heritage_retrieval.arrays import Floats, Ints
+from heritage_retrieval.collection.derived import UNREADABLE, keep_derived
 from heritage_retrieval.collection.snapshot import Snapshot
-from heritage_retrieval.files import replacing
 from heritage_retrieval.search.subsets import Subset
 
 _TRAINING_PER_CELL = 40
@@ -38,8 +37,8 @@ class Index:
             for block in np.array_split(missing, len(missing) // _BLOCK + 1):
                 self._faiss.add_with_ids(snapshot.vectors(block), snapshot.photos[block])
             self._cells = self._find_cells()
-            with suppress(OSError):  # A collection may be read-only.
-                _write(path, self._faiss)
+            arrays = {"index": faiss.serialize_index(self._faiss)}
+            keep_derived(snapshot.folder, snapshot.revision, path, arrays, updated=fits)
 
     def candidates(
         self, vectors: Floats, count: int, among: Subset, reach: float, without: Ints | None = None
@@ -118,13 +117,8 @@ def _trained(snapshot: Snapshot, cells: int) -> Any:
 def _read(path: Path) -> Any:
     """The archive's checksum keeps damaged bytes away from FAISS."""
     with (
-        suppress(OSError, ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile),
+        suppress(*UNREADABLE),
         np.load(path) as saved,
     ):
         return faiss.deserialize_index(saved["index"])
     return None
-
-
-def _write(path: Path, index: Any) -> None:
-    with replacing(path) as file:
-        np.savez(file, index=faiss.serialize_index(index))

@@ -1,12 +1,18 @@
 """Files made from the vectors must not outlive them."""
 
+import pkgutil
 import shutil
+from pathlib import Path
 
+import numpy as np
 import pytest
 
 from heritage_retrieval import Collection, HeritageError
 from heritage_retrieval.collection import roster
 from heritage_retrieval.collection.snapshot import Snapshot
+from heritage_retrieval.indexing.side_index import SideIndex
+from heritage_retrieval.learning.stored_heads import solve_snapshot
+from heritage_retrieval.progress import silent
 from tests.samples import save_photo
 
 
@@ -60,6 +66,68 @@ def test_a_restored_database_meets_nothing_made_from_the_lost_photos(large, tmp_
     large.extend("Amber", save_photo(tmp_path / "14.png", "Amber", 14))
     assert details.exists()
     assert_as_without_sums(large)
+
+
+def derived_files(collection):
+    return {path.name: path.read_bytes() for path in (collection.path / "vectors").iterdir()}
+
+
+@pytest.mark.parametrize(
+    "moment", ["numpy.savez", "heritage_retrieval.collection.derived.replacing"]
+)
+@pytest.mark.parametrize("part", ["index", "sums"])
+def test_a_search_during_a_purge_writes_nothing_back(large, photos, monkeypatch, moment, part):
+    """The purge comes just before the search makes its scratch file, or while it fills it."""
+    gallery, after = Collection(large.path)._gallery(), {}
+    next(large.path.glob(f"vectors/*.{part}.npz")).unlink()
+    with monkeypatch.context() as patch:
+
+        def purge_first(*given, **named):
+            patch.undo()
+            large.remove(photos / "Amber" / "0.png")
+            large.purge()
+            after.update(derived_files(large))
+            return pkgutil.resolve_name(moment)(*given, **named)
+
+        patch.setattr(moment, purge_first)
+        _ = gallery.index if part == "index" else solve_snapshot(gallery)
+    assert after and derived_files(large) == after
+
+
+def test_a_photo_purged_while_it_is_described_gets_no_record(large, photos):
+    gallery = large._gallery()
+    side = SideIndex(gallery.folder, "model.details", "u1", (1,))
+
+    def describe(_):
+        large.remove(styles="Amber")
+        large.purge()
+        return np.ones(1)
+
+    side.fill(gallery.photos[gallery.columns == 0][:1], describe, "", silent)
+    assert not side.values().any()
+
+
+def test_a_report_saves_the_sums_that_it_had_to_make(large):
+    (sums := next(large.path.glob("vectors/*.sums.npz"))).unlink()
+    large.report()
+    assert sums.exists()
+
+
+@pytest.mark.parametrize("damage", [Path.unlink, lambda path: path.write_bytes(b"")])
+def test_an_open_collection_explains_a_lost_vector_file(large, photos, damage):
+    expected = large.query(photos / "Amber" / "0.png")
+    damage(next(large.path.glob("vectors/*.f32")))
+    with pytest.raises(HeritageError, match="check --repair"):
+        large.query(photos / "Amber" / "0.png")
+    Collection(large.path).check(repair=True)
+    assert large.query(photos / "Amber" / "0.png")[0].style == expected[0].style
+
+
+def test_the_head_of_a_killed_change_is_deleted_by_the_next(large):
+    (orphan := large.path / "heads" / "7.npz").touch()
+    large.remove(styles="Red")
+    large.undo()
+    assert not orphan.exists() and large.check().ok
 
 
 def test_the_copy_of_an_indexed_collection_checks_clean(large, tmp_path):

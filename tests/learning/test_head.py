@@ -17,6 +17,10 @@ def clusters(counts, seed=0, spread=1.0, dimension=32):
     return (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32), labels
 
 
+def saving_to(cache):
+    return lambda arrays: np.savez(cache, **arrays)
+
+
 @pytest.fixture(params=["exact", "summed", "summed in float64"])
 def regime(request, monkeypatch):
     if request.param.endswith("float64"):
@@ -67,8 +71,8 @@ def test_sums_after_any_changes_equal_fresh_sums(tmp_path_factory, few_features,
     cache = tmp_path_factory.mktemp("sums") / "sums.npz"
     for labels in map(np.array, labellings):
         examples = Examples(vectors, np.flatnonzero(labels), labels[labels > 0])
-        updated = summed(examples, cache, update=True)
-    fresh = summed(examples, None, update=False)
+        updated = summed(examples, cache, saving_to(cache))
+    fresh = summed(examples, None)
     assert updated.gram == pytest.approx(fresh.gram, abs=1e-9)
     assert updated.by_style == pytest.approx(fresh.by_style, abs=1e-9)
 
@@ -77,11 +81,13 @@ def test_a_large_head_reads_only_new_photos_and_stops_growing(few_features, tmp_
     monkeypatch.setattr(head, "EXACT_LIMIT", 50)
     vectors, labels = clusters([100, 100, 100])
     small = ridge.solve(
-        Examples(vectors, np.arange(200), labels[:200]), tmp_path / "s", keep_sums=True
+        Examples(vectors, np.arange(200), labels[:200]),
+        tmp_path / "s.npz",
+        saving_to(tmp_path / "s.npz"),
     )
     expected = ridge.solve(Examples(vectors, np.arange(300), labels))
     vectors[:200] = np.nan
-    large = ridge.solve(Examples(vectors, np.arange(300), labels), tmp_path / "s")
+    large = ridge.solve(Examples(vectors, np.arange(300), labels), tmp_path / "s.npz")
     assert large.weights == pytest.approx(expected.weights, abs=1e-5)
     assert len(large.weights) == len(small.weights)
 
@@ -89,9 +95,9 @@ def test_a_large_head_reads_only_new_photos_and_stops_growing(few_features, tmp_
 def test_sums_in_bulk_can_be_subtracted_again(few_features, monkeypatch):
     vectors, labels = clusters([100, 100])
     everything = Examples(vectors, np.arange(200), labels)
-    expected = summed(everything.subset(np.arange(90, 110)), None, update=False)
+    expected = summed(everything.subset(np.arange(90, 110)), None)
     monkeypatch.setattr("heritage_retrieval.learning.sums._BULK", 0)
-    sums = summed(everything, None, update=False)
+    sums = summed(everything, None)
     sums.accumulate(everything.subset(np.r_[:90, 110:200]), sign=-1)
     assert sums.gram == pytest.approx(expected.gram, abs=1e-3)
     assert sums.by_style == pytest.approx(expected.by_style, abs=1e-3)

@@ -135,7 +135,7 @@ def test_add_remove_and_undo_extend_the_index_without_training_it(large, probes,
     assert_agrees(large)
     monkeypatch.setattr(index, "_trained", None)
     large.extend(None, probes / "Red")
-    monkeypatch.setattr(index, "_write", None)
+    monkeypatch.setattr(index, "keep_derived", None)
     first, second = sorted((probes / "Red").iterdir())
 
     def found():
@@ -160,7 +160,7 @@ def test_check_finds_and_remakes_a_damaged_or_foreign_index(large, filled):
     assert not index.is_sound(gallery, gallery.everything)
     foreign = index._trained(gallery, 49)
     foreign.add_with_ids(gallery.vectors(gallery.everything.positions[::-1]), gallery.photos)
-    index._write(path, foreign)
+    np.savez(path, index=index.faiss.serialize_index(foreign))
     assert large.check(repair=True).repaired == ["The search index is damaged or out of date."]
     assert_agrees(large)
 
