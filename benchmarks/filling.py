@@ -2,7 +2,7 @@
 
 Each made-up site is one real vector moved by noise, and each of its twenty photos is the site moved
 again. The noise has the covariance of real photos within a style. Every seventh real vector is
-kept out, to serve as a query.
+kept out, to serve as a query. The previews are hard links to twenty real ones.
 """
 
 import hashlib
@@ -26,7 +26,6 @@ SETS = ("nepal-temples", "indian-styles", "arch-styles25")
 STYLES = 35
 """The styles of those sets. Any other number is made by joining or splitting them."""
 _SITE, _NOISE, _BLOCK = 20, 0.6, 20_000
-_WITH_PREVIEWS = 100_000
 
 
 class Real(NamedTuple):
@@ -78,12 +77,12 @@ def filled(
         collection.add(few, method=method)
         collection.remove(few)
         with (folder := Folder(scratch)).writing():
-            _fill(Draft(folder, silent), made_up(real_vectors(data, work), photos, styles), photos)
+            _fill(Draft(folder, silent), made_up(real_vectors(data, work), photos, styles))
         scratch.rename(home)
     return home
 
 
-def _fill(draft: Draft, blocks: Iterator[tuple[Floats, Ints]], total: int) -> None:
+def _fill(draft: Draft, blocks: Iterator[tuple[Floats, Ints]]) -> None:
     folder = draft.folder
     previews = sorted(folder.previews.glob("*/*"))
     length = folder.encoder(draft.base.model).card.dimension
@@ -103,8 +102,7 @@ def _fill(draft: Draft, blocks: Iterator[tuple[Floats, Ints]], total: int) -> No
             cells = {"title": f"View {number}", "site": f"Site {site}", "era": f"Era {site % 12}"}
             style = draft.style_for(f"Style {label}")
             draft.edits[photo] = Entry(photo, sha256, f"/archive/{site}/{number}.jpg", style, cells)
-            if total <= _WITH_PREVIEWS:
-                folder.preview(sha256).parent.mkdir(exist_ok=True)
-                os.link(previews[number % len(previews)], folder.preview(sha256))
+            folder.preview(sha256).parent.mkdir(exist_ok=True)
+            os.link(previews[number % len(previews)], folder.preview(sha256))
     draft.prepare()
     draft.publish("add", "Filled")

@@ -47,8 +47,11 @@ class Cost(NamedTuple):
     peak_mb: float
 
 
-def steps(photo: Path, new: Path, out: Path, sha256: str) -> dict[str, Step]:
-    """`new` holds photos that the collection lacks, in a folder named after its first style."""
+def steps(photo: Path, stranger: Path, new: Path, out: Path, sha256: str) -> dict[str, Step]:
+    """`new` holds photos that the collection lacks, in a folder named after its first style.
+
+    `stranger` is a photo of another subject.
+    """
     upload, era = {"files": {"photo": photo.read_bytes()}}, "era=Era 3"
     filtered = upload | {"data": {"where": era}}
     names, photos = {"old": "Style 1", "new": "Renamed"}, {"photos": [sha256]}
@@ -60,6 +63,11 @@ def steps(photo: Path, new: Path, out: Path, sha256: str) -> dict[str, Step]:
             ["query", photo, "--where", era],
             ("query", [photo], {"where": era}),
             ("POST", "search", filtered),
+        ),
+        "query-unknown": Step(
+            ["query", stranger],
+            ("query", [stranger], {}),
+            ("POST", "search", {"files": {"photo": stranger.read_bytes()}}),
         ),
         "browse": Step(None, None, ("GET", "photos", {"params": {"style": "Style 1"}})),
         "map": Step(None, None, ("GET", "map", {})),
@@ -95,6 +103,9 @@ def steps(photo: Path, new: Path, out: Path, sha256: str) -> dict[str, Step]:
         "export": Step(["export", out], ("export", [out], {})),
         "copy": Step(["copy", "--to", out], ("copy", [out], {})),
         "rebuild": Step(["rebuild"], ("rebuild", [], {}), None, True),
+        "rebuild-encoder": Step(
+            ["rebuild", "--encoder", "fast"], ("rebuild", [], {"encoder": "fast"}), None, True
+        ),
         "purge": Step(["purge", "--yes"], ("purge", [], {})),
     }
 
@@ -181,13 +192,12 @@ def fresh_copy(options: argparse.Namespace, size: str) -> Path:
     from benchmarks.filling import filled
     from benchmarks.speed import enlarge
 
-    def copy(source: str, target: str) -> object:
-        return (os.link if source.endswith(".jpg") else shutil.copy)(source, target)
-
     if options.large and not (options.work / "large").exists():
         enlarge(real_photos(options.data)[::15], options.work / "large")
     made = filled(options.data, options.work, *map(int, size.split("x")), method=options.method)
-    home = shutil.copytree(made, options.work / uuid.uuid4().hex, copy_function=copy)
+    home = options.work / uuid.uuid4().hex
+    shutil.copytree(made, home, ignore=shutil.ignore_patterns("previews"))
+    (home / "previews").symlink_to(made.absolute() / "previews")
     os.sync()
     return home
 
@@ -211,12 +221,17 @@ def measure(options: argparse.Namespace, size: str) -> None:
             sorted(options.work.glob("large/*/*")) if options.large else real_photos(options.data)
         )
         new, out = (bench.home.with_suffix(suffix) for suffix in (".new", ".out"))
-        every = steps(photos[0], new, out, FIRST)
+        stranger = min(options.data.glob("corel1k/test/*/*"))
+        every = steps(photos[0], stranger, new, out, FIRST)
 
         def once(name: str, way: str) -> Cost:
             step, run = every[name], getattr(bench, way)
             if new in (step.command or ()):
                 new_photos(photos, 200 if options.large else 100, new)
+            if name.startswith("query"):
+                [answer] = heritage(bench.home, *step.command).output
+                if (answer["style"] is None) != (name == "query-unknown"):
+                    raise SystemExit(f"The photo for {name} is called {answer['style']}.")
             if name == "undo":
                 bench.python(every["remove"].python)
             elif way != "command":
@@ -224,6 +239,8 @@ def measure(options: argparse.Namespace, size: str) -> None:
             cost = run(getattr(step, way), *[new] * (way == "web"))
             if step.changes:
                 bench.python(every["undo"].python)
+            if name == "rebuild-encoder":  # Or the next one would find its vectors made.
+                bench.python(every["purge"].python)
             for scratch in (new, out):
                 shutil.rmtree(scratch, ignore_errors=True)
             return cost

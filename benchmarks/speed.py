@@ -1,11 +1,12 @@
 """Whole commands in new processes, beside the scripts in benchmarks/plain.py.
 
-    python -m benchmarks.speed FOLDER
+    python -m benchmarks.speed FOLDER [--large]
 
-FOLDER has one subfolder per style. Forty of its photos are also enlarged to 12 megapixels. Every
-model is exported and cached before the clock starts.
+FOLDER has one subfolder per style. With --large, 200 of its photos are enlarged to 12 megapixels
+and used instead. Every model is exported and cached before the clock starts.
 """
 
+import argparse
 import sys
 import tempfile
 import time
@@ -20,7 +21,8 @@ from benchmarks.commands import Run, heritage, print_header, print_row, run
 from heritage_retrieval import Collection
 from heritage_retrieval.learning.models import pretrained_encoder
 
-ENCODERS = ("facebook/dinov2-small", "default", "accurate")
+ENCODERS = ("fast", "default", "accurate")
+LARGE_PHOTOS = 200
 
 
 def plain(*arguments: object) -> Run:
@@ -39,7 +41,7 @@ def enlarge(photos: list[Path], out: Path) -> Path:
 
 
 def typical(command: Callable[[], Run]) -> float:
-    return median(command().seconds for _ in range(3))
+    return median(command().seconds for _ in range(9))
 
 
 def compare(name: str, folder: Path, work: Path) -> None:
@@ -73,18 +75,25 @@ def compare(name: str, folder: Path, work: Path) -> None:
         )
 
 
-def main(folder: Path) -> None:
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--large", action="store_true")
+    options = parser.parse_args()
     for encoder in ENCODERS:
         pretrained_encoder(encoder).warm_up(alone=True)
-    photos = sorted(folder.glob("*/*"))
+    photos = sorted(options.folder.glob("*/*"))
     with tempfile.TemporaryDirectory() as scratch:
         work = Path(scratch)
         plain("export", work / "plain.onnx")
         queries = ["query, s", "against PyTorch", "against ONNX", "warm Python query, s"]
         print_header(["Photos", "Run", "add, s", "against PyTorch", "against ONNX", *queries])
-        compare("as given", folder, work)
-        compare("at 12 MP", enlarge(photos[:: -(-len(photos) // 40)], work / "large"), work)
+        if options.large:
+            chosen = photos[:: max(1, len(photos) // LARGE_PHOTOS)][:LARGE_PHOTOS]
+            compare("at 12 MP", enlarge(chosen, work / "large"), work)
+        else:
+            compare("as given", options.folder, work)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main()

@@ -72,6 +72,12 @@ class Ridge(ABC):
             links = self._SIGN * factors.T @ extra
             passed = links @ inverse
             reduced, stays = residuals - passed @ extra_residuals, ~np.isin(rows, also)
+            if not len(also) and all(len(g) == 1 for g, _ in batch):
+                places = np.concatenate([asked for _, asked in batch])
+                couplings = self._DIAGONAL + self._SIGN * np.einsum("ij,ij->j", factors, factors)
+                alone = residuals / couplings[:, None]
+                misses[0, places] = alone[np.searchsorted(rows, positions[places])]
+                continue
             for group, asked in batch:
                 at, wanted = np.searchsorted(rows, group), np.searchsorted(group, positions[asked])
                 coupling = self._coupling(factors[:, at])
@@ -107,7 +113,9 @@ class ExactRidge(Ridge):
         self.anchors = examples.vectors_at(everything)
         # Float32 is enough, since the penalty bounds the condition number. The transpose of a
         # symmetric matrix is the same matrix in the layout that LAPACK works on in place.
-        factor = _cholesky(kernel(self.anchors, self.anchors).T)
+        gram = kernel(self.anchors, self.anchors).T
+        gram[np.diag_indices_from(gram)] += PENALTY
+        factor = linalg.cholesky(gram, lower=True, overwrite_a=True, check_finite=False)
         invert = linalg.get_lapack_funcs("trtri", [factor])
         self._root = invert(factor, lower=True, overwrite_c=True)[0]
         self.weights = self._root.T @ (self._root @ self.targets(everything))
@@ -130,7 +138,7 @@ class SummedRidge(Ridge):
     def _factors(self, positions: Ints) -> tuple[Floats, Floats]:
         features = lift(self.examples.vectors_at(positions)).astype(np.float32, copy=False)
         residuals = self.targets(positions) - features @ self.weights
-        whitened = linalg.blas.strsm(1.0, self._factor, features.T, lower=True, overwrite_b=True)
+        whitened = linalg.lapack.stfsm(1.0, self._factor, features.T, uplo="L", overwrite_b=True)
         return whitened, residuals
 
     def _misses_of_many(self, group: Ints, wanted: Ints) -> Floats:
@@ -141,8 +149,14 @@ class SummedRidge(Ridge):
     def _fit(self, sums: Sums) -> tuple[Floats, Floats]:
         """Return the Cholesky factor and the weights."""
         kind = np.float32 if len(self.columns) <= _SINGLE_PRECISION else np.float64
-        factor = _cholesky(sums.gram.astype(kind, order="F"))
-        weights = linalg.cho_solve((factor, True), sums.by_style.astype(kind), check_finite=False)
+        factorise, substitute = linalg.get_lapack_funcs(("pftrf", "pftrs"), dtype=kind)
+        gram: Floats = sums.gram.astype(kind)
+        width = len(sums.by_style)
+        gram[sums.diagonal()] += PENALTY
+        factor, failed = factorise(width, gram, uplo="L", overwrite_a=True)
+        if failed:
+            raise np.linalg.LinAlgError("The sums are not positive definite.")
+        weights, _ = substitute(width, factor, sums.by_style.astype(kind), uplo="L")
         return factor, weights.astype(np.float32, copy=False)
 
 
@@ -171,9 +185,3 @@ def _batches(left_out: Sequence[Ints]) -> Iterator[list[tuple[Ints, list[int]]]]
 
 def _solved(matrix: Floats, right: Floats) -> Floats:
     return right / matrix if len(matrix) == 1 else np.linalg.solve(matrix, right)
-
-
-def _cholesky(gram: Floats) -> Floats:
-    """Return lower-triangular L with LLᵀ = gram + penalty. Overwrites `gram`."""
-    gram[np.diag_indices_from(gram)] += PENALTY
-    return linalg.cholesky(gram, lower=True, overwrite_a=True, check_finite=False)

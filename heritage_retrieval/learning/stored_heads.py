@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from heritage_retrieval.learning.ridge import Ridge
     from heritage_retrieval.learning.sums import Examples
 
+_MAPPED_BYTES = 1 << 26
+"""Rows are quicker to pick from a mapped file, but all of it soon counts as the process's memory."""
+
 
 def solve_snapshot(snapshot: Snapshot, *, keep_sums: bool = True) -> "Ridge":
     """Solve the regression over the photos that have a style, in the order of `labelled`."""
@@ -44,7 +47,8 @@ def _examples(snapshot: Snapshot) -> "Examples":
     from heritage_retrieval.learning.sums import Examples
 
     labelled = snapshot.labelled
-    return Examples(snapshot.file, snapshot.photos[labelled], snapshot.labels[labelled])
+    table = snapshot.table if snapshot.table.nbytes <= _MAPPED_BYTES else snapshot.file
+    return Examples(table, snapshot.photos[labelled], snapshot.labels[labelled])
 
 
 def fit_and_save(snapshot: Snapshot) -> "Ridge":

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import blas, lapack
+from scipy.linalg import lapack
 
 from heritage_retrieval.arrays import Floats, Ints
 from heritage_retrieval.collection.derived import UNREADABLE
@@ -47,33 +47,43 @@ class Examples:
 
 @dataclass(eq=False)
 class Sums:
-    """FᵀF (lower triangle) and FᵀY for lifted features F and one-hot labels Y."""
+    """FᵀF and FᵀY for lifted features F and one-hot labels Y."""
 
     gram: Floats
+    """The lower triangle in LAPACK's rectangular full packed form, at half a square's memory."""
     styles: Ints
     by_style: Floats
 
     def copy(self) -> "Sums":
-        return Sums(self.gram.copy(order="F"), self.styles, self.by_style.copy())
+        return Sums(self.gram.copy(), self.styles, self.by_style.copy())
 
     def accumulate(self, examples: Examples, sign: int) -> None:
-        count = len(examples.rows)
+        count, width = len(examples.rows), len(self.by_style)
+        kind = np.float32 if count > _BULK else np.float64
+        products: Floats = np.zeros(len(self.gram), kind) if count > _BULK else self.gram
+        add_products = lapack.get_lapack_funcs("sfrk", dtype=kind)
         for start in range(0, count, _BLOCK):
             block = np.arange(start, min(start + _BLOCK, count))
-            vectors = examples.vectors_at(block)
-            if count > _BULK:
-                features = lift(vectors).T
-                self.gram += blas.ssyrk(sign, features, lower=True)
-            else:
-                features = lift(vectors.astype(np.float64)).T
-                self.gram = blas.dsyrk(sign, features, 1.0, self.gram, lower=True, overwrite_c=True)
+            features = lift(examples.vectors_at(block).astype(kind, copy=False)).T
+            shape, kept = (width, len(block)), float(products is self.gram)
+            add_products(*shape, sign, features, kept, products, uplo="L", overwrite_c=True)
+            if not kept:
+                self.gram += products
             present, columns = np.unique(examples.labels[block], return_inverse=True)
             hot = sign * np.eye(len(present), dtype=features.dtype)[columns]
             self.by_style[:, np.searchsorted(self.styles, present)] += features @ hot
 
+    def diagonal(self) -> Ints:
+        """Return where the diagonal of FᵀF lies in `gram`."""
+        width = len(self.by_style)
+        odd, half = width % 2, width // 2
+        height = width + 1 - odd
+        steps = np.arange(width - half) * (height + 1)
+        return np.concatenate([steps + 1 - odd, steps[:half] + odd * height])
+
     def keep_styles(self, styles: Ints) -> None:
         """Change the columns to `styles`; new ones start at zero."""
-        by_style = np.zeros((len(self.gram), len(styles)))
+        by_style = np.zeros((len(self.by_style), len(styles)))
         _, old, new = np.intersect1d(self.styles, styles, return_indices=True)
         by_style[:, new] = self.by_style[:, old]
         self.styles, self.by_style = styles, by_style
@@ -96,8 +106,7 @@ def summed(examples: Examples, cache: Path | None, keep: Keep | None = None) -> 
 
 
 def as_arrays(sums: Sums, examples: Examples) -> dict[str, NDArray]:
-    lists = {"rows": examples.rows, "labels": examples.labels, "styles": sums.styles}
-    return {"packed": lapack.dtrttp(sums.gram, uplo="L")[0], "by_style": sums.by_style, **lists}
+    return {"rows": examples.rows, "labels": examples.labels, **vars(sums)}
 
 
 def _load(examples: Examples, cache: Path | None) -> tuple[Sums, Examples]:
@@ -106,11 +115,9 @@ def _load(examples: Examples, cache: Path | None) -> tuple[Sums, Examples]:
             suppress(*UNREADABLE),
             np.load(cache) as saved,
         ):
-            by_style = saved["by_style"]
             covered = Examples(examples.table, saved["rows"], saved["labels"])
             if covered.rows.max(initial=-1) < len(examples.table):
-                gram = lapack.dtpttr(len(by_style), saved["packed"], uplo="L")[0]
-                return Sums(gram, saved["styles"], by_style), covered
+                return Sums(saved["gram"], saved["styles"], saved["by_style"]), covered
     nothing = examples.subset(np.arange(0))
     width = lift(nothing.vectors_at(nothing.rows)).shape[1]
-    return Sums(np.zeros((width, width), order="F"), nothing.labels, np.zeros((width, 0))), nothing
+    return Sums(np.zeros(width * (width + 1) // 2), nothing.labels, np.zeros((width, 0))), nothing

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from heritage_retrieval.arrays import Floats, Ints
 from heritage_retrieval.learning.calibration import boosts_for
 from heritage_retrieval.learning.ridge import Ridge
 from heritage_retrieval.search.gallery import Gallery
@@ -11,6 +12,7 @@ from heritage_retrieval.sources.splits import site_groups
 
 _MOST_PHOTOS = 1000
 """A larger style gets no curve: it would take longer than learning it did."""
+_PARTS = (4, 2)
 _WORTH_MORE = 0.02
 
 
@@ -33,18 +35,24 @@ def learning_curve(gallery: Gallery, ridge: Ridge, column: int) -> list[CurvePoi
         return []
     vectors = ridge.examples.vectors_at(own)
     copies = vectors @ vectors.T >= gallery.near_copy
-    curve = []
-    for parts in (4, 2):
-        hits: list[bool] = []
+    queries, left_out, boosts, cuts = list[int](), list[Ints](), list[Floats](), list[int]()
+    for parts in _PARTS:
         for kept in (sites % parts == part for part in range(parts)):
-            queries = own[~kept & ~copies[:, kept].any(axis=1)]
-            counts = ridge.counts.copy()
+            asked, counts = own[~kept & ~copies[:, kept].any(axis=1)], ridge.counts.copy()
             counts[column] = kept.sum()
-            scores = ridge.scores_without(queries, [own[~kept]] * len(queries))
-            hits.extend((boosts_for(counts) * scores).argmax(axis=1) == column)
-        if hits:
-            curve.append(CurvePoint(round(len(own) / parts), float(np.mean(hits))))
-    return curve
+            queries.extend(asked)
+            left_out += [own[~kept]] * len(asked)
+            boosts += [boosts_for(counts)] * len(asked)
+            cuts += [parts] * len(asked)
+    if not queries:
+        return []
+    # One call, because the groups share their photos.
+    hits = (ridge.scores_without(np.array(queries), left_out) * boosts).argmax(axis=1) == column
+    return [
+        CurvePoint(round(len(own) / parts), float(hits[np.equal(cuts, parts)].mean()))
+        for parts in _PARTS
+        if parts in cuts
+    ]
 
 
 def more_photos_help(curve: list[CurvePoint]) -> bool | None:

@@ -13,7 +13,7 @@ _COUNTS = (8, 64, 512)
 """The index is asked for more candidates while half of them are copies."""
 _REACH = 4
 """Among n photos, this many times √n are looked at: enough for copies, not for all neighbours."""
-_BLOCK = 1024
+_BLOCK, _READ_AT_ONCE = 1024, 2048
 
 
 class Neighbours(NamedTuple):
@@ -47,9 +47,11 @@ def _indexed(gallery: Gallery, block: Ints, among: Subset) -> list[tuple[Ints, F
         found = np.sort(
             gallery.index.candidates(vectors[todo], count, among, _REACH * len(among) ** 0.5)
         )
-        for number, row in zip(todo, found, strict=True):
-            others = row[(row >= 0) & (row != block[number])]
-            results[number] = others, gallery.vectors(others) @ vectors[number]
+        for part in np.array_split(np.arange(len(todo)), -(-found.size // _READ_AT_ONCE)):
+            others = (found[part] >= 0) & (found[part] != block[todo[part], None])
+            read = np.split(gallery.vectors(found[part][others]), others.sum(axis=1).cumsum()[:-1])
+            for number, row, kept, near in zip(todo[part], found[part], others, read, strict=True):
+                results[number] = row[kept], near @ vectors[number]
         todo = todo[[(results[n][1] >= gallery.near_copy).sum() >= count // 2 for n in todo]]
         if not len(todo):
             break

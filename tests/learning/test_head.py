@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.kernel_ridge import KernelRidge
+from sklearn.linear_model import Ridge
 
 from heritage_retrieval.learning import head, ridge
 from heritage_retrieval.learning.head import fit_head
@@ -62,6 +63,26 @@ def test_leaving_out_equals_refitting(regime, few_features, monkeypatch, block):
             gone = np.union1d(rows, more)
             refitted = fit_head(np.delete(vectors, gone, 0), np.delete(labels, gone))
             assert scores == pytest.approx(refitted.scores(vectors[[position]])[0], abs=1e-4)
+
+
+def test_leaving_out_single_photos_equals_refitting(regime, few_features):
+    vectors, labels = clusters([12, 12, 12])
+    positions = np.array([20, 3, 20])
+    solved = ridge.solve(Examples(vectors, np.arange(36), labels))
+    for row, scores in zip(
+        positions, solved.scores_without(positions, positions[:, None]), strict=True
+    ):
+        refitted = fit_head(np.delete(vectors, row, 0), np.delete(labels, row))
+        assert scores == pytest.approx(refitted.scores(vectors[[row]])[0], abs=1e-4)
+
+
+@pytest.mark.parametrize("dimension", [31, 32])
+def test_the_large_head_is_ridge_on_the_lifted_features(few_features, monkeypatch, dimension):
+    """The packed triangle is laid out differently at even and at odd widths."""
+    monkeypatch.setattr(head, "EXACT_LIMIT", 0)
+    vectors, labels = clusters([20, 30, 10], dimension=dimension)
+    expected = Ridge(ridge.PENALTY, fit_intercept=False).fit(head.lift(vectors), np.eye(3)[labels])
+    assert fit_head(vectors, labels).weights == pytest.approx(expected.coef_.T, abs=1e-4)
 
 
 @settings(max_examples=15)
