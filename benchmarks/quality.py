@@ -24,7 +24,7 @@ from heritage_retrieval.learning.ridge import solve
 from heritage_retrieval.learning.sums import Examples
 from heritage_retrieval.metrics.intervals import proportion
 from heritage_retrieval.metrics.scores import Outcomes, summarise
-from heritage_retrieval.reports.audit import doubtful
+from heritage_retrieval.reports.audit import doubtful, label_support
 from heritage_retrieval.reports.outcomes import score_vectors
 
 Pair = tuple[Part, Part]
@@ -103,7 +103,8 @@ def swapped_labels_found(train: Part) -> Mask:
     everything = np.arange(size)
     ridge = solve(Examples(train.vectors, everything, labels))
     scores = ridge.scores_without(everything, list(everything[:, None]))
-    listed = doubtful(calibrated_head(ridge, everything).calibrate(scores), labels)
+    probabilities = calibrated_head(ridge, everything).calibrate(scores)
+    listed = doubtful(label_support(probabilities, labels), labels)
     return np.isin(swapped, listed[: 2 * len(swapped)])
 
 

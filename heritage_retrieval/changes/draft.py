@@ -76,8 +76,9 @@ class Draft:
         return Gallery(self.folder, self.revision)
 
     def update_index(self) -> None:
-        self.progress("Updating the index", 0, 0)
-        _ = self.gallery.index
+        if self.gallery.is_large:
+            self.progress("Updating the index", 0, 0)
+            _ = self.gallery.index
 
     def fill_vectors(self) -> None:
         """Embed the previews of the staged photos that have no vector from this model."""

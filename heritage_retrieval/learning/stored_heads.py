@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from heritage_retrieval.learning.sums import Examples
 
 _MAPPED_BYTES = 1 << 26
-"""Rows are quicker to pick from a mapped file, but all of it soon counts as the process's memory."""
+"""Rows are quicker to pick from a mapped file, but all of it soon counts as memory in use."""
 
 
 def solve_snapshot(snapshot: Snapshot, *, keep_sums: bool = True) -> "Ridge":

@@ -63,14 +63,13 @@ class _Verdicts(NamedTuple):
     named: Ints
     probability: Floats
     support: Floats
-    """The probability of its own label, as a share of the likeliest style's."""
 
 
 def audit(gallery: Gallery, progress: Progress) -> Audit:
     nearest, pairs = _neighbours(gallery, progress)
     known, named, probability, support = _verdicts(gallery, nearest, progress)
     unlabelled = gallery.columns < 0
-    doubts = gallery.labelled[_least_supported(support[~unlabelled], gallery.columns[~unlabelled])]
+    doubts = gallery.labelled[doubtful(support[~unlabelled], gallery.columns[~unlabelled])]
     likely = np.flatnonzero(unlabelled & known)
     likely = likely[np.argsort(-probability[likely], kind="stable")]
     groups = _groups(gallery, np.flatnonzero(unlabelled | ~known)[:_GROUP_CANDIDATES], known)
@@ -88,19 +87,16 @@ def audit(gallery: Gallery, progress: Progress) -> Audit:
     return Audit(suggest(doubts), suggest(likely), near_copies, list(map(photos, groups)))
 
 
-def doubtful(probabilities: Floats, columns: Ints) -> Ints:
+def label_support(probabilities: Floats, columns: Ints) -> Floats:
+    """Return the probability of each photo's own label, as a share of the likeliest style's."""
+    return probabilities[np.arange(len(columns)), columns] / probabilities.max(axis=1)
+
+
+def doubtful(support: Floats, columns: Ints) -> Ints:
     """Return the photos whose label is not their likeliest style, the least likely label first.
 
     The only photo of a style has nothing to support it, and is never listed.
     """
-    return _least_supported(_support(probabilities, columns), columns)
-
-
-def _support(probabilities: Floats, columns: Ints) -> Floats:
-    return probabilities[np.arange(len(columns)), columns] / probabilities.max(axis=1)
-
-
-def _least_supported(support: Floats, columns: Ints) -> Ints:
     listed = np.flatnonzero((support < 1) & (np.bincount(columns)[columns] > 1))
     return listed[np.argsort(support[listed], kind="stable")]
 
@@ -119,7 +115,7 @@ def _verdicts(gallery: Gallery, nearest: Floats, progress: Progress) -> _Verdict
         odds = head.calibrate(scores)
         found.known[block] = head.recognises(scores, nearest[block])
         found.named[block], found.probability[block] = odds.argmax(axis=1), odds.max(axis=1)
-        found.support[block] = _support(odds, gallery.columns[block])
+        found.support[block] = label_support(odds, gallery.columns[block])
     return found
 
 
