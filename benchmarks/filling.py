@@ -2,7 +2,7 @@
 
 Each made-up site is one real vector moved by noise, and each of its twenty photos is the site moved
 again. The noise has the covariance of real photos within a style. Every seventh real vector is
-kept out, to serve as a query. The previews are hard links to twenty real ones.
+kept out, to serve as a query. The previews are hard links to a few real ones.
 """
 
 import hashlib
@@ -103,6 +103,10 @@ def _fill(draft: Draft, blocks: Iterator[tuple[Floats, Ints]]) -> None:
             style = draft.style_for(f"Style {label}")
             draft.edits[photo] = Entry(photo, sha256, f"/archive/{site}/{number}.jpg", style, cells)
             folder.preview(sha256).parent.mkdir(exist_ok=True)
-            os.link(previews[number % len(previews)], folder.preview(sha256))
+            turn = number % len(previews)
+            if number % _BLOCK < len(previews):  # A file can have only so many links.
+                previews[turn] = shutil.copyfile(previews[turn], folder.preview(sha256))
+            else:
+                os.link(previews[turn], folder.preview(sha256))
     draft.prepare()
     draft.publish("add", "Filled")

@@ -5,10 +5,12 @@ from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from heritage_retrieval.collection.folder import Folder, delete
 from heritage_retrieval.collection.records import Revision
 from heritage_retrieval.collection.snapshot import Snapshot
-from heritage_retrieval.collection.vectors import map_vectors
+from heritage_retrieval.collection.vectors import VectorFile, map_vectors
 from heritage_retrieval.encoders.exported import is_intact
 from heritage_retrieval.errors import CollectionError, InputError
 from heritage_retrieval.files import UNFINISHED, replacing
@@ -78,10 +80,12 @@ def _copy_vectors(source: Folder, target: Folder, model: str, progress: Progress
     if not is_intact(source.models / model, model):
         return  # Its vectors are no use without it.
     source.reload_vectors(model)
-    table = map_vectors(source.vector_file(model), source.encoder(model).card.dimension)
-    photos = [photo for photo in source.store.with_vector(model) if photo < len(table)]
+    path, dimension = source.vector_file(model), source.encoder(model).card.dimension
+    file, rows = VectorFile(path, dimension), len(map_vectors(path, dimension))
+    photos = [photo for photo in source.store.with_vector(model) if photo < rows]
     for start in range(0, len(photos), _BATCH):
         progress("Copying vectors", start, len(photos))
-        target.store_vectors(model, {p: table[p] for p in photos[start : start + _BATCH]})
+        batch = photos[start : start + _BATCH]
+        target.store_vectors(model, dict(zip(batch, file[np.array(batch)], strict=True)))
     if (sums := source.sums_file(model)).exists():  # They take far longer to make again.
         _copy_file(sums, target.sums_file(model))

@@ -53,10 +53,9 @@ def purge(draft: Draft) -> Change:
     draft.store.publish_alone(revision)
     draft.revision = revision
     for shelf in folder.previews.glob("*"):
-        held = draft.store.hashes(draft.store.photos_hashed(shelf.name)).values()
-        names = {folder.preview(sha256).name for sha256 in held}
+        held = set(draft.store.hashes(draft.store.photos_hashed(shelf.name)).values())
         for path in shelf.glob("*"):
-            if path.name not in names:
+            if path.stem not in held:
                 delete(path)
     kept = {folder.models / revision.model, folder.head_file(revision.head)}
     kept |= {folder.vector_file(revision.model), folder.sums_file(revision.model)}

@@ -1,5 +1,6 @@
 """Put the commands together, and turn errors into messages and exit codes."""
 
+import gc
 import io
 import sys
 from itertools import pairwise
@@ -65,3 +66,5 @@ def main() -> None:
     except (HeritageError, OSError) as error:
         warn(f"Error: {error}")
         sys.exit(1)
+    finally:
+        gc.freeze()  # Collecting every module's objects on the way out is a tenth of a query.

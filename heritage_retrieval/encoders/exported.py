@@ -7,7 +7,7 @@ first of these.
 
 import json
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -91,7 +91,7 @@ class Encoder:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.card = read_card(folder)
-        self._session = cache(self._open)
+        self._session = cache(partial(_open, folder, self.card))
 
     def warm_up(self, *, alone: bool) -> None:
         """Load the graph now, instead of in every thread that first needs it."""
@@ -110,20 +110,22 @@ class Encoder:
             return descriptors.patch_map(self.card.descriptor, photo)
         return run(self._session(True), square_pixels(photo, self.card.side), "patches")
 
-    def _open(self, alone: bool) -> "Session":
-        from heritage_retrieval.encoders import runtime
 
-        threads = cores() if alone else 1
-        if REDUCED in self.card.files:
-            # Integer kernels differ between processors, so each one has to prove itself once.
-            name = f"{self.card.files[REDUCED][:16]}-{processor_key()}"
-            passed = cache_folder() / "checked" / name
-            reduced = runtime.open_session(self.folder / REDUCED, threads)
-            if passed.exists():
-                return reduced
-            if agrees_with_float(reduced, self.folder):
-                with suppress(OSError):  # A read-only cache only means checking again.
-                    passed.parent.mkdir(parents=True, exist_ok=True)
-                    passed.touch()
-                return reduced
-        return runtime.open_session(self.folder / FLOAT, threads)
+def _open(folder: Path, card: Card, alone: bool) -> "Session":
+    """Not a method, because a cycle would keep the session in memory after its encoder."""
+    from heritage_retrieval.encoders import runtime
+
+    threads = cores() if alone else 1
+    if REDUCED in card.files:
+        # Integer kernels differ between processors, so each one has to prove itself once.
+        name = f"{card.fingerprint}-{card.files[REDUCED][:16]}-{processor_key()}"
+        passed = cache_folder() / "checked" / name
+        reduced = runtime.open_session(folder / REDUCED, threads)
+        if passed.exists():
+            return reduced
+        if agrees_with_float(reduced, folder):
+            with suppress(OSError):  # A read-only cache only means checking again.
+                passed.parent.mkdir(parents=True, exist_ok=True)
+                passed.touch()
+            return reduced
+    return runtime.open_session(folder / FLOAT, threads)

@@ -22,9 +22,27 @@ def open_session(graph: Path, threads: int) -> Session:
     options.intra_op_num_threads = threads
     options.log_severity_level = 4
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    # Bytes, because a folder's name need not be valid Unicode.
+    folder = os.fsencode(graph.parent)
+    options.add_session_config_entry("session.model_external_initializers_file_folder_path", folder)
     try:
         return Session(graph.read_bytes(), options, providers=["CPUExecutionProvider"])
     except Exception as error:  # The runtime's errors share no narrower base.
         raise ModelError(
             f"The model {graph} cannot be loaded ({error}). Run `heritage check --repair`."
         ) from error
+
+
+def save_fused(graph: Path, weights: str) -> None:
+    """Save a graph again so that it opens quickly, with its weights in a file beside it.
+
+    Only the fusions that suit every processor are made.
+    """
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 4
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
+    options.optimized_model_filepath = str(graph)
+    options.add_session_config_entry(
+        "session.optimized_model_external_initializers_file_name", weights
+    )
+    Session(graph.read_bytes(), options, providers=["CPUExecutionProvider"])

@@ -17,6 +17,7 @@ _FEW = 15
 _CALIBRATION_PHOTOS = 1024
 _NEIGHBOUR_PHOTOS = 8192
 _REFUSED_SHARE = 0.06
+_BLOCK = 400
 
 
 def calibrated_head(ridge: Ridge, unseen: Ints) -> Head:
@@ -28,17 +29,19 @@ def calibrated_head(ridge: Ridge, unseen: Ints) -> Head:
     sample = sample[ridge.counts[ridge.columns[sample]] > 1]
     size = len(ridge.columns)
     pool = np.union1d(sample, np.arange(0, size, max(1, size // _NEIGHBOUR_PHOTOS)))
-    similarity = ridge.examples.vectors_at(sample) @ ridge.examples.vectors_at(pool).T
-    itself = np.arange(len(sample)), np.searchsorted(pool, sample)
-    fellows = ridge.columns[sample, None] == ridge.columns[pool]
-    fellows[itself] = False
-    spread = float(1 - similarity[fellows].mean(dtype=float)) if fellows.any() else USUAL_SPREAD
-    copies = similarity >= near_copy_cosine(spread)
-    copies[itself] = True
-    # A burst of near copies would make the collection look easier than new photos are.
-    scores = ridge.scores_without(sample, [pool[row] for row in copies])
-    similarity[copies] = 0
-    nearest = similarity.max(axis=1, initial=0)
+    vectors, own = ridge.examples.vectors_at(pool), np.searchsorted(pool, sample)
+    spread = _spread(vectors, ridge.columns[pool], own)
+    left_out, nearest = list[Ints](), np.empty(len(own), np.float32)
+    for start in range(0, len(own), _BLOCK):
+        block = own[start : start + _BLOCK]
+        for number, similarity in enumerate(vectors[block] @ vectors.T, start):
+            similarity[own[number]] = np.inf
+            # A burst of near copies would make the collection look easier than new photos are.
+            copies = np.flatnonzero(similarity >= near_copy_cosine(spread))
+            similarity[copies] = 0
+            left_out.append(pool[copies])
+            nearest[number] = similarity.max()
+    scores = ridge.scores_without(sample, left_out)
     boosts = boosts_for(ridge.counts)
     return Head(
         styles=ridge.styles,
@@ -49,6 +52,17 @@ def calibrated_head(ridge: Ridge, unseen: Ints) -> Head:
         spread=spread,
         familiar_from=_threshold(familiarity(boosts * scores, nearest), spread),
     )
+
+
+def _spread(vectors: Floats, columns: Ints, sample: Ints) -> float:
+    """Return the mean cosine distance from a photo of the sample to the others of its style."""
+    total, pairs = 0.0, 0
+    for column in np.unique(columns[sample]):
+        style, asked = vectors[columns == column], vectors[sample[columns[sample] == column]]
+        total += asked.sum(axis=0, dtype=float) @ style.sum(axis=0, dtype=float)
+        total -= np.square(asked).sum(dtype=float)
+        pairs += len(asked) * (len(style) - 1)
+    return float(1 - total / pairs) if pairs else USUAL_SPREAD
 
 
 def boosts_for(counts: Ints) -> Floats:

@@ -54,8 +54,8 @@ def lift(vectors: Floats) -> Floats:
 def _directions(dimension: int, count: int) -> Floats:
     # Stored heads depend on these signs; unlike NumPy's generators, SHAKE will never change.
     stream = hashlib.shake_128(b"heritage-retrieval").digest(dimension * count // 8)
-    bits = np.unpackbits(np.frombuffer(stream, np.uint8)).astype(np.float32)
-    return (2 * bits - 1).reshape(dimension, count)
+    bits = np.unpackbits(np.frombuffer(stream, np.uint8)).view(np.int8)
+    return (2 * bits - 1).astype(np.float32).reshape(dimension, count)
 
 
 @dataclass(frozen=True, eq=False)

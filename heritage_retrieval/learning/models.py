@@ -12,7 +12,7 @@ from heritage_retrieval.errors import ModelError
 from heritage_retrieval.files import creating_folder
 from heritage_retrieval.progress import Progress, silent
 
-_EXPORT_VERSION = 2
+_EXPORT_VERSION = 3
 """Raise this when the export changes, so that cached ones are made again."""
 
 

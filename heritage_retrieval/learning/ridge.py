@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -129,10 +130,10 @@ class SummedRidge(Ridge):
 
     _DIAGONAL, _SIGN = 1, -1
 
-    def __init__(self, examples: Examples, sums: Sums) -> None:
+    def __init__(self, examples: Examples, cache: Path | None, keep: Keep | None) -> None:
         super().__init__(examples)
-        self._sums = sums
-        factor, self.weights = self._fit(sums)
+        self._cache = cache
+        factor, self.weights = self._fit(summed(examples, cache, keep))
         self._factor = factor.astype(np.float32, copy=False)  # Its condition is the sums' root.
 
     def _factors(self, positions: Ints) -> tuple[Floats, Floats]:
@@ -141,16 +142,21 @@ class SummedRidge(Ridge):
         whitened = linalg.lapack.stfsm(1.0, self._factor, features.T, uplo="L", overwrite_b=True)
         return whitened, residuals
 
+    @cached_property
+    def _sums(self) -> Sums:
+        """Read again, because they are large and seldom needed."""
+        return summed(self.examples, self._cache)
+
     def _misses_of_many(self, group: Ints, wanted: Ints) -> Floats:
         rest = self._sums.copy()
         rest.accumulate(self.examples.subset(group), sign=-1)
         return self.targets(wanted) - lift(self.examples.vectors_at(wanted)) @ self._fit(rest)[1]
 
     def _fit(self, sums: Sums) -> tuple[Floats, Floats]:
-        """Return the Cholesky factor and the weights."""
+        """Return the Cholesky factor and the weights. May overwrite the sums."""
         kind = np.float32 if len(self.columns) <= _SINGLE_PRECISION else np.float64
         factorise, substitute = linalg.get_lapack_funcs(("pftrf", "pftrs"), dtype=kind)
-        gram: Floats = sums.gram.astype(kind)
+        gram: Floats = sums.gram.astype(kind, copy=False)
         width = len(sums.by_style)
         gram[sums.diagonal()] += PENALTY
         factor, failed = factorise(width, gram, uplo="L", overwrite_a=True)
@@ -164,7 +170,7 @@ def solve(examples: Examples, cache: Path | None = None, keep: Keep | None = Non
     """Solve the regression. With `cache`, a large one reads only the examples that changed."""
     if len(examples.rows) <= heads.EXACT_LIMIT:
         return ExactRidge(examples)
-    return SummedRidge(examples, summed(examples, cache, keep))
+    return SummedRidge(examples, cache, keep)
 
 
 def _batches(left_out: Sequence[Ints]) -> Iterator[list[tuple[Ints, list[int]]]]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from heritage_retrieval.arrays import Ints
-from heritage_retrieval.search.copies import neighbours
+from heritage_retrieval.search.copies import copies_of
 from heritage_retrieval.search.gallery import Gallery
 
 _FEW_SITES = 3
@@ -73,10 +73,10 @@ def trials(gallery: Gallery, queries: Ints) -> list[Trial]:
     sited = sited[np.argsort(sites[sited], kind="stable")]
     codes, starts = np.unique(sites[sited], return_index=True)
     members = dict(zip(codes, np.split(sited, starts)[1:], strict=True))
-    for query, near in zip(queries, neighbours(gallery, queries, gallery.everything), strict=True):
+    for query, copies in zip(queries, copies_of(gallery, queries), strict=True):
         left_out = members.get(sites[query], np.array([query]))
-        if len(near.copies):
-            left_out = np.union1d(near.copies, left_out)
+        if len(copies):
+            left_out = np.union1d(copies, left_out)
         if (gallery.columns[left_out] == gallery.columns[query]).sum() < counts[
             gallery.columns[query]
         ]:

@@ -14,6 +14,7 @@ _COUNTS = (8, 64, 512)
 _REACH = 4
 """Among n photos, this many times √n are looked at: enough for copies, not for all neighbours."""
 _BLOCK, _READ_AT_ONCE = 1024, 2048
+_THINNING, _SCREENED, _ROUNDING = 4, 256, 1e-5
 
 
 class Neighbours(NamedTuple):
@@ -33,6 +34,24 @@ def neighbours(gallery: Gallery, positions: Ints, among: Subset) -> Iterator[Nei
             cosines[found == position] = -1
             copies = np.flatnonzero(cosines >= gallery.near_copy)
             yield Neighbours(found[copies], cosines[copies], float(cosines.max(initial=0)))
+
+
+def copies_of(gallery: Gallery, positions: Ints) -> Iterator[Ints]:
+    """Yield each photo's near copies, in less time than `neighbours` takes."""
+    if gallery.index:
+        yield from (near.copies for near in neighbours(gallery, positions, gallery.everything))
+        return
+    # Two vectors are at least as far apart as any part of them, which rules most pairs out.
+    parts = gallery.table[:, ::_THINNING][gallery.photos]
+    halves = np.einsum("ij,ij->i", parts, parts) / 2
+    for start in range(0, len(positions), _SCREENED):
+        block = positions[start : start + _SCREENED]
+        closeness = parts[block] @ parts.T
+        closeness -= halves[block, None]
+        likely = np.flatnonzero(closeness.max(axis=0) - halves >= gallery.near_copy - 1 - _ROUNDING)
+        cosines = gallery.table[gallery.photos[block]] @ gallery.table[gallery.photos[likely]].T
+        for position, row in zip(block, cosines, strict=True):
+            yield likely[(row >= gallery.near_copy) & (likely != position)]
 
 
 def _scanned(gallery: Gallery, block: Ints, among: Subset) -> Iterator[tuple[Ints, Floats]]:

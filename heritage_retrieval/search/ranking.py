@@ -12,7 +12,7 @@ Rank = Literal["style", "look"]
 FIRST_PAGE = 5
 _TURN_COST = 4.0
 """A style's probability is divided by this each time it takes a place on the first page."""
-_BLOCK_CELLS = 1 << 23
+_BLOCK_CELLS = 1 << 22
 
 
 def similarity_rows(queries: Floats, table: Floats, rows: Ints | None = None) -> Iterator[Floats]:

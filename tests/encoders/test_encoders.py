@@ -1,5 +1,6 @@
 import json
 import shutil
+import sys
 
 import numpy as np
 import pytest
@@ -125,6 +126,13 @@ def test_vectors_are_unit_length_on_any_number_of_cores(tiny_encoder, photo):
     assert np.linalg.norm(encoder.embed(photo)) == pytest.approx(1, abs=1e-5)
     assert encoder.embed(photo) == pytest.approx(encoder.embed(photo, alone=True), abs=1e-5)
     assert encoder.patches(photo).shape == (8, 8, 64)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux allows such names")
+def test_a_model_opens_in_a_folder_whose_name_is_not_unicode(tiny_encoder, tmp_path):
+    encoder = pretrained_encoder(tiny_encoder)
+    moved = Encoder(shutil.copytree(encoder.folder, tmp_path / "caf\udce9"))
+    assert np.array_equal(moved.embed(PHOTO), encoder.embed(PHOTO))
 
 
 def test_int8_is_checked_again_on_a_new_processor(tiny_encoder, tmp_path, monkeypatch):

@@ -134,6 +134,13 @@ def test_float32_is_enough_even_for_photos_that_are_all_alike(few_features, monk
     assert single == pytest.approx(features @ ridge.solve(examples).weights, abs=0.005)
 
 
+def test_the_spread_is_the_mean_distance_within_styles():
+    vectors, labels = clusters([20, 30, 1])
+    fellows = (labels[:, None] == labels) & ~np.eye(len(labels), dtype=bool)
+    expected = 1 - (vectors @ vectors.T)[fellows].mean()
+    assert fit_head(vectors, labels).spread == pytest.approx(expected, abs=1e-5)
+
+
 def test_probabilities_are_calibrated(regime, few_features):
     fitted = fit_head(*clusters([150] * 4, spread=3))
     queries, truth = clusters([500] * 4, seed=5, spread=3)

@@ -17,6 +17,7 @@ from heritage_retrieval.reports import evaluate, receipt
 from heritage_retrieval.reports.leave_out import choose_queries
 from heritage_retrieval.search import gallery as galleries
 from heritage_retrieval.search import index
+from heritage_retrieval.search.copies import copies_of, neighbours
 from heritage_retrieval.search.gallery import Latest
 from heritage_retrieval.search.ranking import leading_styles, rank_by_style
 
@@ -188,6 +189,14 @@ def test_audit_and_report_agree_with_a_scan(large, monkeypatch):
     }
     assert report.scores.accuracy == scores.accuracy
     assert report.scores.map.value == pytest.approx(scores.map.value, abs=1e-3)
+
+
+@pytest.mark.parametrize("near_copy", [0.6, 0.96, 0.999])
+def test_screening_for_copies_loses_none(filled, near_copy):
+    gallery = gallery_of(Collection(filled))
+    gallery.near_copy, asked = near_copy, gallery.positions[np.sort(gallery.photos)[:300]]
+    expected = [near.copies.tolist() for near in neighbours(gallery, asked, gallery.everything)]
+    assert any(expected) and [found.tolist() for found in copies_of(gallery, asked)] == expected
 
 
 def test_ranks_from_counts_are_those_of_the_whole_order(large):

@@ -19,6 +19,8 @@ from heritage_retrieval.files import file_hash
 from heritage_retrieval.images.prepare import square_pixels
 from heritage_retrieval.learning.export.describers import Describer, Joined
 
+_REDUCED_WEIGHTS = "int8.weights"
+
 
 def write_encoder(describer: Describer | Joined, folder: Path) -> None:
     """Export into `folder`. Files already there become part of the model."""
@@ -71,11 +73,13 @@ def _write_reduced(folder: Path, pixels: NDArray[np.uint8], vectors: NDArray[np.
         )
     finally:
         logging.disable(level)
+    runtime.save_fused(folder / exported.REDUCED, _REDUCED_WEIGHTS)
     np.savez_compressed(folder / exported.PROBE, pixels=pixels, vectors=vectors)
     reduced = runtime.open_session(folder / exported.REDUCED, cores())
     if not exported.agrees_with_float(reduced, folder):
-        (folder / exported.REDUCED).unlink()
-        (folder / exported.PROBE).unlink()
+        del reduced  # Windows cannot delete a mapped file.
+        for name in (exported.REDUCED, _REDUCED_WEIGHTS, exported.PROBE):
+            (folder / name).unlink()
 
 
 def _probe_pictures(side: int) -> NDArray[np.uint8]:
