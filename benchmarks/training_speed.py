@@ -1,6 +1,6 @@
 """Time ADLFIG's training against a stock Lightning script, and score both by Recall@1.
 
-    python benchmarks/training_speed.py DATA [--set KEY=VALUE]...
+    python -m benchmarks.training_speed DATA [--set KEY=VALUE]...
 
 DATA holds train/ and test/, each with one folder per style. Both sides train the same layers with
 the same losses, optimiser, batch and epochs, and are timed from the files to the trained network.
@@ -147,8 +147,12 @@ def main() -> None:
     seen = len(ImageFolder(folder)) * recipe.epochs
     model_folder(recipe.backbone)
     models, results = {}, {}
+    sides = {"ours": train_ours, "stock": train_stock}
+    if device_of(recipe).type != "cpu":  # Whichever went first would pay for starting the GPU.
+        for train in sides.values():
+            train(folder, recipe.model_copy(update={"epochs": 1}))
     # Ours goes first, so that it is the one to pay for cold caches.
-    for name, train in {"ours": train_ours, "stock": train_stock}.items():
+    for name, train in sides.items():
         started, cpu_started = time.perf_counter(), time.process_time()
         models[name] = train(folder, recipe)
         seconds = time.perf_counter() - started

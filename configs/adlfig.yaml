@@ -56,3 +56,4 @@ gpu:
   batch: 32
   backbone_rate: 5.0e-5
   crop: 0.7
+  checkpoint_seconds: 60

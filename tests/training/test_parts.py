@@ -8,6 +8,7 @@ from heritage_retrieval.learning.recipe import load_recipe
 from heritage_retrieval.learning.training.increment import infer, learn
 from heritage_retrieval.learning.training.inputs import as_input, prepare_inputs
 from heritage_retrieval.learning.training.network import load_network, new_network, save_network
+from heritage_retrieval.learning.training.replay import folded
 from heritage_retrieval.learning.training.samples import GroupedBatches, Samples, augmented
 from heritage_retrieval.learning.training.statistics import ClassStatistics
 from heritage_retrieval.progress import silent
@@ -90,3 +91,22 @@ def test_cached_trunk_maps_and_a_saved_top_match_the_whole_network(tiny, draw, t
     whole = load_network(tmp_path / "top")(as_input(pixels[:][0]))
     cached = infer(network.split(1)[1], maps, tiny())[1][:, 0]
     torch.testing.assert_close(cached, whole, atol=2e-3, rtol=0)
+
+
+@pytest.mark.parametrize("backbone", ["resnet18", "resnet26d"])
+def test_folding_batch_norm_keeps_outputs_and_gradients(backbone, tiny):
+    top = new_network(tiny(f"backbone={backbone}", "stages=2")).split("all")[1].train().double()
+    for name, values in top.blocks.state_dict().items():
+        if values.ndim == 1:
+            values.uniform_(0.5, 1.5).sub_(name.endswith(("bias", "mean")) * 1.0)
+    photos = torch.randn(2, 3, 32, 32, dtype=torch.float64)
+
+    def learned():
+        maps = top.blocks(photos)
+        return maps, torch.autograd.grad(maps.square().mean(), list(top.blocks.parameters()))
+
+    expected = learned()
+    with folded(top):
+        assert top.blocks[1].bn1(photos) is photos
+        torch.testing.assert_close(learned(), expected)
+    assert "forward" not in vars(top.blocks[1].bn1)

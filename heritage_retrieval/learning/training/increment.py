@@ -68,6 +68,7 @@ def learn(
 
     network.styles = [*network.styles, *new_styles]
     added = range(old, len(network.styles))
+    top.to(device_of(recipe))
     before = [views(position, _VIEWS_FOR_A_CENTRE) for position in added]
     # Centres that start at their class's mean need far fewer steps than random ones.
     means = torch.stack([embeddings[:, 0].mean(0) for _, embeddings in before])
@@ -84,7 +85,9 @@ def learn(
             checkpoint=checkpoint,
             progress=progress,
         )
+    top.to(device_of(recipe))
     after = [views(position, _VIEWS_FOR_STATISTICS)[0] for position in added]
+    top.cpu()
     drift = [now[: len(then)] - then for now, (then, _) in zip(after, before, strict=True)]
     network.statistics.cpu().means += torch.cat(drift).mean(0)
     for features in after:
@@ -95,7 +98,7 @@ def infer(
     top: Top, samples: Samples, recipe: Recipe, transform: Transform = as_input
 ) -> tuple[Tensor, Tensor]:
     """Return the samples' pooled features (N, D) and embeddings (N, attributes, d) on the CPU."""
-    device = device_of(recipe)
+    device, home = device_of(recipe), top.head.centres.device
     top.eval().to(device).to(memory_format=torch.channels_last)
     pooled, embeddings = [], []
     with torch.no_grad(), autocast(recipe):
@@ -104,5 +107,5 @@ def infer(
             output = top(transform(rows.to(device)))
             pooled.append(output.pooled.cpu())
             embeddings.append(output.embeddings.cpu())
-    top.cpu()
+    top.to(home)
     return torch.cat(pooled), torch.cat(embeddings)

@@ -55,7 +55,8 @@ def as_input(rows: Tensor) -> Tensor:
     """Turn stored rows (B, H, W, C), pixels or trunk maps, into float32 channels-last input."""
     batch = rows.float()
     if rows.dtype == torch.uint8:
-        mean, std = batch.new_tensor([IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD]) * 255
+        statistics = torch.tensor([IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD]) * 255
+        mean, std = statistics.to(rows.device, non_blocking=rows.is_cuda)
         batch = (batch - mean) / std
     return batch.permute(0, 3, 1, 2)
 

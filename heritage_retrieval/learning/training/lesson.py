@@ -13,6 +13,7 @@ from torch.nn import functional as F
 from torch.utils.data import DataLoader
 
 from heritage_retrieval.learning.recipe import Schedule
+from heritage_retrieval.learning.training.hardware import device_of
 from heritage_retrieval.learning.training.processes import share_cores
 from heritage_retrieval.learning.training.samples import GroupedBatches, Samples, Transform
 
@@ -61,6 +62,12 @@ class Plan:
     def steps(self) -> int:
         return self.epochs * self.batches
 
+    @property
+    def compiles(self) -> bool:
+        if self.schedule.compile != "auto":
+            return self.schedule.compile
+        return device_of(self.schedule).type == "cuda" and self.steps >= _STEPS_WORTH_COMPILING
+
 
 class Lesson(pl.LightningModule):
     """Trains for all the plan's steps, at rates that warm up and then fall as a cosine."""
@@ -75,9 +82,8 @@ class Lesson(pl.LightningModule):
     def on_fit_start(self) -> None:
         self.plan.objective.to(self.device)
         share_cores(self.trainer.num_devices)
-        pays = self.device.type == "cuda" and self.plan.steps >= _STEPS_WORTH_COMPILING
-        if pays if self.plan.schedule.compile == "auto" else self.plan.schedule.compile:
-            self.model.compile()
+        if self.plan.compiles:
+            self.model.compile(mode="reduce-overhead" if self.device.type == "cuda" else None)
 
     def on_train_start(self) -> None:
         # A checkpoint loses the channels-last layout, and fused optimisers pair values by address.
@@ -100,8 +106,10 @@ class Lesson(pl.LightningModule):
 
     def training_step(self, batch: Sequence[Tensor], index: int) -> Tensor:
         # Seeding by the step lets a resumed run draw exactly what an unbroken one would.
-        seed = hash((self.plan.schedule.seed, self.global_step, self.global_rank))
-        torch.manual_seed(seed % 2**32)
+        seed = hash((self.plan.schedule.seed, self.global_step, self.global_rank)) % 2**32
+        torch.default_generator.manual_seed(seed)  # torch.manual_seed takes a millisecond.
+        if self.device.type != "cpu":
+            torch.get_device_module(self.device).manual_seed(seed)
         rows, labels = batch
         return self.plan.objective(self.model, self.plan.transform(rows), labels)
 

@@ -5,8 +5,7 @@ import math
 import torch
 from pytorch_metric_learning.distances import CosineSimilarity
 from pytorch_metric_learning.losses import TripletMarginLoss
-from pytorch_metric_learning.miners import BatchHardMiner
-from pytorch_metric_learning.reducers import MeanReducer
+from pytorch_metric_learning.reducers import MeanReducer, SumReducer
 from torch import Tensor
 from torch.nn import functional as F
 
@@ -26,13 +25,23 @@ def cross_entropy(logits: Tensor, classes: Tensor, piecewise: str, confidence: f
 
 def triplet(embeddings: Tensor, labels: Tensor, margin: float, mining: str) -> Tensor:
     """Mean max(0, margin + cos(a, n) - cos(a, p)). Rows labelled -1 are left out."""
-    embeddings, labels = embeddings[labels >= 0], labels[labels >= 0]
-    if len(labels) < 3:
-        return embeddings.sum() * 0
-    cosine = CosineSimilarity()
-    chosen = BatchHardMiner(distance=cosine)(embeddings, labels) if mining == "hardest" else None
-    loss = TripletMarginLoss(margin, distance=cosine, reducer=MeanReducer())
-    return loss(embeddings, labels, chosen)
+    labelled, cosine = labels >= 0, CosineSimilarity()
+    if mining == "all":
+        if labelled.sum() < 3:
+            return embeddings.sum() * 0
+        every = TripletMarginLoss(margin, distance=cosine, reducer=MeanReducer())
+        return every(embeddings[labelled], labels[labelled])
+    # The library's miner drops rows, and so makes Python wait for a GPU. These shapes are fixed.
+    anchors, same = torch.arange(len(labels), device=labels.device), labels[:, None] == labels
+    positives, negatives = same & (anchors[:, None] != anchors), ~same & labelled
+    cosines = cosine(embeddings.detach())
+    hardest = cosines.where(positives, 2).argmin(1), cosines.where(negatives, -2).argmax(1)
+    counted = labelled & positives.any(1) & negatives.any(1)
+    # Any other anchor is its own positive and negative, which adds just the margin.
+    triplets = (anchors, *(partners.where(counted, anchors) for partners in hardest))
+    summed = TripletMarginLoss(margin, distance=cosine, reducer=SumReducer())
+    total = summed(embeddings, indices_tuple=triplets) - margin * (~counted).sum()
+    return total / counted.sum().clamp_min(1)
 
 
 def decorrelation(centres: Tensor) -> Tensor:
@@ -50,9 +59,9 @@ def mmd(embeddings: Tensor, teacher_embeddings: Tensor) -> Tensor:
     """Squared maximum mean discrepancy, with a Gaussian as wide as the median distance."""
     both = torch.cat([embeddings, teacher_embeddings])
     squared = (2 - 2 * both @ both.T).clamp_min(0)
-    others = ~torch.eye(len(both), dtype=torch.bool, device=both.device)
+    off_diagonal = squared.detach().flatten()[1:].view(-1, len(both) + 1)[:, :-1]
     # The floor keeps the gradient sane when a batch is one photo and the two networks agree.
-    kernel = torch.exp(-squared / (2 * squared.detach()[others].median().clamp_min(1e-2)))
+    kernel = torch.exp(-squared / (2 * off_diagonal.median().clamp_min(1e-2)))
     n = len(embeddings)
     return kernel[:n, :n].mean() + kernel[n:, n:].mean() - 2 * kernel[:n, n:].mean()
 

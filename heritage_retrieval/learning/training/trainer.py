@@ -5,7 +5,7 @@ import signal
 import time
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -27,6 +27,7 @@ from heritage_retrieval.learning.training.lesson import (
     Validation,
     WatchedLesson,
 )
+from heritage_retrieval.learning.training.replay import replayed
 from heritage_retrieval.learning.training.samples import Samples, Transform
 from heritage_retrieval.learning.training.tensorfile import read_tree, write_tree
 from heritage_retrieval.progress import Progress, silent
@@ -74,9 +75,13 @@ def _run(
     lesson: Lesson, callbacks: list[pl.Callback], resume: Path | None, options: dict[str, Any]
 ) -> None:
     plan, schedule = lesson.plan, lesson.plan.schedule
-    with _as_library():
+    device = device_of(schedule).type
+    with _as_library(), ExitStack() as stack:
+        if device == "cuda" and "strategy" not in options and not plan.compiles:
+            for network in (lesson.model, *plan.objective.children()):  # A teacher is one of these.
+                stack.enter_context(replayed(network))
         pl.Trainer(
-            accelerator=device_of(schedule).type,
+            accelerator=device,
             precision=precision_of(schedule),  # type: ignore[arg-type]
             max_epochs=plan.epochs,
             num_sanity_val_steps=0,
