@@ -11,7 +11,7 @@ runs:
   frozen: {learner: frozen}
   finetune: {}
   adlfig: {distillation: 1, mmd: 1, statistics: always, slowdown: 30}
-  lwf: {lwf: 10}
-  ewc: {ewc: 1.0e+6}
+  lwf: {lwf: 10, slowdown: 30}
+  ewc: {ewc: 1.0e+5, rate: 3.0e-3}
   replay: {replay: 20}
   joint: {incremental: false}

@@ -25,21 +25,22 @@ lwf: 0 # weight of Avalanche's LwF
 ewc: 0 # weight of Avalanche's EWC
 replay: 0 # old photos kept of each style
 
-runs:
+runs: # benchmarks/tuning.py chose the baselines' values
   frozen: {learner: frozen}
   finetune: {}
-  finetune/slow: {slowdown: 30}
+  finetune/slow: {slowdown: 150, triplet: 0.3}
   joint: {incremental: false}
   adlfig: {distillation: 1, mmd: 1, statistics: always, slowdown: 30}
-  adlfig/paper: {distillation: 10, mmd: 20, statistics: single}
-  lwf: {lwf: 10}
-  ewc: {ewc: 1.0e+6}
+  adlfig/paper: {distillation: 10, mmd: 1, statistics: single, slowdown: 30}
+  lwf: {lwf: 10, slowdown: 30}
+  ewc: {ewc: 1.0e+5, rate: 3.0e-3}
   replay: {replay: 20}
   dgcrl: &dgcrl {head: centres, scale: 128, triplet: 0, decorrelation: 0.1, rate: 1.0e-4}
-  dgpcrl: &dgpcrl {<<: *dgcrl, scale: 100, piecewise: reverse}
+  dgpcrl: &dgpcrl {<<: *dgcrl, piecewise: reverse, scale: 8, rate: 1.0e-3, slowdown: 30}
   dgpcrl/joint: {<<: *dgpcrl, incremental: false}
   dgpcrl/clamp: {<<: *dgpcrl, piecewise: clamp}
-  asen: &asen {head: attention, width: 1024, cross_entropy: 0, margin: 0.2, mining: all}
+  asen: &asen
+    {head: attention, width: 1024, cross_entropy: 0, margin: 0.8, mining: all, slowdown: 30}
   asen/joint: {<<: *asen, incremental: false}
   analytic: {learner: analytic, encoder: default}
   analytic/resnet50: {learner: analytic}
