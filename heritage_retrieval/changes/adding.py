@@ -88,6 +88,7 @@ def _read(
     draft: Draft, learner: Learner, items: Sequence[Item], result: Added, remotely: bool
 ) -> dict[str, int | PhotoError]:
     from heritage_retrieval.indexing.intake import take_in
+    from heritage_retrieval.learning.gpu import fastest
 
     if draft.base.model:
         draft.folder.forget_strays(draft.base.model)
@@ -98,6 +99,7 @@ def _read(
     else:
         encoder = use_pretrained(draft, learner.encoder)
     if not (remotely and items):
+        encoder = encoder and fastest(encoder, learner, len(items), draft.progress)
         return take_in(draft.folder, items, encoder, draft.progress)
     from heritage_retrieval.indexing.cluster import take_in_remotely
 

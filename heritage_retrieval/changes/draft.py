@@ -83,6 +83,7 @@ class Draft:
     def fill_vectors(self) -> None:
         """Embed the previews of the staged photos that have no vector from this model."""
         from heritage_retrieval.indexing.embedding import embed_previews
+        from heritage_retrieval.learning.gpu import fastest
 
         model = self.revision.model
         encoder = self.folder.encoder(model)
@@ -90,6 +91,7 @@ class Draft:
         # A vector file loses its end and is refilled in order, so any gap includes the last photo.
         whole = model == self.base.model and self.store.last_has_vector(self.base.id, model)
         missing = self.store.without_vector(self.revision.id, model, new_only=whole)
+        encoder = fastest(encoder, self.revision.learner, len(missing), self.progress)
         embed_previews(self.folder, encoder, missing, self.progress)
 
     def described(self, action: str, summary: str) -> Revision:

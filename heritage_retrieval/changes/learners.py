@@ -17,8 +17,6 @@ if TYPE_CHECKING:
     from heritage_retrieval.encoders.exported import Encoder
     from heritage_retrieval.learning.recipe import Recipe
 
-_NETWORK = "network.safetensors"
-
 
 def choose_learner(
     current: Learner | None, method: Method | None, encoder: str | None, settings: Sequence[str]
@@ -65,7 +63,7 @@ def use_pretrained(draft: Draft, name: str) -> "Encoder":
 
 def train_network(draft: Draft, learner: Learner, entries: Sequence[Entry], *, first: bool) -> None:
     """Train adlfig on a share of `entries` and no other photo, from ImageNet if it is `first`."""
-    from heritage_retrieval.encoders.exported import Encoder
+    from heritage_retrieval.encoders.exported import NETWORK, Encoder
     from heritage_retrieval.learning.export.describers import trained_describer
     from heritage_retrieval.learning.export.graphs import write_encoder
     from heritage_retrieval.learning.recipe import load_recipe
@@ -76,19 +74,19 @@ def train_network(draft: Draft, learner: Learner, entries: Sequence[Entry], *, f
         raise InputError("adlfig needs photos with a style to train on. Sort some into subfolders.")
     chosen = _training_share(entries, recipe)
     draft.edits |= {entry.photo: entry._replace(trained=True) for entry in chosen}
-    previous = None if first else folder.models / draft.base.model / _NETWORK
+    previous = None if first else folder.models / draft.base.model / NETWORK
     job = repr((None if first else draft.base.model, [(e.sha256, e.style) for e in chosen], recipe))
     # The same job finds the same folder, and so whatever an interrupted attempt finished.
     workshop = folder.training / hashlib.sha256(job.encode()).hexdigest()[:24]
     workshop.mkdir(parents=True, exist_ok=True)
-    network, model = workshop / _NETWORK, workshop / "model"
+    network, model = workshop / NETWORK, workshop / "model"
     if not network.exists():
         previews = [folder.preview(entry.sha256) for entry in chosen]
         train_step(previews, [e.style for e in chosen], previous, network, recipe, draft.progress)
     if not model.exists():
         draft.progress("Exporting the network", 0, 0)
         with creating_folder(model) as scratch:
-            shutil.copyfile(network, scratch / _NETWORK)
+            shutil.copyfile(network, scratch / NETWORK)
             write_encoder(trained_describer(network, recipe.side), scratch)
     _adopt(draft, Encoder(model))
 

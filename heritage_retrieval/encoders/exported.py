@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from heritage_retrieval.encoders.runtime import Session
 
 CARD, FLOAT, REDUCED, PROBE = "encoder.json", "float.onnx", "int8.onnx", "probe.npz"
+NETWORK = "network.safetensors"
+"""The torch weights that an adlfig model was exported from."""
 AGREEMENT = 0.97
 """The least mean cosine to the float graph, on the probe pictures, at which int8 is used."""
 

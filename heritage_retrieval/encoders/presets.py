@@ -1,6 +1,7 @@
 """What a name given to `--encoder` stands for."""
 
 import re
+from pathlib import Path
 from typing import NamedTuple
 
 from heritage_retrieval.errors import InputError
@@ -23,6 +24,10 @@ class Backbone(NamedTuple):
     """Whether DINOv2 merges redundant patches as it goes."""
     partner: str = ""
     """The Hugging Face id of a second network, whose vector is joined to the first one's."""
+
+    @property
+    def is_local(self) -> bool:
+        return Path(self.source).is_absolute()
 
 
 PRESETS = {

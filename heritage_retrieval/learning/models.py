@@ -5,7 +5,6 @@ import shutil
 from pathlib import Path
 
 from heritage_retrieval.encoders.exported import Encoder, descriptor_card, is_intact, write_card
-from heritage_retrieval.encoders.hub import model_folder
 from heritage_retrieval.encoders.machine import cache_folder
 from heritage_retrieval.encoders.presets import DESCRIPTORS, Backbone, resolve
 from heritage_retrieval.errors import ModelError
@@ -20,14 +19,14 @@ def pretrained_encoder(name: str, progress: Progress = silent) -> Encoder:
     if name in DESCRIPTORS:
         return _descriptor(name)
     backbone = resolve(name)
-    local = Path(backbone.source).is_absolute()
-    stamps = [(p.name, p.stat().st_mtime_ns) for p in Path(backbone.source).glob("*") if local]
+    files = Path(backbone.source).glob("*") if backbone.is_local else ()
+    stamps = [(path.name, path.stat().st_mtime_ns) for path in files]
     key = hashlib.sha256(repr((_EXPORT_VERSION, backbone, sorted(stamps))).encode())
     folder = cache_folder() / "encoders" / key.hexdigest()[:24]
     if not is_intact(folder):
         shutil.rmtree(folder, ignore_errors=True)
         progress("Preparing the encoder (first use only)", 0, 0)
-        _export(Path(backbone.source) if local else model_folder(backbone.source), backbone, folder)
+        _export(backbone, folder)
     return Encoder(folder)
 
 
@@ -41,19 +40,15 @@ def _descriptor(name: str) -> Encoder:
     return Encoder(folder)
 
 
-def _export(weights: Path, backbone: Backbone, folder: Path) -> None:
-    from heritage_retrieval.learning.export.describers import Joined, pretrained_describer
+def _export(backbone: Backbone, folder: Path) -> None:
+    from heritage_retrieval.learning.export.describers import describer_of
     from heritage_retrieval.learning.export.graphs import write_encoder
 
-    partner = backbone.partner and model_folder(backbone.partner)
     with creating_folder(folder) as scratch:
         try:
-            first = pretrained_describer(weights, backbone)
-            if partner:
-                second = pretrained_describer(partner, Backbone(backbone.partner))
-                write_encoder(Joined(first, second), scratch)
-            else:
-                write_encoder(first, scratch)
+            write_encoder(describer_of(backbone), scratch)
+        except ModelError:
+            raise
         except Exception as error:  # Any model may be named, and may fail in any way.
             cause = next(iter(str(error).splitlines()), type(error).__name__)
             raise ModelError(

@@ -66,7 +66,9 @@ def test_our_siglip_equals_the_one_in_transformers(tmp_path):
 
 def test_a_preset_with_a_partner_joins_both_vectors(tiny_encoder, tmp_path, monkeypatch):
     second = save_tiny_siglip(tmp_path / "siglip")(normalised(224)).pooler_output[0]
-    monkeypatch.setattr("heritage_retrieval.learning.models.model_folder", tmp_path.joinpath)
+    monkeypatch.setattr(
+        "heritage_retrieval.learning.export.describers.model_folder", tmp_path.joinpath
+    )
     monkeypatch.setitem(presets.PRESETS, "both", presets.Backbone(tiny_encoder, partner="siglip"))
     joined, first = pretrained_encoder("both"), pretrained_encoder(tiny_encoder)
     expected = torch.cat([torch.tensor(first.embed(PHOTO)), second / second.norm()])

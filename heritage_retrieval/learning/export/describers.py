@@ -10,6 +10,7 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
+from heritage_retrieval.encoders.hub import model_folder
 from heritage_retrieval.encoders.presets import Backbone
 from heritage_retrieval.learning.export.dinov2 import Dinov2
 from heritage_retrieval.learning.export.siglip import Siglip, is_base_shaped
@@ -35,7 +36,9 @@ class Describer(nn.Module):
     ) -> None:
         super().__init__()
         self.network, self.side, self.pooled = network, side, pooled
-        self.mean, self.std = (255 * torch.tensor(part)[:, None, None] for part in (mean, std))
+        self.mean, self.std = (
+            nn.Buffer(255 * torch.tensor(part)[:, None, None]) for part in (mean, std)
+        )
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
         photo = (pixels.permute(0, 3, 1, 2).float() - self.mean) / self.std
@@ -86,6 +89,15 @@ class _Pretrained(nn.Module):
         summary = output.get("pooler_output") if self.pooler_is_trained else None
         patches = states[-grid * grid :].reshape(grid, grid, -1)
         return states[0] if summary is None else summary[0], patches
+
+
+def describer_of(backbone: Backbone) -> Describer | Joined:
+    """Load the backbone's networks, downloading what is missing."""
+    folder = Path(backbone.source) if backbone.is_local else model_folder(backbone.source)
+    first = pretrained_describer(folder, backbone)
+    if not (partner := backbone.partner):
+        return first
+    return Joined(first, pretrained_describer(model_folder(partner), Backbone(partner)))
 
 
 def pretrained_describer(folder: Path, backbone: Backbone) -> Describer:

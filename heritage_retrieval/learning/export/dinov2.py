@@ -82,7 +82,7 @@ class Dinov2(nn.Module):
                 totals = weighted.sum(1)
                 patches = weighted @ tokens[0, 1:] / totals[:, None]
                 tokens = torch.cat([tokens[0, :1], patches])[None]
-                sizes = torch.cat([torch.ones(1), totals])
+                sizes = torch.cat([torch.ones(1, device=totals.device), totals])
             tokens = block.feed(tokens)
         tokens = self.norm(tokens)[0]
         patches = tokens[1:] if blend is None else blend.T @ tokens[1:]

@@ -25,7 +25,7 @@ _REDUCED_WEIGHTS = "int8.weights"
 def write_encoder(describer: Describer | Joined, folder: Path) -> None:
     """Export into `folder`. Files already there become part of the model."""
     describer.eval().requires_grad_(False)
-    pixels = _probe_pictures(describer.side)
+    pixels = probe_pictures(describer.side)
     example = torch.tensor(pixels[:1])
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
@@ -82,7 +82,7 @@ def _write_reduced(folder: Path, pixels: NDArray[np.uint8], vectors: NDArray[np.
             (folder / name).unlink()
 
 
-def _probe_pictures(side: int) -> NDArray[np.uint8]:
+def probe_pictures(side: int) -> NDArray[np.uint8]:
     """Return three views each of scikit-learn's two sample photos, a pagoda and a flower."""
     views = []
     for name in ("china.jpg", "flower.jpg"):

@@ -1,0 +1,23 @@
+"""Choose whether many photos are embedded on the processor or on an NVIDIA GPU."""
+
+import shutil
+
+from heritage_retrieval.collection.records import Learner
+from heritage_retrieval.encoders.exported import FLOAT, Encoder
+from heritage_retrieval.encoders.machine import cores
+from heritage_retrieval.progress import Progress
+
+_WORTH_STARTING = 400 * 88_000_000
+"""Photos for each core times the model's bytes: 400 with the default encoder. Less work is done
+before torch has loaded."""
+
+
+def fastest(encoder: Encoder, learner: Learner, photos: int, progress: Progress) -> Encoder:
+    """Return the same model on the GPU, if there is one and so many photos repay starting it."""
+    if encoder.card.descriptor or not photos or not shutil.which("nvidia-smi"):
+        return encoder
+    if photos / cores() * (encoder.folder / FLOAT).stat().st_size < _WORTH_STARTING:
+        return encoder
+    from heritage_retrieval.learning.export.cuda import on_cuda
+
+    return on_cuda(encoder, learner, progress) or encoder
