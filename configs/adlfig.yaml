@@ -47,7 +47,7 @@ accelerator: auto # cpu, gpu, cuda or mps
 devices: 1
 strategy: auto # ddp_spawn for several devices
 precision: auto # 32-true, bf16-mixed or 16-mixed
-compile: auto # true or false; auto compiles long runs on CUDA
+compile: false # true uses torch.compile, which takes a minute or more to start
 
 # These replace the values above when training runs on a GPU.
 gpu:

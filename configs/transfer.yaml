@@ -49,7 +49,7 @@ accelerator: auto
 devices: 1
 strategy: auto
 precision: auto
-compile: auto
+compile: false
 
 runs:
   cnn1: &cnn {dropout: 0.2, rate: 3.0e-4}

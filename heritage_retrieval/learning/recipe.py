@@ -36,7 +36,7 @@ class Schedule(Settings):
     devices: PositiveInt
     strategy: Literal["auto", "ddp_spawn"]  # After a fork, OpenMP hangs.
     precision: Literal["auto", "32-true", "bf16-mixed", "16-mixed"]
-    compile: bool | Literal["auto"]
+    compile: bool
     checkpoint_seconds: NonNegativeFloat
 
 

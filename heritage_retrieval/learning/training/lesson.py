@@ -13,13 +13,10 @@ from torch.nn import functional as F
 from torch.utils.data import DataLoader
 
 from heritage_retrieval.learning.recipe import Schedule
-from heritage_retrieval.learning.training.hardware import device_of
 from heritage_retrieval.learning.training.processes import share_cores
 from heritage_retrieval.learning.training.samples import GroupedBatches, Samples, Transform
 
 _PLATEAU_FACTOR = 0.5
-_STEPS_WORTH_COMPILING = 5000
-"""Compiling takes about a minute, which only a run of several minutes can win back."""
 
 
 class Validation(NamedTuple):
@@ -62,12 +59,6 @@ class Plan:
     def steps(self) -> int:
         return self.epochs * self.batches
 
-    @property
-    def compiles(self) -> bool:
-        if self.schedule.compile != "auto":
-            return self.schedule.compile
-        return device_of(self.schedule).type == "cuda" and self.steps >= _STEPS_WORTH_COMPILING
-
 
 class Lesson(pl.LightningModule):
     """Trains for all the plan's steps, at rates that warm up and then fall as a cosine."""
@@ -82,7 +73,7 @@ class Lesson(pl.LightningModule):
     def on_fit_start(self) -> None:
         self.plan.objective.to(self.device)
         share_cores(self.trainer.num_devices)
-        if self.plan.compiles:
+        if self.plan.schedule.compile:
             self.model.compile(mode="reduce-overhead" if self.device.type == "cuda" else None)
 
     def on_train_start(self) -> None:

@@ -77,7 +77,7 @@ def _run(
     plan, schedule = lesson.plan, lesson.plan.schedule
     device = device_of(schedule).type
     with _as_library(), ExitStack() as stack:
-        if device == "cuda" and "strategy" not in options and not plan.compiles:
+        if device == "cuda" and "strategy" not in options and not schedule.compile:
             for network in (lesson.model, *plan.objective.children()):  # A teacher is one of these.
                 stack.enter_context(replayed(network))
         pl.Trainer(
