@@ -7,9 +7,9 @@ from heritage_retrieval.encoders.exported import FLOAT, Encoder
 from heritage_retrieval.encoders.machine import cores
 from heritage_retrieval.progress import Progress
 
-_WORTH_STARTING = 400 * 88_000_000
-"""Photos for each core times the model's bytes: 400 with the default encoder. Less work is done
-before torch has loaded."""
+_WORTH_STARTING = 250 * 88_000_000
+"""Photos for each core times the model's bytes. With the default encoder that is 250 photos, or 6
+to 15 seconds, about what it takes to load torch and start the GPU."""
 
 
 def fastest(encoder: Encoder, learner: Learner, photos: int, progress: Progress) -> Encoder:
