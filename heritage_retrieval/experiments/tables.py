@@ -4,9 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from statistics import fmean, stdev
 from typing import Any, NamedTuple
 
+import pandas as pd
 from markupsafe import Markup
 
 from heritage_retrieval.metrics.scores import KS
@@ -61,10 +61,27 @@ class Presentation:
         return f"Percent, as the mean ± standard deviation over seeds. {self.note}"
 
 
-def spread(records: Iterable[Record], *path: str | int, scale: int = 100) -> Spread:
-    """Return the mean and sample deviation of the value at `path`, where it was measured."""
-    found = [value for record in records if (value := at(record, *path)) is not None]
-    return Spread(fmean(found) if found else None, stdev(found) if len(found) > 1 else None, scale)
+def spreads(
+    groups: Mapping[Any, list[Record]], paths: Iterable[Sequence[str | int]], scale: int = 100
+) -> dict[Any, list[Spread]]:
+    """Return each group's mean and sample deviation at each path, where it was measured."""
+    paths = list(paths)
+    cells = [[at(r, *path) for path in paths] for records in groups.values() for r in records]
+    index = pd.RangeIndex(len(groups)).repeat([len(records) for records in groups.values()])
+    grouped = pd.DataFrame(cells, index, dtype=float).groupby(level=0)
+    middles, deviations = (
+        frame.astype(object).where(frame.notna(), None).to_numpy()
+        for frame in (grouped.mean(), grouped.std())
+    )
+    return {
+        name: [Spread(*pair, scale) for pair in zip(*row, strict=True)]
+        for name, *row in zip(groups, middles, deviations, strict=True)
+    }
+
+
+def spread_table(title: str, first: str, groups: Methods, columns: Columns) -> Table:
+    found = spreads(groups, columns.values())
+    return Table(title, [first, *columns], [[name, *row] for name, row in found.items()])
 
 
 def at(node: Any, *path: str | int) -> Any:
@@ -73,8 +90,14 @@ def at(node: Any, *path: str | int) -> Any:
     return node
 
 
-def means(methods: Methods, *path: str | int) -> dict[str, float | None]:
-    return {name: spread(records, *path).mean for name, records in methods.items()}
+def means(groups: Mapping[Any, list[Record]], *path: str | int) -> dict[Any, float | None]:
+    return {name: row[0].mean for name, row in spreads(groups, [path]).items()}
+
+
+def by_class(records: list[Record]) -> Methods:
+    """Return each class's scores, one for each seed."""
+    scores = [record["metrics"]["per_style"] for record in records]
+    return {style: [of_seed[style] for of_seed in scores] for style in scores[0]}
 
 
 def identity(record: Record) -> list[Any]:
@@ -107,32 +130,23 @@ PER_CLASS: dict[str, tuple[str, ...]] = {
 
 def summary_table(methods: Methods, look: Presentation) -> Table:
     rows: list[list[str | int | Spread]] = [
-        [name, len(records), *(spread(records, *path) for path in look.summary.values())]
-        for name, records in methods.items()
+        [name, len(methods[name]), *row]
+        for name, row in spreads(methods, look.summary.values()).items()
     ]
     return Table("Summary", ["Run", "Seeds", *look.summary], rows)
 
 
 def time_table(methods: Methods, look: Presentation) -> Table:
     rows: list[list[str | int | Spread]] = [
-        [
-            name,
-            *(spread(records, *path, scale=1) for path in look.times.values()),
-            records[0]["parameters"]["total"],
-            records[0]["parameters"]["trainable"],
-        ]
-        for name, records in methods.items()
+        [name, *row, *(methods[name][0]["parameters"][key] for key in ("total", "trainable"))]
+        for name, row in spreads(methods, look.times.values(), scale=1).items()
     ]
     header = ["Run", *look.times, "Parameters", "Trainable"]
     return Table("Training time and size", header, rows)
 
 
 def class_table(name: str, records: list[Record]) -> Table:
-    rows: list[list[str | int | Spread]] = [
-        [style, *(spread(records, "metrics", "per_style", style, *p) for p in PER_CLASS.values())]
-        for style in records[0]["metrics"]["per_style"]
-    ]
-    return Table(f"Classes: {name}", ["Class", *PER_CLASS], rows)
+    return spread_table(f"Classes: {name}", "Class", by_class(records), PER_CLASS)
 
 
 def all_tables(methods: Methods, look: Presentation) -> list[Table]:

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
-import numpy as np
+import pandas as pd
 from markupsafe import Markup
 
 from heritage_retrieval.experiments import tables
 from heritage_retrieval.experiments.records import write_json
-from heritage_retrieval.experiments.tables import Methods, Presentation, Record, at, means, spread
+from heritage_retrieval.experiments.tables import Methods, Presentation, Record, at, means
 from heritage_retrieval.metrics.scores import KS
 from heritage_retrieval.reports import pages
 from heritage_retrieval.reports.plots import bar_plot, confusion_plot, line_plot
@@ -75,14 +75,12 @@ def _section(methods: Methods, look: Presentation) -> dict[str, Any]:
 
 def _class_plots(records: list[Record]) -> tuple[Markup, Markup]:
     """Return the bars of each class, and the confusion matrix summed over seeds."""
-    position = {style: i for i, style in enumerate(records[0]["metrics"]["per_style"])}
-    counts = np.zeros((len(position), len(position)), np.int64)
-    for record in records:
-        for cell in record["metrics"]["confusion"]:
-            counts[position[cell["predicted"]], position[cell["true"]]] += cell["count"]
+    classes = tables.by_class(records)
+    styles = list(classes)
+    cells = pd.DataFrame([cell for record in records for cell in record["metrics"]["confusion"]])
+    summed = cells.pivot_table("count", "predicted", "true", aggfunc="sum", fill_value=0)
+    counts = summed.reindex(index=styles, columns=styles, fill_value=0).to_numpy()
     bars = {
-        label: {s: spread(records, "metrics", "per_style", s, *path).mean for s in position}
-        for label, path in tables.PER_CLASS.items()
-        if label != "mAP"
+        label: means(classes, *path) for label, path in tables.PER_CLASS.items() if label != "mAP"
     }
-    return bar_plot(bars, "Each class"), confusion_plot(list(position), counts)
+    return bar_plot(bars, "Each class"), confusion_plot(styles, counts)

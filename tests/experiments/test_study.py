@@ -10,7 +10,7 @@ from heritage_retrieval.cli.experiment import app
 from heritage_retrieval.errors import InputError
 from heritage_retrieval.experiments.compare.continual import class_counts, forgetting
 from heritage_retrieval.experiments.study import load_study
-from heritage_retrieval.experiments.tables import Table, latex, markdown, spread
+from heritage_retrieval.experiments.tables import Table, latex, markdown, spreads
 from heritage_retrieval.learning.recipe import Recipe, load_recipe
 
 COMPARE = load_study("compare")
@@ -101,7 +101,9 @@ def test_worked_steps_forgetting_and_spread():
         class_counts(5, load_study("compare", ["first=5"]).protocol)
     assert forgetting([[0.9], [0.95, 0.8], [0.6, 0.7, 0.5]]) == pytest.approx((0.3 + 0.1) / 2)
     assert forgetting([[0.9]]) is None
-    assert str(spread([{"x": 0.5}, {"x": 0.7}, {"x": None}], "x")) == "60.0 ± 14.1"
+    groups = {"b": [{"x": 0.5}, {"x": 0.7}, {"x": None}], "a": [{"x": 0.2}], "c": [{"x": None}]}
+    shown = [list(map(str, row)) for row in spreads(groups, [["x"]]).values()]
+    assert shown == [["60.0 ± 14.1"], ["20.0"], ["\N{EN DASH}"]]
 
 
 def test_names_stay_text_in_tables():

@@ -13,28 +13,26 @@ from heritage_retrieval.experiments.tables import (
     Record,
     Table,
     identity,
-    spread,
+    means,
+    spread_table,
 )
 from heritage_retrieval.reports.plots import line_plot
 
 
 def _tables(methods: Methods) -> list[Table]:
-    columns = list(product(("precision", "recall"), map(str, LENGTHS)))
-    rows: list[list[Any]] = [
-        [name, *(spread(records, "curve", k, measure) for measure, k in columns)]
-        for name, records in methods.items()
-    ]
-    header = ["Run", *(f"{measure[0].upper()}@{k}" for measure, k in columns)]
-    return [Table("Precision and recall by the length of the list", header, rows)]
+    columns = {
+        f"{measure[0].upper()}@{k}": ("curve", str(k), measure)
+        for measure, k in product(("precision", "recall"), LENGTHS)
+    }
+    return [spread_table("Precision and recall by the length of the list", "Run", methods, columns)]
 
 
 def _plots(methods: Methods) -> dict[str, Markup]:
-    def point(records: list[Record], k: int) -> tuple[float, float | None]:
-        recall, precision = (spread(records, "curve", str(k), m) for m in ("recall", "precision"))
-        return round(100 * (recall.mean or 0), 1), precision.mean
-
-    # Of lists with the same recall, the shortest is drawn.
-    curves = {name: dict(point(found, k) for k in LENGTHS[::-1]) for name, found in methods.items()}
+    curves: dict[str, dict[float, float | None]] = {name: {} for name in methods}
+    for k in LENGTHS[::-1]:  # Of lists with the same recall, the shortest is drawn.
+        recall, precision = (means(methods, "curve", str(k), m) for m in ("recall", "precision"))
+        for name, curve in curves.items():
+            curve[round(100 * (recall[name] or 0), 1)] = precision[name]
     title = f"Precision against recall, for {LENGTHS[0]} to {LENGTHS[-1]} results"
     return {title: line_plot(curves, "Recall, %", "Precision")}
 

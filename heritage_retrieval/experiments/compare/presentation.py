@@ -14,7 +14,7 @@ from heritage_retrieval.experiments.tables import (
     at,
     identity,
     means,
-    spread,
+    spread_table,
 )
 from heritage_retrieval.reports.plots import bar_plot, line_plot
 
@@ -23,27 +23,25 @@ _GROUPS = [(group, key) for group in ("all", "old", "new") for key in ("accuracy
 
 def _attribute_tables(methods: Methods) -> Iterator[Table]:
     for attribute in next(iter(methods.values()))[0]["attributes"]:
-        paths = [("attributes", attribute, *path[1:]) for path in RETRIEVAL.values()]
-        rows: list[list[Any]] = [
-            [name, *(spread(records, *path) for path in paths)]
+        columns = {label: ("attributes", attribute, *path[1:]) for label, path in RETRIEVAL.items()}
+        scored = {
+            name: records
             for name, records in methods.items()
             if all(attribute in record["attributes"] for record in records)
-        ]
-        yield Table(f"Retrieval by {attribute}", ["Run", *RETRIEVAL], rows)
+        }
+        yield spread_table(f"Retrieval by {attribute}", "Run", scored, columns)
 
 
 def _plots(methods: Methods) -> dict[str, Markup]:
     last = len(next(iter(methods.values()))[0]["data"]["class_order"])
 
     def after_each_step(group: str) -> Markup:
-        # A run that learns everything at once stands at the last step.
-        series = {
-            name: {
-                last - back: spread(records, "steps", -1 - back, group, "map").mean
-                for back in range(len(records[0]["steps"]))
-            }
-            for name, records in methods.items()
-        }
+        series = {}
+        for name, records in methods.items():
+            steps = list(zip(*(record["steps"] for record in records), strict=True))
+            # A run that learns everything at once stands at the last step.
+            numbered = dict(enumerate(map(list, steps), last - len(steps) + 1))
+            series[name] = means(numbered, group, "map")
         return line_plot(series, "Step", f"mAP of {group} classes")
 
     return {

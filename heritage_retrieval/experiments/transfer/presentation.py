@@ -12,7 +12,6 @@ from heritage_retrieval.experiments.tables import (
     Table,
     identity,
     means,
-    spread,
 )
 from heritage_retrieval.metrics.scores import KS
 from heritage_retrieval.reports.plots import bar_plot, line_plot
@@ -25,13 +24,14 @@ _CURVES = {
 
 
 def _conditions(methods: Methods) -> Iterator[Table]:
+    thresholds = means(methods, "threshold", "cosine")
     rows: list[list[Any]] = [
         [
             name,
             *(records[0]["data"][part] for part in ("gallery", "validation", "queries")),
             ", ".join(str(len(record["epochs"])) for record in records),
             records[0]["weights"],
-            f"{spread(records, 'threshold', 'cosine').mean:z.3f}",
+            f"{thresholds[name]:z.3f}",
             "{processor}, {device}, threads: {threads}".format(**records[0]["hardware"]),
         ]
         for name, records in methods.items()
