@@ -16,6 +16,7 @@ from heritage_retrieval.experiments.study import load_study
 
 SHARED = {"rate": [3e-4, 1e-3, 3e-3], "slowdown": [1, 5, 30]}
 CENTRES = {"scale": [8, 32, 128], "rate": [1e-4, 1e-3, 1e-2], "slowdown": [1, 5, 30]}
+AT_ONCE = {"rate": [3e-4, 1e-3, 3e-3], "backbone_rate": [3e-4, 1e-3, 3e-3]}
 GRIDS: dict[str, dict[str, list]] = {
     "finetune/slow": {"triplet": [0.3, 1, 3], **SHARED, "slowdown": [5, 30, 150]},
     "adlfig/paper": {"distillation": [1, 3, 10], "mmd": [1, 5, 20], "slowdown": [1, 5, 30]},
@@ -24,7 +25,11 @@ GRIDS: dict[str, dict[str, list]] = {
     "replay": {"triplet": [0.3, 1, 3], **SHARED},
     "dgcrl": CENTRES,
     "dgpcrl": CENTRES,
+    "dgpcrl/clamp": CENTRES,
     "asen": {"margin": [0.2, 0.5, 0.8], **SHARED},
+    "joint": {"triplet": [0.3, 1, 3], **AT_ONCE},
+    "dgpcrl/joint": {**AT_ONCE, "scale": CENTRES["scale"], "rate": CENTRES["rate"]},
+    "asen/joint": {"margin": [0.2, 0.5, 0.8], **AT_ONCE},
 }
 
 
