@@ -169,6 +169,7 @@ def markdown(dataset: str, table: Table) -> str:
     return "\n".join([f"## {title}", "", header, rule, *rows, ""])
 
 
+_ROWS_A_PAGE = 50
 _LATEX = str.maketrans(
     {
         **{sign: f"\\{sign}" for sign in "&%$#_{}"},
@@ -189,17 +190,25 @@ _LATEX = str.maketrans(
 
 
 def latex(dataset: str, table: Table) -> str:
-    """Return a `table` float that needs no package."""
+    """Return `table` floats of at most a page each, which graphicx shrinks to the line's width."""
 
     def escaped(text: str) -> str:
         return text.translate(_LATEX)
 
     header, *rows = (" & ".join(cells) + r" \\" for cells in _cells(table, escaped))
     caption = escaped(printable(f"{dataset}: {table.title}"))
-    start = [r"\begin{table}[htp]\centering\scriptsize", rf"\caption{{{caption}}}"]
-    columns = rf"\begin{{tabular}}{{l{'r' * (len(table.header) - 1)}}}"
-    body = [r"\hline", header, r"\hline", *rows, r"\hline"]
-    return "\n".join([*start, columns, *body, r"\end{tabular}", r"\end{table}", ""])
+    start = [
+        r"\begin{table}[htp]\centering\scriptsize",
+        rf"\caption{{{caption}}}",
+        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+        rf"\begin{{tabular}}{{l{'r' * (len(table.header) - 1)}}}",
+        r"\hline",
+        header,
+        r"\hline",
+    ]
+    end = [r"\hline", r"\end{tabular}}", r"\end{table}", ""]
+    pages = (rows[first : first + _ROWS_A_PAGE] for first in range(0, len(rows), _ROWS_A_PAGE))
+    return "\n".join(line for page in pages for line in (*start, *page, *end))
 
 
 def _cells(table: Table, escaped: Callable[[str], str]) -> list[list[str]]:

@@ -30,7 +30,10 @@ def write_up(records: list[Record], look: Presentation, out: Path) -> None:
     every = [(name, t) for name, runs in datasets.items() for t in tables.all_tables(runs, look)]
     markdown = [f"{look.legend}\n", *(tables.markdown(*pair) for pair in every)]
     pages.write_text(out / "results.md", "\n".join(markdown))
-    latex = [f"% {look.legend}\n", *(tables.latex(*pair) for pair in every)]
+    latex = [
+        f"% Needs \\usepackage{{graphicx}}. {look.legend}\n",
+        *(tables.latex(*pair) for pair in every),
+    ]
     pages.write_text(out / "results.tex", "\n".join(latex))
     loaders = [jinja2.PackageLoader(f"heritage_retrieval.{p}") for p in ("experiments", "reports")]
     page = pages.TEMPLATES.overlay(loader=jinja2.ChoiceLoader(loaders)).get_template("study.html")

@@ -106,6 +106,12 @@ def test_worked_steps_forgetting_and_spread():
     assert shown == [["60.0 ± 14.1"], ["20.0"], ["\N{EN DASH}"]]
 
 
+def test_a_long_latex_table_is_split_into_pages_without_losing_a_row():
+    text = latex("set", Table("Classes", ["Class", "n"], [[f"c{n}", n] for n in range(101)]))
+    assert text.count(r"\begin{table}") == text.count(r"Class & n") == 3
+    assert all(text.count(f"\nc{n} & {n} ") == 1 for n in range(101))
+
+
 def test_names_stay_text_in_tables():
     table = Table("T", ["Class", "n"], [["[a|b] <i>\n\\input{x} 5%_&", 1]])
     assert r"| \[a\|b\] \<i\>\\x0a\\input{x} 5%\_\& | 1 |" in markdown("set", table)
