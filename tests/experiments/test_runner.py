@@ -21,6 +21,9 @@ TINY = [
     *("backbone=test_resnet", "pretrained=false", "accelerator=cpu", "precision=32-true"),
     *("side=32", "width=32", "min_steps=12", "seeds=[0]", "first=2", "epochs=3"),
     "runs.replay.replay=3",
+    # Without their tuned values, these differ from finetune only by their safeguard.
+    *("runs.lwf.slowdown=1", "runs.adlfig/paper.slowdown=1", "runs.ewc.rate=1e-3"),
+    "runs.finetune/slow.triplet=1",
 ]
 
 
@@ -49,10 +52,7 @@ def finished(manifest, tiny_encoder, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(learners, "learn", spy)
         patch.setattr(socket.socket, "connect", lambda *_: pytest.fail("opened a connection"))
-        # Without their tuned rates, these differ from finetune only by their safeguard.
-        alike = ["runs.lwf.slowdown=1", "runs.adlfig/paper.slowdown=1", "runs.ewc.rate=1e-3"]
-        others = ["runs.finetune/slow.triplet=1", f"runs.analytic.encoder={tiny_encoder}"]
-        study = load_study("compare", [*TINY, *alike, *others])
+        study = load_study("compare", [*TINY, f"runs.analytic.encoder={tiny_encoder}"])
         names = [name for name in study.runs if not name.startswith(("dg", "asen/"))]
         assert not run_study(study, manifest, out, [*names, "dgpcrl"]).failures
     runs = json.loads((out / "results.json").read_bytes())["runs"]
