@@ -13,6 +13,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import time
 import uuid
 from collections.abc import Callable, Iterator
@@ -185,7 +186,8 @@ def bench_for(options: argparse.Namespace, size: str) -> Iterator[Bench]:
             yield Bench(home, worker, server)
         finally:
             server.terminate()
-    shutil.rmtree(home)
+            server.wait()
+            shutil.rmtree(home, ignore_errors=True)
 
 
 def fresh_copy(options: argparse.Namespace, size: str) -> Path:
@@ -215,23 +217,29 @@ def new_photos(photos: list[Path], count: int, out: Path) -> None:
         (folder / f"{number}.jpg").write_bytes(content + uuid.uuid4().bytes)
 
 
+def first_called(home: Path, photos: list[Path], *, known: bool) -> Path:
+    """With an index, only an unknown photo costs a scan, so the two kinds are timed apart."""
+    for answer in heritage(home, "query", *photos[:: len(photos) // 20 or 1]).output:
+        if (answer["style"] is not None) == known:
+            return Path(answer["query"])
+    print(f"No photo like {photos[0]} is {'known' if known else 'unknown'}.", file=sys.stderr)
+    return photos[0]
+
+
 def measure(options: argparse.Namespace, size: str) -> None:
     with bench_for(options, size) as bench:
         photos = (
             sorted(options.work.glob("large/*/*")) if options.large else real_photos(options.data)
         )
         new, out = (bench.home.with_suffix(suffix) for suffix in (".new", ".out"))
-        stranger = min(options.data.glob("corel1k/test/*/*"))
-        every = steps(photos[0], stranger, new, out, FIRST)
+        photo = first_called(bench.home, photos, known=True)
+        stranger = first_called(bench.home, sorted(options.data.glob("corel1k/*/*/*")), known=False)
+        every = steps(photo, stranger, new, out, FIRST)
 
         def once(name: str, way: str) -> Cost:
             step, run = every[name], getattr(bench, way)
             if new in (step.command or ()):
                 new_photos(photos, 200 if options.large else 100, new)
-            if name.startswith("query"):
-                [answer] = heritage(bench.home, *step.command).output
-                if (answer["style"] is None) != (name == "query-unknown"):
-                    raise SystemExit(f"The photo for {name} is called {answer['style']}.")
             if name == "undo":
                 bench.python(every["remove"].python)
             elif way != "command":

@@ -82,6 +82,7 @@ def compare(gallery: Gallery, hnsw: faiss.Index, queries: Floats) -> None:
         sighting = Sighting(Lookup(gallery, gallery.index, queries[n]), np.empty(0), known=False)
         return gallery.order(sighting, "look", K)
 
+    next(gallery.similarities(queries[:1]))  # FAISS has its vectors in memory; this caches ours.
     times, found = timed(matches_only, QUERIES)
     row("Ours, matches only", times, recall(found, truth))
     subsets = {name: [gallery.select(*f) for f in filters] for name, (_, filters) in ASKED.items()}
