@@ -2,7 +2,8 @@
 
 Each made-up site is one real vector moved by noise, and each of its twenty photos is the site moved
 again. The noise has the covariance of real photos within a style. Every seventh real vector is
-kept out, to serve as a query. The previews are hard links to a few real ones.
+kept out, to serve as a query. The previews are hard links to a few real ones, but for adlfig,
+which embeds them, they are all the real photos in turn.
 """
 
 import hashlib
@@ -77,14 +78,16 @@ def filled(
         collection.add(few, method=method)
         collection.remove(few)
         with (folder := Folder(scratch)).writing():
-            _fill(Draft(folder, silent), made_up(real_vectors(data, work), photos, styles))
+            real = sorted(path for name in SETS for path in data.glob(f"{name}/*/*/*.jpg"))
+            previews = real if method == "adlfig" else sorted(folder.previews.glob("*/*"))
+            blocks = made_up(real_vectors(data, work), photos, styles)
+            _fill(Draft(folder, silent), blocks, previews)
         scratch.rename(home)
     return home
 
 
-def _fill(draft: Draft, blocks: Iterator[tuple[Floats, Ints]]) -> None:
+def _fill(draft: Draft, blocks: Iterator[tuple[Floats, Ints]], previews: list[Path]) -> None:
     folder = draft.folder
-    previews = sorted(folder.previews.glob("*/*"))
     length = folder.encoder(draft.base.model).card.dimension
     for vectors, labels in blocks:
         if length != vectors.shape[1]:  # For adlfig, which embeds the previews at its next step.

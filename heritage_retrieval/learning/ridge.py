@@ -79,9 +79,11 @@ class Ridge(ABC):
                 alone = residuals / couplings[:, None]
                 misses[0, places] = alone[np.searchsorted(rows, positions[places])]
                 continue
+            overlapping = sum(len(group) ** 2 for group, _ in batch) > len(rows) ** 2
+            shared = self._coupling(factors) if overlapping else None
             for group, asked in batch:
                 at, wanted = np.searchsorted(rows, group), np.searchsorted(group, positions[asked])
-                coupling = self._coupling(factors[:, at])
+                coupling = self._coupling(factors[:, at]) if shared is None else shared[at][:, at]
                 misses[0, asked] = _solved(coupling, residuals[at])[wanted]
                 if len(also) and (kept := stays[at]).any():
                     rest, found = at[kept], np.zeros((len(at), len(self.styles)))
@@ -178,13 +180,19 @@ def _batches(left_out: Sequence[Ints]) -> Iterator[list[tuple[Ints, list[int]]]]
     groups: dict[bytes, tuple[Ints, list[int]]] = {}
     for place, group in enumerate(left_out):
         groups.setdefault(group.tobytes(), (group, []))[1].append(place)
-    batch, size = list[tuple[Ints, list[int]]](), 0
-    for group, places in groups.values():
-        if batch and size + len(group) > _BLOCK:
+    if not groups:
+        return
+    # Groups around one burst of near copies come together, so that they share its factors.
+    uses = np.bincount(np.concatenate([group for group, _ in groups.values()]))
+    batch, rows = list[tuple[Ints, list[int]]](), set[int]()
+    for group, places in sorted(groups.values(), key=lambda pair: pair[0][uses[pair[0]].argmax()]):
+        members = set(group.tolist())
+        full = len(rows) + len(members - rows) > max(_BLOCK, 1.5 * len(group))
+        if batch and (full or max(len(group), len(batch[0][0])) > LARGE_GROUP):
             yield batch
-            batch, size = [], 0
+            batch, rows = [], set()
         batch.append((group, places))
-        size += len(group)
+        rows |= members
     if batch:
         yield batch
 

@@ -65,6 +65,20 @@ def test_leaving_out_equals_refitting(regime, few_features, monkeypatch, block):
             assert scores == pytest.approx(refitted.scores(vectors[[position]])[0], abs=1e-4)
 
 
+def test_groups_around_one_burst_are_worked_out_together(regime, few_features, monkeypatch):
+    monkeypatch.setattr(ridge, "_BLOCK", 16)
+    vectors, labels = clusters([20, 20, 20])
+    positions, bursts = np.arange(0, 12), (np.arange(15, 25), np.arange(35, 45))
+    left_out = [np.append(position, bursts[position % 2]) for position in positions]
+    assert len(list(ridge._batches(left_out))) == 2
+    found = ridge.solve(Examples(vectors, np.arange(60), labels)).scores_without(
+        positions, left_out
+    )
+    for position, rows, scores in zip(positions, left_out, found, strict=True):
+        refitted = fit_head(np.delete(vectors, rows, 0), np.delete(labels, rows))
+        assert scores == pytest.approx(refitted.scores(vectors[[position]])[0], abs=1e-4)
+
+
 def test_leaving_out_single_photos_equals_refitting(regime, few_features):
     vectors, labels = clusters([12, 12, 12])
     positions = np.array([20, 3, 20])
