@@ -74,7 +74,7 @@ def spreads(
         for frame in (grouped.mean(), grouped.std())
     )
     return {
-        name: [Spread(*pair, scale) for pair in zip(*row, strict=True)]
+        name: [Spread(mean, deviation, scale) for mean, deviation in zip(*row, strict=True)]
         for name, *row in zip(groups, middles, deviations, strict=True)
     }
 
