@@ -16,17 +16,19 @@ _FEW = 15
 """A style with this many photos has its scores doubled; the boost fades as photos are added."""
 _CALIBRATION_PHOTOS = 1024
 _NEIGHBOUR_PHOTOS = 8192
+_FEW_SITES, _LARGEST_SITE, _ASKED_OF_A_SITE = 16, 4096, 64
 _REFUSED_SHARE = 0.06
 _BLOCK = 400
 
 
-def calibrated_head(ridge: Ridge, unseen: Ints) -> Head:
+def calibrated_head(ridge: Ridge, unseen: Ints, sites: Ints | None = None) -> Head:
     """Return the head, with its temperature and threshold set on left-out photos.
 
     `unseen` are the positions that the encoder was not trained on. An even sample of them is used.
+    `sites` numbers each photo's site, with 0 for none.
     """
-    sample = unseen[:: max(1, len(unseen) // _CALIBRATION_PHOTOS)]
-    sample = sample[ridge.counts[ridge.columns[sample]] > 1]
+    groups = _with_their_sites(ridge, unseen, sites)
+    sample = np.array(sorted(groups), np.intp)
     size = len(ridge.columns)
     pool = np.union1d(sample, np.arange(0, size, max(1, size // _NEIGHBOUR_PHOTOS)))
     vectors, own = ridge.examples.vectors_at(pool), np.searchsorted(pool, sample)
@@ -38,8 +40,9 @@ def calibrated_head(ridge: Ridge, unseen: Ints) -> Head:
             similarity[own[number]] = np.inf
             # A burst of near copies would make the collection look easier than new photos are.
             copies = np.flatnonzero(similarity >= near_copy_cosine(spread))
-            similarity[copies] = 0
-            left_out.append(pool[copies])
+            left_out.append(np.union1d(pool[copies], groups[sample[number]]))
+            places = np.searchsorted(pool, left_out[-1]).clip(max=len(pool) - 1)
+            similarity[places[pool[places] == left_out[-1]]] = 0
             nearest[number] = similarity.max()
     scores = ridge.scores_without(sample, left_out)
     boosts = boosts_for(ridge.counts)
@@ -52,6 +55,37 @@ def calibrated_head(ridge: Ridge, unseen: Ints) -> Head:
         spread=spread,
         familiar_from=_threshold(familiarity(boosts * scores, nearest), spread),
     )
+
+
+def _with_their_sites(ridge: Ridge, unseen: Ints, sites: Ints | None) -> dict[int, Ints]:
+    """Return the photos to calibrate on, each with those that are left out along with it.
+
+    Other views of a building would make a photo look more familiar than one of a new building is.
+    Leaving a site out costs time for each of its photos, so a site's photos share that cost.
+    """
+    drawn = unseen[:: max(1, len(unseen) // _CALIBRATION_PHOTOS)]
+    drawn = drawn[ridge.counts[ridge.columns[drawn]] > 1]
+    sites = np.zeros_like(ridge.columns) if sites is None else sites
+    sited = np.flatnonzero(np.isin(sites, sites[drawn]) & (sites > 0))
+    codes, is_unseen = sites[sited], np.zeros(len(sites), bool)
+    is_unseen[unseen] = True
+    groups, done, spent = dict[int, Ints](), set[tuple[int, int]](), 0
+    for photo in drawn:
+        if spent >= len(drawn) and (len(done) >= _FEW_SITES or spent >= _LARGEST_SITE):
+            break
+        column, code = ridge.columns[photo], sites[photo]
+        if (column, code) in done:
+            continue
+        site = sited[codes == code]
+        alike = site[ridge.columns[site] == column]
+        if 0 < len(site) <= _LARGEST_SITE and len(alike) < ridge.counts[column]:
+            groups |= dict.fromkeys(alike[is_unseen[alike]][:_ASKED_OF_A_SITE], site)
+            done.add((column, code))
+            spent += len(site)
+        else:
+            groups[photo] = np.array([photo])
+            spent += 1
+    return groups
 
 
 def _spread(vectors: Floats, columns: Ints, sample: Ints) -> float:

@@ -55,7 +55,8 @@ def fit_and_save(snapshot: Snapshot) -> "Ridge":
     from heritage_retrieval.learning.calibration import calibrated_head
 
     ridge = solve_snapshot(snapshot)
-    head = calibrated_head(ridge, np.flatnonzero(~snapshot.trained[snapshot.labelled]))
+    unseen = np.flatnonzero(~snapshot.trained[snapshot.labelled])
+    head = calibrated_head(ridge, unseen, snapshot.catalogue.sites.codes[snapshot.labelled])
     # The anchors are in the vector file already.
     anchors = ridge.examples.rows[: 0 if head.anchors is None else None]
     with replacing(snapshot.folder.head_file(snapshot.revision.head)) as file:

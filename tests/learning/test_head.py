@@ -6,6 +6,7 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import Ridge
 
 from heritage_retrieval.learning import head, ridge
+from heritage_retrieval.learning.calibration import calibrated_head
 from heritage_retrieval.learning.head import fit_head
 from heritage_retrieval.learning.sums import Examples, summed
 
@@ -192,3 +193,38 @@ def test_an_unregistered_style_is_not_recognised():
 def test_tiny_collections_name_their_own_photos(counts):
     vectors, labels = clusters(counts)
     assert fit_head(vectors, labels).probabilities(vectors).argmax(1).tolist() == labels.tolist()
+
+
+def sited_photos(random, centres, sites, each):
+    """Return unit vectors, styles and sites. Photos of one site are alike, but not near copies."""
+    styles = np.arange(sites) % len(centres)
+    places = centres[styles] + 0.7 * random.normal(size=(sites, centres.shape[1]))
+    photos = places.repeat(each, axis=0) + 0.5 * random.normal(size=(sites * each, places.shape[1]))
+    photos /= np.linalg.norm(photos, axis=1, keepdims=True)
+    order = random.permutation(sites * each)
+    numbers = np.arange(sites).repeat(each)[order]
+    return photos[order].astype(np.float32), styles[numbers], numbers + 1
+
+
+def known_share(vectors, styles, sites, queries):
+    examples = Examples(vectors, np.arange(len(vectors)), styles)
+    fit = calibrated_head(ridge.solve(examples), examples.rows, sites)
+    return fit.recognises(fit.scores(queries), (queries @ vectors.T).max(axis=1)).mean()
+
+
+@pytest.mark.parametrize(("sites", "each"), [(40, 15), (150, 20)])
+def test_a_new_site_of_a_known_style_is_not_called_unknown(sites, each):
+    random = np.random.default_rng(0)
+    centres = random.normal(size=(8, 96))
+    vectors, styles, numbers = sited_photos(random, centres[:4], sites, each)
+    known, other = (sited_photos(random, part, 300, 1)[0] for part in (centres[:4], centres[4:]))
+    assert known_share(vectors, styles, None, known) < 0.5
+    assert known_share(vectors, styles, numbers, known) > 0.85
+    assert known_share(vectors, styles, numbers, other) < 0.05
+
+
+def test_a_style_that_is_one_site_is_calibrated_photo_by_photo():
+    vectors, styles, _ = sited_photos(np.random.default_rng(0), np.eye(3, 96) * 9, 90, 1)
+    fit = ridge.solve(Examples(vectors, np.arange(90), styles))
+    plain, sited = (calibrated_head(fit, np.arange(90), sites) for sites in (None, styles + 1))
+    assert (sited.familiar_from, sited.sharpness) == (plain.familiar_from, plain.sharpness)
