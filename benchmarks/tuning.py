@@ -1,6 +1,6 @@
 """Give every baseline of `compare` the same number of trials on validation photos.
 
-    python -m benchmarks.tuning DATA WORK
+    python -m benchmarks.tuning DATA WORK [METHOD]...
 
 Each method tries every combination of three values of three settings. The best mAP over all
 classes wins. No test photo is scored, and a stopped search resumes.
@@ -15,7 +15,7 @@ from heritage_retrieval.experiments.runner import run_study
 from heritage_retrieval.experiments.study import load_study
 
 SHARED = {"rate": [3e-4, 1e-3, 3e-3], "slowdown": [1, 5, 30]}
-CENTRES = {"scale": [8, 32, 128], "rate": [1e-4, 1e-3, 1e-2], "slowdown": [1, 5, 30]}
+CENTRES = {"scale": [8, 32, 128], "backbone_rate": [1e-3, 3e-3, 1e-2], "slowdown": [1, 5, 30]}
 AT_ONCE = {"rate": [3e-4, 1e-3, 3e-3], "backbone_rate": [3e-4, 1e-3, 3e-3]}
 GRIDS: dict[str, dict[str, list]] = {
     "finetune/slow": {"triplet": [0.3, 1, 3], **SHARED, "slowdown": [5, 30, 150]},
@@ -28,7 +28,7 @@ GRIDS: dict[str, dict[str, list]] = {
     "dgpcrl/clamp": CENTRES,
     "asen": {"margin": [0.2, 0.5, 0.8], **SHARED},
     "joint": {"triplet": [0.3, 1, 3], **AT_ONCE},
-    "dgpcrl/joint": {**AT_ONCE, "scale": CENTRES["scale"], "rate": CENTRES["rate"]},
+    "dgpcrl/joint": {**AT_ONCE, "scale": CENTRES["scale"], "rate": [1e-4, 1e-3, 1e-2]},
     "asen/joint": {"margin": [0.2, 0.5, 0.8], **AT_ONCE},
 }
 
@@ -37,9 +37,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
+    parser.add_argument("methods", nargs="*", default=list(GRIDS))
     arguments = parser.parse_args()
     study = load_study("compare", ["queries=validation", "seeds=[0]"])
-    for method, grid in GRIDS.items():
+    for method in arguments.methods:
+        grid = GRIDS[method]
         trials = {
             f"{method.replace('/', '-')}/{number}": dict(zip(grid, values, strict=True))
             for number, values in enumerate(product(*grid.values()))

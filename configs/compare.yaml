@@ -29,7 +29,7 @@ runs: # benchmarks/tuning.py chose the baselines' values
   frozen: {learner: frozen}
   finetune: {}
   finetune/slow: {slowdown: 150, triplet: 0.3}
-  joint: {incremental: false}
+  joint: {incremental: false, triplet: 0.3, rate: 3.0e-3, backbone_rate: 3.0e-3}
   adlfig: {distillation: 1, mmd: 1, statistics: always, slowdown: 30}
   adlfig/paper: {distillation: 10, mmd: 1, statistics: single, slowdown: 30}
   lwf: {lwf: 10, slowdown: 30}
@@ -37,10 +37,10 @@ runs: # benchmarks/tuning.py chose the baselines' values
   replay: {replay: 20}
   dgcrl: &dgcrl {head: centres, scale: 128, triplet: 0, decorrelation: 0.1, rate: 1.0e-4}
   dgpcrl: &dgpcrl {<<: *dgcrl, piecewise: reverse, scale: 8, rate: 1.0e-3, slowdown: 30}
-  dgpcrl/joint: {<<: *dgpcrl, incremental: false}
+  dgpcrl/joint: {<<: *dgpcrl, incremental: false, scale: 32, rate: 1.0e-4, backbone_rate: 3.0e-3}
   dgpcrl/clamp: {<<: *dgpcrl, piecewise: clamp}
   asen: &asen
     {head: attention, width: 1024, cross_entropy: 0, margin: 0.8, mining: all, slowdown: 30}
-  asen/joint: {<<: *asen, incremental: false}
+  asen/joint: {<<: *asen, incremental: false, margin: 0.2, backbone_rate: 3.0e-3}
   analytic: {learner: analytic, encoder: default}
   analytic/resnet50: {learner: analytic}
