@@ -35,8 +35,15 @@ runs: # benchmarks/tuning.py chose the baselines' values
   lwf: {lwf: 10, slowdown: 30}
   ewc: {ewc: 1.0e+5, rate: 3.0e-3}
   replay: {replay: 20}
-  dgcrl: &dgcrl {head: centres, scale: 128, triplet: 0, decorrelation: 0.1, rate: 1.0e-4}
-  dgpcrl: &dgpcrl {<<: *dgcrl, piecewise: reverse, scale: 8, rate: 1.0e-3, slowdown: 30}
+  dgcrl: &dgcrl
+    head: centres
+    scale: 128
+    triplet: 0
+    decorrelation: 0.1
+    rate: 1.0e-4
+    backbone_rate: 1.0e-2
+    slowdown: 30
+  dgpcrl: &dgpcrl {<<: *dgcrl, piecewise: reverse, scale: 8, rate: 1.0e-3}
   dgpcrl/joint: {<<: *dgpcrl, incremental: false, scale: 32, rate: 1.0e-4, backbone_rate: 3.0e-3}
   dgpcrl/clamp: {<<: *dgpcrl, piecewise: clamp}
   asen: &asen
