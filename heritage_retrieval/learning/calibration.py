@@ -69,19 +69,20 @@ def _with_their_sites(ridge: Ridge, unseen: Ints, sites: Ints | None) -> dict[in
     sited = np.flatnonzero(np.isin(sites, sites[drawn]) & (sites > 0))
     codes, is_unseen = sites[sited], np.zeros(len(sites), bool)
     is_unseen[unseen] = True
-    groups, done, spent = dict[int, Ints](), set[tuple[int, int]](), 0
+    groups, done, paid, spent = dict[int, Ints](), set[tuple[int, int]](), set[int](), 0
     for photo in drawn:
-        if spent >= len(drawn) and (len(done) >= _FEW_SITES or spent >= _LARGEST_SITE):
-            break
         column, code = ridge.columns[photo], sites[photo]
-        if (column, code) in done:
+        enough = spent >= len(drawn) and (len(paid) >= _FEW_SITES or spent >= _LARGEST_SITE)
+        if (column, code) in done or (enough and code not in paid):
             continue
         site = sited[codes == code]
         alike = site[ridge.columns[site] == column]
-        if 0 < len(site) <= _LARGEST_SITE and len(alike) < ridge.counts[column]:
+        # Without most of its style, a photo would look stranger than a new one is.
+        if 0 < len(site) <= _LARGEST_SITE and 2 * len(alike) <= ridge.counts[column]:
             groups |= dict.fromkeys(alike[is_unseen[alike]][:_ASKED_OF_A_SITE], site)
+            spent += 0 if code in paid else len(site)
             done.add((column, code))
-            spent += len(site)
+            paid.add(code)
         else:
             groups[photo] = np.array([photo])
             spent += 1

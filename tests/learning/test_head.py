@@ -223,8 +223,18 @@ def test_a_new_site_of_a_known_style_is_not_called_unknown(sites, each):
     assert known_share(vectors, styles, numbers, other) < 0.05
 
 
-def test_a_style_that_is_one_site_is_calibrated_photo_by_photo():
+def test_a_style_that_is_nearly_one_site_is_calibrated_photo_by_photo():
     vectors, styles, _ = sited_photos(np.random.default_rng(0), np.eye(3, 96) * 9, 90, 1)
     fit = ridge.solve(Examples(vectors, np.arange(90), styles))
-    plain, sited = (calibrated_head(fit, np.arange(90), sites) for sites in (None, styles + 1))
+    one_blank = np.append(0, styles[1:] + 1)
+    plain, sited = (calibrated_head(fit, np.arange(90), sites) for sites in (None, one_blank))
     assert (sited.familiar_from, sited.sharpness) == (plain.familiar_from, plain.sharpness)
+
+
+def test_sites_that_span_all_styles_leave_the_spread_as_it_is():
+    vectors, styles = clusters([300] * 8, dimension=32)
+    vectors[styles > 1] += 4 * vectors[styles > 1].mean(axis=0)  # Tighter than the first two.
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    fit, photos = ridge.solve(Examples(vectors, np.arange(2400), styles)), np.arange(2400)
+    plain, sited = (calibrated_head(fit, photos, sites) for sites in (None, photos // 2 % 2 + 1))
+    assert sited.spread == pytest.approx(plain.spread, rel=0.05)
