@@ -103,11 +103,9 @@ def _backbone(architecture: Architecture, pretrained: bool) -> tuple[nn.Sequenti
             "Use timm/resnet50.a1_in1k or timm/resnet34.a1_in1k."
         )
     torch.manual_seed(0)  # A random backbone is the same for every seed, like a pretrained one.
-    with torch.device("meta" if pretrained else "cpu"):
-        resnet: Any = timm.create_model(name)
+    resnet: Any = timm.create_model(name)
     if pretrained:
-        weights = load_file(model_folder(architecture.backbone) / "model.safetensors")
-        resnet.load_state_dict(weights, assign=True)
+        resnet.load_state_dict(load_file(model_folder(architecture.backbone) / "model.safetensors"))
     stem = nn.Sequential(resnet.conv1, resnet.bn1, resnet.act1, resnet.maxpool)
     stages = [resnet.layer1, resnet.layer2, resnet.layer3, resnet.layer4][: architecture.stages]
     blocks = nn.Sequential(stem, *(block for stage in stages for block in stage))
