@@ -28,7 +28,7 @@ class Draft:
         """New and renamed styles."""
         self.edits: dict[int, Entry | None] = {}
         """New and changed entries; None removes one."""
-        self.revision = self.base._replace(id=self.base.id + 1, origin=self.base.id + 1)
+        self.revision = self.base._replace(id=self.base.id + 1, origin=self.base.id + 1, action="")
 
     def style_for(self, name: str) -> int:
         """Return the identifier of a style, giving out a new one for a new name."""

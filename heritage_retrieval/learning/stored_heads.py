@@ -47,7 +47,8 @@ def _examples(snapshot: Snapshot) -> "Examples":
     from heritage_retrieval.learning.sums import Examples
 
     labelled = snapshot.labelled
-    table = snapshot.table if snapshot.table.nbytes <= _MAPPED_BYTES else snapshot.file
+    # Saved sums may cover removed photos beyond the end of `table`.
+    table = snapshot.all_vectors() if snapshot.table.nbytes <= _MAPPED_BYTES else snapshot.file
     return Examples(table, snapshot.photos[labelled], snapshot.labels[labelled])
 
 
