@@ -67,4 +67,7 @@ def main() -> None:
         warn(f"Error: {error}")
         sys.exit(1)
     finally:
-        gc.freeze()  # Collecting every module's objects on the way out is a tenth of a query.
+        # Collecting every module's objects on the way out is a tenth of a query. Avalanche's
+        # solvers would report them as leaks.
+        if "avalanche" not in sys.modules:
+            gc.freeze()
