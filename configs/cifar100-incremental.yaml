@@ -14,4 +14,4 @@ runs:
   lwf: {lwf: 10, slowdown: 30}
   ewc: {ewc: 1.0e+5, rate: 3.0e-3}
   replay: {replay: 20}
-  joint: {incremental: false}
+  joint: {incremental: false, triplet: 0.3, rate: 3.0e-3, backbone_rate: 3.0e-3}
