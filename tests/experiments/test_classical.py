@@ -165,6 +165,6 @@ def test_the_classifiers_reach_their_targets_on_corel(real_data, tmp_path):
         "texture": {"svm": 0.85, "knn": 0.75, "cnn": 0.5},
     }
     for config, least in targets.items():
-        runs = results(config, real_data / "corel1k", tmp_path, only=list(least))
+        runs = results(config, real_data / "corel1k", tmp_path / config, only=list(least))
         for name, target in least.items():
             assert runs[name]["top"]["precision"] >= target, (config, name)
