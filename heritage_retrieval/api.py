@@ -130,11 +130,16 @@ class Collection:
         With `crop`, matches are the photos that contain something like that part of the query.
         An unreadable file is an error, unless `on_skip` is there to be told of it.
         """
+        model = self._folder.store.latest().model
+        listing = photos_under(_paths(photos), exclude=self.path)
+        if model:  # It loads while the rest is imported, and the photo and the collection are read.
+            encoder = self._folder.encoder(model)
+            encoder.start_warming_up(alone=len(listing.items) == 1 or crop is not None)
+
         from heritage_retrieval.search import querying
         from heritage_retrieval.search.regions import as_box
 
-        box = None if crop is None else as_box(crop)
-        gallery, listing = self._gallery(), photos_under(_paths(photos), exclude=self.path)
+        box, gallery = None if crop is None else as_box(crop), self._gallery()
         wanted = querying.wanted(gallery, k, rank, _texts(styles), _texts(where), distance)
         answers, skipped = querying.query_files(gallery, listing, wanted, box, self.progress)
         if not answers or (skipped and not on_skip):

@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
+from weakref import WeakValueDictionary
 
 from heritage_retrieval.collection.database import Busy, Database
 from heritage_retrieval.collection.schema import FORMAT
@@ -74,7 +75,12 @@ class Folder:
     def preview(self, sha256: str) -> Path:
         return self.root.joinpath("previews", sha256[:2], f"{sha256}.jpg")
 
+    @cached_property
+    def _encoders(self) -> "WeakValueDictionary[str, Encoder]":
+        return WeakValueDictionary()
+
     def encoder(self, model: str) -> "Encoder":
+        """Return a model's encoder, which is the same one for as long as anyone holds it."""
         from heritage_retrieval.encoders.exported import Encoder
 
         encoder = Encoder(self.models / model)
@@ -83,7 +89,7 @@ class Folder:
                 f"{encoder.folder} is not the model that made this collection's vectors, and "
                 "the two cannot be mixed. Run `heritage rebuild`."
             )
-        return encoder
+        return self._encoders.setdefault(model, encoder)
 
     def head_file(self, head: int) -> Path:
         return self.heads / f"{head}.npz"

@@ -2,27 +2,27 @@
 
 Its folder holds `encoder.json`, the float graph and, where int8 helps, a reduced graph together
 with probe pictures and the float graph's vectors for them. A descriptor's holds only the
-first of these.
+first of these. Pillow is imported late, so that a graph can start loading before it.
 """
 
 import json
+import threading
 from contextlib import suppress
-from functools import cache, partial
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
 from heritage_retrieval.arrays import Floats
-from heritage_retrieval.encoders.classical import descriptors
 from heritage_retrieval.encoders.machine import cache_folder, cores, processor_key
 from heritage_retrieval.errors import ModelError
 from heritage_retrieval.files import file_hash
-from heritage_retrieval.images.prepare import square_pixels
 
 if TYPE_CHECKING:
+    from PIL.Image import Image
+
     from heritage_retrieval.encoders.runtime import Session
 
 CARD, FLOAT, REDUCED, PROBE = "encoder.json", "float.onnx", "int8.onnx", "probe.npz"
@@ -46,6 +46,8 @@ class Card(NamedTuple):
 
 
 def descriptor_card(name: str) -> Card:
+    from heritage_retrieval.encoders.classical import descriptors
+
     fingerprint = f"{name}-{descriptors.VERSION}"
     return Card(fingerprint, descriptors.SIDE, descriptors.dimension(name), {}, name)
 
@@ -93,28 +95,50 @@ class Encoder:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.card = read_card(folder)
-        self._session = cache(partial(_open, folder, self.card))
+        self._sessions: dict[bool, Session] = {}
+        self._loading = threading.Lock()
+
+    def _session(self, alone: bool) -> "Session":
+        with self._loading:
+            if alone not in self._sessions:
+                self._sessions[alone] = _open(self.folder, self.card, alone)
+            return self._sessions[alone]
 
     def warm_up(self, *, alone: bool) -> None:
-        """Load the graph now, instead of in every thread that first needs it."""
+        """Load the graph now, instead of with the first photo."""
         if not self.card.descriptor:
             self._session(alone)
 
-    def embed(self, photo: Image.Image, *, alone: bool = False) -> Floats:
-        """Return shape (dimension,). Runs on one core, or on all if the photo comes `alone`."""
-        if self.card.descriptor:
-            return descriptors.unit_vector(self.card.descriptor, photo)
-        return run(self._session(alone), square_pixels(photo, self.card.side))
+    def start_warming_up(self, *, alone: bool) -> None:
+        """Load the graph in the background. Any error comes again with the first photo."""
 
-    def patches(self, photo: Image.Image) -> Floats:
+        def attempt() -> None:
+            with suppress(ModelError, OSError):
+                self._session(alone)
+
+        if not (self.card.descriptor or alone in self._sessions):
+            import_module("heritage_retrieval.encoders.runtime")  # Two threads import no faster.
+            threading.Thread(target=attempt).start()
+
+    def embed(self, photo: "Image", *, alone: bool = False) -> Floats:
+        """Return shape (dimension,). Runs on one core, or on all if the photo comes `alone`."""
+        return self._describe(photo, "vector", alone)
+
+    def patches(self, photo: "Image") -> Floats:
         """Return the features of each part of the photo, shape (rows, columns, channels)."""
-        if self.card.descriptor:
-            return descriptors.patch_map(self.card.descriptor, photo)
-        return run(self._session(True), square_pixels(photo, self.card.side), "patches")
+        return self._describe(photo, "patches", True)
+
+    def _describe(self, photo: "Image", output: str, alone: bool) -> Floats:
+        from heritage_retrieval.encoders.classical.descriptors import patch_map, unit_vector
+        from heritage_retrieval.images.prepare import square_pixels
+
+        if name := self.card.descriptor:
+            return (unit_vector if output == "vector" else patch_map)(name, photo)
+        pixels = square_pixels(photo, self.card.side)
+        return run(self._session(alone), pixels, output)
 
 
 def _open(folder: Path, card: Card, alone: bool) -> "Session":
-    """Not a method, because a cycle would keep the session in memory after its encoder."""
     from heritage_retrieval.encoders import runtime
 
     threads = cores() if alone else 1

@@ -39,7 +39,6 @@ def embed_photos(
         vector = encoder.embed(read_photo(source, PREVIEW_SIDE), alone=alone)
         return Embedded(photo_hash(source), vector)
 
-    encoder.warm_up(alone=alone)
     parts = batches(sources, "Reading photos", progress)
     return [result for batch in parts for result in in_parallel(embed, batch)]
 
@@ -49,7 +48,6 @@ def embed_previews(
 ) -> None:
     """Store vectors made from the photos' previews, so that the originals may be offline."""
     for batch in batches(photos, "Indexing photos", progress):
-        encoder.warm_up(alone=False)
         hashes = folder.store.hashes(batch)
         previews = [folder.preview(sha256) for sha256 in hashes.values()]
         vectors = in_parallel(lambda path: encoder.embed(read_preview(path)), previews)

@@ -33,8 +33,6 @@ def take_in(
         return encoder.embed(photo) if encoder else None
 
     def decode_all(new: dict[str, Item]) -> Iterable[Floats | PhotoError | None]:
-        if encoder and new:
-            encoder.warm_up(alone=False)
         return in_parallel(decode, list(new.items()))
 
     found = dict[str, int | PhotoError]()

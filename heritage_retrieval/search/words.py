@@ -24,7 +24,6 @@ def prepare(gallery: Gallery, progress: Progress) -> WordEncoder:
     """Index the photos that are new to the model, which must have been exported."""
     encoder = _open(export_folder())
     if missing(gallery):
-        encoder.warm_up(alone=False)
         stage = "Indexing photos for words"
         _index(gallery, encoder).fill(gallery.photos, encoder.embed, stage, progress)
     return encoder

@@ -13,6 +13,7 @@ from heritage_retrieval.encoders import exported, presets, runtime
 from heritage_retrieval.encoders.exported import Encoder
 from heritage_retrieval.errors import HeritageError
 from heritage_retrieval.images.prepare import square_pixels
+from heritage_retrieval.indexing.workers import in_parallel
 from heritage_retrieval.learning.export.blocks import Dense, Layer, TokenScaledDense
 from heritage_retrieval.learning.export.describers import pretrained_describer
 from heritage_retrieval.learning.models import pretrained_encoder
@@ -131,6 +132,24 @@ def test_vectors_are_unit_length_on_any_number_of_cores(tiny_encoder, photo):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux allows such names")
+def test_threads_share_one_loading_of_the_graph(tiny_encoder, monkeypatch):
+    encoder, opened, load = pretrained_encoder(tiny_encoder), [], exported._open
+    monkeypatch.setattr(exported, "_open", lambda *given: opened.append(1) or load(*given))
+    encoder.start_warming_up(alone=False)
+    vectors = list(in_parallel(encoder.embed, [PHOTO] * 4))
+    assert opened == [1] and np.array_equal(vectors[0], vectors[3])
+
+
+@pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")
+def test_a_graph_that_fails_in_the_background_is_explained_at_first_use(tiny_encoder, tmp_path):
+    shutil.copytree(pretrained_encoder(tiny_encoder).folder, tmp_path / "model")
+    for graph in (tmp_path / "model").glob("*.onnx"):
+        graph.write_bytes(b"damaged")
+    (encoder := Encoder(tmp_path / "model")).start_warming_up(alone=True)
+    with pytest.raises(HeritageError, match="check --repair"):
+        encoder.embed(PHOTO, alone=True)
+
+
 def test_a_model_opens_in_a_folder_whose_name_is_not_unicode(tiny_encoder, tmp_path):
     encoder = pretrained_encoder(tiny_encoder)
     moved = Encoder(shutil.copytree(encoder.folder, tmp_path / "caf\udce9"))

@@ -34,9 +34,6 @@ class CudaEncoder(exported.Encoder):
         with torch.cuda.graph(self._graph, capture_error_mode="thread_local"):
             self._vector = self._describer(self._pixels)[0]
 
-    def warm_up(self, *, alone: bool) -> None:
-        """It is loaded already."""
-
     def embed(self, photo: Image.Image, *, alone: bool = False) -> Floats:
         return self.run(square_pixels(photo, self.card.side))
 
