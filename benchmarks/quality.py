@@ -19,9 +19,9 @@ from benchmarks.vectors import FLOAT, Part, embedded
 from heritage_retrieval.arrays import Floats, Ints, Mask
 from heritage_retrieval.encoders.presets import PRESETS
 from heritage_retrieval.learning.calibration import calibrated_head
+from heritage_retrieval.learning.examples import Examples
 from heritage_retrieval.learning.head import Head, familiarity, fit_head
 from heritage_retrieval.learning.ridge import solve
-from heritage_retrieval.learning.sums import Examples
 from heritage_retrieval.metrics.intervals import proportion
 from heritage_retrieval.metrics.scores import Outcomes, summarise
 from heritage_retrieval.reports.audit import doubtful, label_support

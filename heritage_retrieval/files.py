@@ -3,8 +3,7 @@
 import hashlib
 import os
 import shutil
-import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -19,9 +18,16 @@ def file_hash(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def flush(paths: Iterable[Path]) -> None:
+    """Return once the files are on disk."""
+    for path in paths:
+        with path.open("r+b") as file:
+            os.fsync(file.fileno())
+
+
 def _scratch_beside(path: Path) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
-    return path.with_name(f"{uuid.uuid4().hex}{UNFINISHED}")
+    return path.with_name(f"{os.urandom(16).hex()}{UNFINISHED}")
 
 
 @contextmanager
@@ -45,9 +51,7 @@ def creating_folder(path: Path) -> Iterator[Path]:
     scratch.mkdir()
     try:
         yield scratch
-        for written in scratch.iterdir():
-            with written.open("r+b") as file:
-                os.fsync(file.fileno())
+        flush(scratch.iterdir())
         if not path.exists():
             scratch.rename(path)
     finally:

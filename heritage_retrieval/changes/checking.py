@@ -133,5 +133,5 @@ def _head_fits(snapshot: Snapshot) -> bool:
 
 
 def _refit(snapshot: Snapshot) -> None:
-    snapshot.folder.sums_file(snapshot.revision.model).unlink(missing_ok=True)
+    snapshot.folder.workings_file(snapshot.revision.model).unlink(missing_ok=True)
     fit_and_save(snapshot)

@@ -1,9 +1,14 @@
 """Copy a whole collection, history included, between folders and databases."""
 
+import filecmp
+import fnmatch
+import os
 import shutil
-from contextlib import ExitStack, suppress
+import sys
+from contextlib import ExitStack, closing, suppress
 from functools import partial
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 
@@ -13,12 +18,14 @@ from heritage_retrieval.collection.snapshot import Snapshot
 from heritage_retrieval.collection.vectors import VectorFile, map_vectors
 from heritage_retrieval.encoders.exported import is_intact
 from heritage_retrieval.errors import CollectionError, InputError
-from heritage_retrieval.files import UNFINISHED, replacing
-from heritage_retrieval.indexing.workers import batches, in_parallel
+from heritage_retrieval.files import UNFINISHED, flush, replacing
+from heritage_retrieval.indexing.workers import in_parallel
 from heritage_retrieval.progress import Progress
 
-_PARTS = ("previews", "models", "heads", "originals", "dismissed")
+_PARTS = ("models", "heads", "originals", "dismissed")
 _BATCH = 8192
+_SYNC_WAITS = sys.platform == "linux"
+"""Elsewhere `os.sync` is missing, or may return before the files are written."""
 
 
 def copy(source: Folder, target: Folder, progress: Progress) -> None:
@@ -36,7 +43,11 @@ def copy(source: Folder, target: Folder, progress: Progress) -> None:
         locks.enter_context(target.writing(create=True, progress=progress))
         _require_empty(target)
         state = source.store.latest(), source.store.last_photo()
-        _copy_files(source.root, target.root, progress)
+        _copy_previews(source, target, progress)
+        progress("Copying the models", 0, 0)
+        for path in (path for part in _PARTS for path in (source.root / part).rglob("*")):
+            if path.is_file() and path.suffix != UNFINISHED:
+                _copy_file(path, target.root / path.relative_to(source.root))
         target.store.start_copy(source.store)
         delete(target.vectors)
         for model in sorted({r.model for r in source.store.revisions().values()} - {""}):
@@ -58,17 +69,30 @@ def _require_empty(target: Folder) -> None:
         )
 
 
-def _copy_files(source: Path, target: Path, progress: Progress) -> None:
-    def copy_named(name: str) -> None:
-        old, new = source / name, target / name
-        kept = name.startswith("previews") and new.exists()
-        if not (kept and new.stat().st_size == old.stat().st_size):
-            _copy_file(old, new)
+def _copy_previews(source: Folder, target: Folder, progress: Progress) -> None:
+    """Return once they are on disk. Flushing each in turn would take five times as long."""
 
-    paths = (path for part in _PARTS for path in (source / part).rglob("*") if path.is_file())
-    names = [str(path.relative_to(source)) for path in paths if path.suffix != UNFINISHED]
-    for batch in batches(names, "Copying previews and models", progress):
-        list(in_parallel(copy_named, batch))
+    def copy_shelf(shelf: Path) -> int:
+        (place := target.previews / shelf.name).mkdir(parents=True, exist_ok=True)
+        there, names = {path.name for path in place.iterdir()}, _previews_on(shelf)
+        for name in names:
+            if not (name in there and filecmp.cmp(shelf / name, place / name, shallow=False)):
+                shutil.copyfile(shelf / name, place / name)
+        if not _SYNC_WAITS:
+            flush(place / name for name in names)
+        return len(names)
+
+    shelves = list(source.previews.glob("*/"))
+    done, total = 0, sum(len(_previews_on(shelf)) for shelf in shelves)
+    with closing(in_parallel(copy_shelf, shelves)) as counts:
+        for count in counts:
+            progress("Copying previews", done := done + cast(int, count), total)
+    if _SYNC_WAITS:
+        os.sync()
+
+
+def _previews_on(shelf: Path) -> list[str]:
+    return fnmatch.filter(os.listdir(shelf), "*.jpg")  # noqa: PTH208
 
 
 def _copy_file(old: Path, new: Path) -> None:
@@ -87,5 +111,5 @@ def _copy_vectors(source: Folder, target: Folder, model: str, progress: Progress
         progress("Copying vectors", start, len(photos))
         batch = photos[start : start + _BATCH]
         target.store_vectors(model, dict(zip(batch, file[np.array(batch)], strict=True)))
-    if (sums := source.sums_file(model)).exists():  # They take far longer to make again.
-        _copy_file(sums, target.sums_file(model))
+    if (workings := source.workings_file(model)).exists():  # They take far longer to make again.
+        _copy_file(workings, target.workings_file(model))

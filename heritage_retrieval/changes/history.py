@@ -46,7 +46,7 @@ def purge(draft: Draft) -> Change:
     import numpy as np
 
     from heritage_retrieval.collection.vectors import write_vectors
-    from heritage_retrieval.learning.stored_heads import settle_sums
+    from heritage_retrieval.learning.stored_heads import settle_workings
 
     folder = draft.folder
     revision = draft.described("purge", "Purged removed photos, old models and earlier history")
@@ -58,7 +58,7 @@ def purge(draft: Draft) -> Change:
             if path.stem not in held:
                 delete(path)
     kept = {folder.models / revision.model, folder.head_file(revision.head)}
-    kept |= {folder.vector_file(revision.model), folder.sums_file(revision.model)}
+    kept |= {folder.vector_file(revision.model), folder.workings_file(revision.model)}
     for scratch in folder.vectors.glob(f"*{UNFINISHED}"):
         delete(scratch)  # A search may be about to rename it, so these go before the listing.
     stored = [*folder.models.glob("*"), *folder.heads.glob("*"), *folder.vectors.glob("*")]
@@ -66,7 +66,7 @@ def purge(draft: Draft) -> Change:
         if path not in kept:
             delete(path)
     if revision.model:
-        settle_sums(snapshot := draft.gallery)
+        settle_workings(snapshot := draft.gallery)
         table = snapshot.all_vectors()
         unused = np.flatnonzero(
             snapshot.positions.take(np.arange(len(table)), mode="clip") < 0

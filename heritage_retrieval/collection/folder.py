@@ -97,8 +97,8 @@ class Folder:
     def vector_file(self, model: str) -> Path:
         return self.vectors / f"{model}.f32"
 
-    def sums_file(self, model: str) -> Path:
-        return self.vectors / f"{model}.sums.npz"
+    def workings_file(self, model: str) -> Path:
+        return self.vectors / f"{model}.workings.npz"
 
     def index_file(self, model: str) -> Path:
         return self.vectors / f"{model}.index.npz"
@@ -128,7 +128,7 @@ class Folder:
         rows = len(map_vectors(self.vector_file(model), dimension))
         if self.store.has_vectors_from(model, rows):
             # They may cover removed photos, whose vectors nothing makes again.
-            self.sums_file(model).unlink(missing_ok=True)
+            self.workings_file(model).unlink(missing_ok=True)
             self.store.drop_vectors(model, rows)
 
     def forget_strays(self, model: str) -> None:

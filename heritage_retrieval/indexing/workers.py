@@ -1,6 +1,6 @@
 """Work on many photos at once, one per core, so that decoding overlaps inference."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
@@ -12,7 +12,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 
-def in_parallel(work: Callable[[T], R], jobs: Sequence[T]) -> Iterator[R | PhotoError]:
+def in_parallel(work: Callable[[T], R], jobs: Sequence[T]) -> Generator[R | PhotoError]:
     """Yield the results in order. A photo that cannot be read yields its error."""
 
     def attempt(job: T) -> R | PhotoError:

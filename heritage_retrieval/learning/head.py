@@ -15,6 +15,7 @@ from heritage_retrieval.arrays import Floats, Ints, Mask
 
 EXACT_LIMIT = 8192
 """The exact kernel is about two points more accurate. At this size it takes 270 MB and seconds."""
+PENALTY = 0.1
 RANDOM_FEATURES = 3328
 USUAL_SPREAD = 0.4
 """The spread of DINOv2 on architecture, which stands in until a collection has its own."""
@@ -113,8 +114,8 @@ def near_copy_cosine(spread: float) -> float:
 def fit_head(vectors: Floats, labels: Ints) -> Head:
     """Fit a head to unit vectors in memory. Labels are any integers."""
     from heritage_retrieval.learning.calibration import calibrated_head
+    from heritage_retrieval.learning.examples import Examples
     from heritage_retrieval.learning.ridge import solve
-    from heritage_retrieval.learning.sums import Examples
 
     examples = Examples(vectors, np.arange(len(vectors)), np.asarray(labels))
     return calibrated_head(solve(examples), examples.rows)

@@ -10,10 +10,11 @@ from scipy import linalg
 
 from heritage_retrieval.arrays import Floats, Ints
 from heritage_retrieval.learning import head as heads
-from heritage_retrieval.learning.head import kernel, lift
-from heritage_retrieval.learning.sums import Examples, Keep, Sums, summed
+from heritage_retrieval.learning.examples import Examples, Keep
+from heritage_retrieval.learning.head import PENALTY, lift
+from heritage_retrieval.learning.root import Root
+from heritage_retrieval.learning.sums import Sums, summed
 
-PENALTY = 0.1
 LARGE_GROUP = 2048
 """Leaving out more photos than this at once costs as much as solving again."""
 _BLOCK = 1024
@@ -70,7 +71,7 @@ class Ridge(ABC):
             rows = np.unique(np.concatenate([group for group, _ in batch]))
             factors, residuals = self._factors(rows)
             # Eliminating `also` from the system leaves a Schur complement for each group.
-            links = self._SIGN * factors.T @ extra
+            links = self._SIGN * (factors.T @ extra)
             passed = links @ inverse
             reduced, stays = residuals - passed @ extra_residuals, ~np.isin(rows, also)
             if not len(also) and all(len(g) == 1 for g, _ in batch):
@@ -110,21 +111,15 @@ class ExactRidge(Ridge):
 
     _DIAGONAL, _SIGN = 0, 1
 
-    def __init__(self, examples: Examples) -> None:
+    def __init__(self, examples: Examples, cache: Path | None, keep: Keep | None) -> None:
         super().__init__(examples)
         everything = np.arange(len(examples.rows))
+        self._root = Root(examples, cache, keep)
         self.anchors = examples.vectors_at(everything)
-        # Float32 is enough, since the penalty bounds the condition number. The transpose of a
-        # symmetric matrix is the same matrix in the layout that LAPACK works on in place.
-        gram = kernel(self.anchors, self.anchors).T
-        gram[np.diag_indices_from(gram)] += PENALTY
-        factor = linalg.cholesky(gram, lower=True, overwrite_a=True, check_finite=False)
-        invert = linalg.get_lapack_funcs("trtri", [factor])
-        self._root = invert(factor, lower=True, overwrite_c=True)[0]
-        self.weights = self._root.T @ (self._root @ self.targets(everything))
+        self.weights = self._root.solve(self.targets(everything))
 
     def _factors(self, positions: Ints) -> tuple[Floats, Floats]:
-        return self._root[:, positions], self.weights[positions]
+        return self._root.columns(positions), self.weights[positions]
 
 
 class SummedRidge(Ridge):
@@ -169,9 +164,9 @@ class SummedRidge(Ridge):
 
 
 def solve(examples: Examples, cache: Path | None = None, keep: Keep | None = None) -> Ridge:
-    """Solve the regression. With `cache`, a large one reads only the examples that changed."""
+    """Solve the regression. With `cache`, a large one works only on the examples that changed."""
     if len(examples.rows) <= heads.EXACT_LIMIT:
-        return ExactRidge(examples)
+        return ExactRidge(examples, cache, keep)
     return SummedRidge(examples, cache, keep)
 
 
@@ -184,8 +179,13 @@ def _batches(left_out: Sequence[Ints]) -> Iterator[list[tuple[Ints, list[int]]]]
         return
     # Groups around one burst of near copies come together, so that they share its factors.
     uses = np.bincount(np.concatenate([group for group, _ in groups.values()]))
+
+    def typical_member(pair: tuple[Ints, list[int]]) -> int:
+        counts = uses[pair[0]]
+        return pair[0][(counts == np.sort(counts)[len(counts) // 2]).argmax()]
+
     batch, rows = list[tuple[Ints, list[int]]](), set[int]()
-    for group, places in sorted(groups.values(), key=lambda pair: pair[0][uses[pair[0]].argmax()]):
+    for group, places in sorted(groups.values(), key=typical_member):
         members = set(group.tolist())
         full = len(rows) + len(members - rows) > max(_BLOCK, 1.5 * len(group))
         if batch and (full or max(len(group), len(batch[0][0])) > LARGE_GROUP):

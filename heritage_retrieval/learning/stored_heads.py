@@ -14,27 +14,27 @@ from heritage_retrieval.learning.head import Head
 
 if TYPE_CHECKING:
     from heritage_retrieval.collection.shared.embeddings import Embeddings
+    from heritage_retrieval.learning.examples import Examples
     from heritage_retrieval.learning.ridge import Ridge
-    from heritage_retrieval.learning.sums import Examples
 
 _MAPPED_BYTES = 1 << 26
 """Rows are quicker to pick from a mapped file, but all of it soon counts as memory in use."""
 
 
-def solve_snapshot(snapshot: Snapshot, *, keep_sums: bool = True) -> "Ridge":
+def solve_snapshot(snapshot: Snapshot, *, keep_workings: bool = True) -> "Ridge":
     """Solve the regression over the photos that have a style, in the order of `labelled`."""
     from heritage_retrieval.learning.ridge import solve
 
-    cache = snapshot.folder.sums_file(snapshot.revision.model)
+    cache = snapshot.folder.workings_file(snapshot.revision.model)
     keep = partial(keep_derived, snapshot.folder, snapshot.revision, cache, updated=cache.exists())
-    return solve(_examples(snapshot), cache, keep if keep_sums else None)
+    return solve(_examples(snapshot), cache, keep if keep_workings else None)
 
 
-def settle_sums(snapshot: Snapshot) -> None:
-    """Leave no removed photo in the saved sums, whose vector could then not be subtracted."""
+def settle_workings(snapshot: Snapshot) -> None:
+    """Leave no removed photo in the saved workings, since its vector is about to be erased."""
     from heritage_retrieval.learning.sums import as_arrays, summed
 
-    cache = snapshot.folder.sums_file(snapshot.revision.model)
+    cache = snapshot.folder.workings_file(snapshot.revision.model)
     if cache.exists() and len(snapshot.labelled) > heads.EXACT_LIMIT:
         examples = _examples(snapshot)
         with replacing(cache) as file:
@@ -44,10 +44,10 @@ def settle_sums(snapshot: Snapshot) -> None:
 
 
 def _examples(snapshot: Snapshot) -> "Examples":
-    from heritage_retrieval.learning.sums import Examples
+    from heritage_retrieval.learning.examples import Examples
 
     labelled = snapshot.labelled
-    # Saved sums may cover removed photos beyond the end of `table`.
+    # Saved workings may cover removed photos beyond the end of `table`.
     table = snapshot.all_vectors() if snapshot.table.nbytes <= _MAPPED_BYTES else snapshot.file
     return Examples(table, snapshot.photos[labelled], snapshot.labels[labelled])
 

@@ -1,6 +1,5 @@
 """The running sums behind a large head. Photos can be added to them and subtracted again."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,38 +10,11 @@ from scipy.linalg import lapack
 
 from heritage_retrieval.arrays import Floats, Ints
 from heritage_retrieval.collection.derived import UNREADABLE
-from heritage_retrieval.collection.vectors import VectorFile
+from heritage_retrieval.learning.examples import SAVED_FROM, Examples, Keep
 from heritage_retrieval.learning.head import lift
 
 _BLOCK, _BULK = 4096, 16_384
 """Past `_BULK` photos, each block's products are in float32, which is twice as fast."""
-_SAVED_FROM = 256
-"""Adding fewer photos again takes less time than writing the sums."""
-
-Keep = Callable[[dict[str, NDArray]], object]
-"""Saves the arrays of a cache."""
-
-
-@dataclass(frozen=True, eq=False)
-class Examples:
-    """Labelled rows of a vector table, which may be far larger than memory."""
-
-    table: Floats | VectorFile
-    rows: Ints
-    labels: Ints
-
-    def vectors_at(self, positions: Ints) -> Floats:
-        return np.asarray(self.table[self.rows[positions]])
-
-    def subset(self, positions: Ints) -> "Examples":
-        return Examples(self.table, self.rows[positions], self.labels[positions])
-
-    def missing_from(self, other: "Examples") -> "Examples":
-        """Return the examples that `other` lacks or labels differently."""
-        size = max(self.rows.max(initial=0), other.rows.max(initial=0)) + 1
-        theirs = np.full(size, np.iinfo(np.int64).min)
-        theirs[other.rows] = other.labels
-        return self.subset(np.flatnonzero(theirs[self.rows] != self.labels))
 
 
 @dataclass(eq=False)
@@ -100,7 +72,7 @@ def summed(examples: Examples, cache: Path | None, keep: Keep | None = None) -> 
     sums.accumulate(gone, sign=-1)
     sums.keep_styles(np.unique(examples.labels))
     sums.accumulate(new, sign=1)
-    if keep and len(gone.rows) + len(new.rows) >= min(_SAVED_FROM, len(covered.rows)):
+    if keep and len(gone.rows) + len(new.rows) >= min(SAVED_FROM, len(covered.rows)):
         keep(as_arrays(sums, examples))
     return sums
 

@@ -113,7 +113,7 @@ def _after_and_before(
         positions, left_out = in_ridge(
             earlier, trials(earlier, earlier.positions[gallery.photos[old]])
         )
-        fitted = solve_snapshot(earlier, keep_sums=False)
+        fitted = solve_snapshot(earlier, keep_workings=False)
         old_truth, before = fitted.columns[positions], fitted.scores_without(positions, left_out)
     return (
         _summary(gallery.names, ridge.counts, truth, after),

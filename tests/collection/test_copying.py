@@ -33,7 +33,7 @@ def test_a_copy_there_and_back_keeps_history_and_undo(
     assert back.check().ok and collection.status().revision == 5
 
 
-@pytest.mark.parametrize("stage", ["Copying previews and models", "Copying the records"])
+@pytest.mark.parametrize("stage", ["Copying previews", "Copying the records"])
 def test_an_interrupted_copy_shows_nothing_and_can_be_redone(collection, probes, new_place, stage):
     def interrupt(now, done, total):
         if now == stage:
@@ -48,6 +48,26 @@ def test_an_interrupted_copy_shows_nothing_and_can_be_redone(collection, probes,
         assert (Collection(place).status().photos, Collection(place).history()) == (0, [])
         finish(place)
         assert Collection(place).check().ok and Collection(place).status().photos in (18, 8)
+
+
+@pytest.mark.parametrize("sync_waits", [True, False])
+def test_a_second_attempt_mends_what_a_power_cut_left(
+    collection, tmp_path, monkeypatch, sync_waits
+):
+    def interrupt(now, done, total):
+        if now == "Copying the records":
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr("heritage_retrieval.changes.copying._SYNC_WAITS", sync_waits)
+    (collection.path / "previews" / ".DS_Store").touch()
+    with pytest.raises(KeyboardInterrupt):
+        Collection(collection.location, progress=interrupt).copy(tmp_path / "copy")
+    short, blank, whole, *_ = (tmp_path / "copy").glob("previews/*/*")
+    short.write_bytes(short.read_bytes()[:100])
+    blank.write_bytes(bytes(blank.stat().st_size))
+    written = whole.stat().st_mtime_ns
+    assert collection.copy(tmp_path / "copy").check().problems == []
+    assert whole.stat().st_mtime_ns == written
 
 
 def test_a_source_that_cannot_be_locked_is_copied_unless_it_changes(

@@ -30,7 +30,7 @@ def large(photos, tmp_path, monkeypatch, few_features):
 def assert_as_without_sums(collection):
     gallery = collection._gallery()
     weights = gallery.head.weights
-    gallery.folder.sums_file(gallery.revision.model).unlink()
+    gallery.folder.workings_file(gallery.revision.model).unlink()
     collection.rebuild()
     assert weights == pytest.approx(collection._gallery().head.weights, abs=1e-3)
 
@@ -54,7 +54,7 @@ def test_gaps_left_by_an_interrupted_refill_are_not_read_as_vectors(large, photo
 
 def test_a_restored_database_meets_nothing_made_from_the_lost_photos(large, tmp_path, monkeypatch):
     """After a restore, the numbers of the lost photos go to other photos."""
-    monkeypatch.setattr("heritage_retrieval.learning.sums._SAVED_FROM", 1)
+    monkeypatch.setattr("heritage_retrieval.learning.sums.SAVED_FROM", 1)
     database = large.path / "collection.sqlite"
     backup = shutil.copy(database, tmp_path / "backup")
     large.extend("Amber", [save_photo(tmp_path / f"{n}.png", "Amber", n) for n in (10, 11)])
@@ -75,7 +75,7 @@ def derived_files(collection):
 @pytest.mark.parametrize(
     "moment", ["numpy.savez", "heritage_retrieval.collection.derived.replacing"]
 )
-@pytest.mark.parametrize("part", ["index", "sums"])
+@pytest.mark.parametrize("part", ["index", "workings"])
 def test_a_search_during_a_purge_writes_nothing_back(large, photos, monkeypatch, moment, part):
     """The purge comes just before the search makes its scratch file, or while it fills it."""
     gallery, after = Collection(large.path)._gallery(), {}
@@ -108,7 +108,7 @@ def test_a_photo_purged_while_it_is_described_gets_no_record(large, photos):
 
 
 def test_a_report_saves_the_sums_that_it_had_to_make(large):
-    (sums := next(large.path.glob("vectors/*.sums.npz"))).unlink()
+    (sums := next(large.path.glob("vectors/*.workings.npz"))).unlink()
     large.report()
     assert sums.exists()
 
@@ -153,3 +153,17 @@ def test_a_folder_is_found_by_a_letter_that_composition_replaces(large, tmp_path
     shrine = save_photo(tmp_path / "\ufa19\u793e" / "a.png", "Red", 50).parent
     large.extend("Red", shrine)
     assert large.remove(shrine).summary == "Removed 1 photo"
+
+
+def test_a_saved_root_follows_changes_and_is_erased_by_a_purge(photos, tmp_path, monkeypatch):
+    monkeypatch.setattr("heritage_retrieval.learning.root.KEPT_FROM", 1)
+    made = Collection(tmp_path / "collection")
+    made.add(photos, encoder="colour")
+    [workings] = made.path.glob("vectors/*.workings.npz")
+    made.extend("Amber", save_photo(tmp_path / "new.png", "Amber", 10))
+    made.remove(photos / "Blue" / "0.png")
+    weights = made._gallery().head.weights
+    made.purge()
+    assert not workings.exists()
+    made.rebuild()
+    assert weights == pytest.approx(made._gallery().head.weights, abs=1e-3)

@@ -7,8 +7,9 @@ from sklearn.linear_model import Ridge
 
 from heritage_retrieval.learning import head, ridge
 from heritage_retrieval.learning.calibration import calibrated_head
+from heritage_retrieval.learning.examples import Examples
 from heritage_retrieval.learning.head import fit_head
-from heritage_retrieval.learning.sums import Examples, summed
+from heritage_retrieval.learning.sums import summed
 
 
 def clusters(counts, seed=0, spread=1.0, dimension=32):
@@ -35,7 +36,7 @@ def regime(request, monkeypatch):
 def test_exact_head_is_kernel_ridge():
     (vectors, labels), (queries, _) = clusters([20, 30, 10]), clusters([5, 5, 5], seed=1)
     # On unit vectors, exp(2 cos - 2) is the RBF kernel with gamma 1.
-    expected = KernelRidge(alpha=ridge.PENALTY, kernel="rbf", gamma=1).fit(
+    expected = KernelRidge(alpha=head.PENALTY, kernel="rbf", gamma=1).fit(
         vectors, np.eye(3)[labels]
     )
     assert fit_head(vectors, labels).scores(queries) == pytest.approx(
@@ -80,6 +81,12 @@ def test_groups_around_one_burst_are_worked_out_together(regime, few_features, m
         assert scores == pytest.approx(refitted.scores(vectors[[position]])[0], abs=1e-4)
 
 
+def test_bursts_that_run_through_many_sites_are_each_factorised_about_once():
+    bursts, sites = np.arange(4000) % 10, np.arange(4000) // 10
+    left_out = [np.flatnonzero((bursts == bursts[n]) | (sites == sites[n])) for n in range(300)]
+    assert len(list(ridge._batches(left_out))) <= 10
+
+
 def test_leaving_out_single_photos_equals_refitting(regime, few_features):
     vectors, labels = clusters([12, 12, 12])
     positions = np.array([20, 3, 20])
@@ -96,7 +103,7 @@ def test_the_large_head_is_ridge_on_the_lifted_features(few_features, monkeypatc
     """The packed triangle is laid out differently at even and at odd widths."""
     monkeypatch.setattr(head, "EXACT_LIMIT", 0)
     vectors, labels = clusters([20, 30, 10], dimension=dimension)
-    expected = Ridge(ridge.PENALTY, fit_intercept=False).fit(head.lift(vectors), np.eye(3)[labels])
+    expected = Ridge(head.PENALTY, fit_intercept=False).fit(head.lift(vectors), np.eye(3)[labels])
     assert fit_head(vectors, labels).weights == pytest.approx(expected.coef_.T, abs=1e-4)
 
 

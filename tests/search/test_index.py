@@ -170,11 +170,11 @@ def test_a_purge_takes_removed_photos_out_of_the_sums_and_the_index(large):
     large.remove([f"/{number}" for number in range(50)])
     large.purge()
     gallery = gallery_of(large)
-    sums = gallery.folder.sums_file(gallery.revision.model)
+    sums = gallery.folder.workings_file(gallery.revision.model)
     assert gallery.index._faiss.ntotal == PHOTOS - 50 and sums.exists()
-    kept = solve_snapshot(gallery, keep_sums=False).weights
+    kept = solve_snapshot(gallery, keep_workings=False).weights
     sums.unlink()
-    assert kept == pytest.approx(solve_snapshot(gallery, keep_sums=False).weights, abs=1e-3)
+    assert kept == pytest.approx(solve_snapshot(gallery, keep_workings=False).weights, abs=1e-3)
 
 
 def test_audit_and_report_agree_with_a_scan(large, monkeypatch):
