@@ -2,8 +2,7 @@
 
 Each made-up site is one real vector moved by noise, and each of its twenty photos is the site moved
 again. The noise has the covariance of real photos within a style. Every seventh real vector is
-kept out, to serve as a query. The previews are hard links to a few real ones, but for adlfig,
-which embeds them, they are all the real photos in turn.
+kept out, to serve as a query. The previews are hard links to real photos, taken in turn.
 """
 
 import hashlib
@@ -26,6 +25,8 @@ from heritage_retrieval.progress import silent
 SETS = ("nepal-temples", "indian-styles", "arch-styles25")
 STYLES = 35
 """The styles of those sets. Any other number is made by joining or splitting them."""
+_PREVIEW_SETS = ("nepal-temples", "indian-styles", "corel1k")
+"""The photos of arch-styles25 are far smaller than a preview."""
 _SITE, _NOISE, _BLOCK = 20, 0.6, 20_000
 
 
@@ -78,8 +79,8 @@ def filled(
         collection.add(few, method=method)
         collection.remove(few)
         with (folder := Folder(scratch)).writing():
-            real = sorted(path for name in SETS for path in data.glob(f"{name}/*/*/*.jpg"))
-            previews = real if method == "adlfig" else sorted(folder.previews.glob("*/*"))
+            shown = SETS if method == "adlfig" else _PREVIEW_SETS
+            previews = sorted(path for name in shown for path in data.glob(f"{name}/*/*/*.jpg"))
             blocks = made_up(real_vectors(data, work), photos, styles)
             _fill(Draft(folder, silent), blocks, previews)
         scratch.rename(home)
@@ -107,7 +108,7 @@ def _fill(draft: Draft, blocks: Iterator[tuple[Floats, Ints]], previews: list[Pa
             draft.edits[photo] = Entry(photo, sha256, f"/archive/{site}/{number}.jpg", style, cells)
             folder.preview(sha256).parent.mkdir(exist_ok=True)
             turn = number % len(previews)
-            if number % _BLOCK < len(previews):  # A file can have only so many links.
+            if number < len(previews):
                 previews[turn] = shutil.copyfile(previews[turn], folder.preview(sha256))
             else:
                 os.link(previews[turn], folder.preview(sha256))

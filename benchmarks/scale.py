@@ -104,9 +104,12 @@ def steps(photo: Path, stranger: Path, new: Path, out: Path, sha256: str) -> dic
         "export": Step(["export", out], ("export", [out], {})),
         "copy": Step(["copy", "--to", out], ("copy", [out], {})),
         "rebuild": Step(["rebuild"], ("rebuild", [], {}), None, True),
-        "rebuild-encoder": Step(
-            ["rebuild", "--encoder", "fast"], ("rebuild", [], {"encoder": "fast"}), None, True
-        ),
+        **{
+            f"rebuild-{name}": Step(
+                ["rebuild", "--encoder", name], ("rebuild", [], {"encoder": name}), None, True
+            )
+            for name in ("texture", "fast")
+        },
         "purge": Step(["purge", "--yes"], ("purge", [], {})),
     }
 
@@ -247,7 +250,7 @@ def measure(options: argparse.Namespace, size: str) -> None:
             cost = run(getattr(step, way), *[new] * (way == "web"))
             if step.changes:
                 bench.python(every["undo"].python)
-            if name == "rebuild-encoder":  # Or the next one would find its vectors made.
+            if name.startswith("rebuild-"):  # Or the next one would find its vectors made.
                 bench.python(every["purge"].python)
             for scratch in (new, out):
                 shutil.rmtree(scratch, ignore_errors=True)
