@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,7 +15,7 @@ from heritage_retrieval.collection.folder import delete
 from heritage_retrieval.collection.location import open_folder
 from heritage_retrieval.collection.records import NO_STYLE, Learner, Method
 from heritage_retrieval.collection.styles import valid_name
-from heritage_retrieval.errors import InputError
+from heritage_retrieval.errors import HeritageError, InputError
 from heritage_retrieval.progress import Progress, silent
 from heritage_retrieval.results import Added, Change, Checked, Status
 from heritage_retrieval.sources.listing import Listing, Skipped, joined
@@ -25,6 +25,7 @@ from heritage_retrieval.sources.read import photos_under, read_source
 
 if TYPE_CHECKING:
     from heritage_retrieval.encoders.classical.distances import Distance
+    from heritage_retrieval.encoders.exported import Encoder
     from heritage_retrieval.reports.audit import Audit
     from heritage_retrieval.reports.report import Report
     from heritage_retrieval.search.answers import Answer
@@ -132,14 +133,16 @@ class Collection:
         """
         model = self._folder.store.latest().model
         listing = photos_under(_paths(photos), exclude=self.path)
-        if model:  # It loads while the rest is imported, and the photo and the collection are read.
-            encoder = self._folder.encoder(model)
-            encoder.start_warming_up(alone=len(listing.items) == 1 or crop is not None)
+        encoder = None
+        if model and not self._latest:  # It loads while the rest is imported and the photo is read.
+            with suppress(HeritageError):  # The gallery explains what is wrong.
+                encoder = self._folder.encoder(model)
+                encoder.start_warming_up(alone=len(listing.items) == 1 or crop is not None)
 
         from heritage_retrieval.search import querying
         from heritage_retrieval.search.regions import as_box
 
-        box, gallery = None if crop is None else as_box(crop), self._gallery()
+        box, gallery = None if crop is None else as_box(crop), self._gallery(encoder)
         wanted = querying.wanted(gallery, k, rank, _texts(styles), _texts(where), distance)
         answers, skipped = querying.query_files(gallery, listing, wanted, box, self.progress)
         if not answers or (skipped and not on_skip):
@@ -275,10 +278,10 @@ class Collection:
         copy(self._folder, target._folder, self.progress)
         return target
 
-    def _gallery(self) -> Gallery:
+    def _gallery(self, encoder: Encoder | None = None) -> Gallery:
         from heritage_retrieval.search.gallery import Latest
 
-        latest = self._latest = self._latest or Latest(self._folder)
+        latest = self._latest = self._latest or Latest(self._folder, encoder=encoder)
         gallery = latest.gallery()
         gallery.require_photos()
         return gallery

@@ -25,6 +25,18 @@ def flush(paths: Iterable[Path]) -> None:
             os.fsync(file.fileno())
 
 
+def flush_disk(folder: Path) -> None:
+    """Return once all that was written to the folder's file system is on disk. Linux only."""
+    import ctypes
+
+    handle = os.open(folder, os.O_RDONLY)
+    try:  # Unlike `os.sync`, this reports failed writes and waits for no other drive.
+        if ctypes.CDLL(None, use_errno=True).syncfs(handle):
+            raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    finally:
+        os.close(handle)
+
+
 def _scratch_beside(path: Path) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
     return path.with_name(f"{os.urandom(16).hex()}{UNFINISHED}")

@@ -91,7 +91,7 @@ def _read(
     from heritage_retrieval.learning.gpu import fastest
 
     if draft.base.model:
-        draft.folder.forget_strays(draft.base.model)
+        draft.folder.forget_strays()
     if learner.method == "adlfig":
         encoder = None
     elif draft.base.model:

@@ -18,14 +18,13 @@ from heritage_retrieval.collection.snapshot import Snapshot
 from heritage_retrieval.collection.vectors import VectorFile, map_vectors
 from heritage_retrieval.encoders.exported import is_intact
 from heritage_retrieval.errors import CollectionError, InputError
-from heritage_retrieval.files import UNFINISHED, flush, replacing
+from heritage_retrieval.files import UNFINISHED, flush, flush_disk, replacing
 from heritage_retrieval.indexing.workers import in_parallel
 from heritage_retrieval.progress import Progress
 
 _PARTS = ("models", "heads", "originals", "dismissed")
 _BATCH = 8192
-_SYNC_WAITS = sys.platform == "linux"
-"""Elsewhere `os.sync` is missing, or may return before the files are written."""
+_FLUSHED_AT_ONCE = sys.platform == "linux"
 
 
 def copy(source: Folder, target: Folder, progress: Progress) -> None:
@@ -78,7 +77,7 @@ def _copy_previews(source: Folder, target: Folder, progress: Progress) -> None:
         for name in names:
             if not (name in there and filecmp.cmp(shelf / name, place / name, shallow=False)):
                 shutil.copyfile(shelf / name, place / name)
-        if not _SYNC_WAITS:
+        if not _FLUSHED_AT_ONCE:
             flush(place / name for name in names)
         return len(names)
 
@@ -87,8 +86,8 @@ def _copy_previews(source: Folder, target: Folder, progress: Progress) -> None:
     with closing(in_parallel(copy_shelf, shelves)) as counts:
         for count in counts:
             progress("Copying previews", done := done + cast(int, count), total)
-    if _SYNC_WAITS:
-        os.sync()
+    if _FLUSHED_AT_ONCE and shelves:
+        flush_disk(target.previews)
 
 
 def _previews_on(shelf: Path) -> list[str]:

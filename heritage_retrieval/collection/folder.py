@@ -6,13 +6,12 @@ from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
-from weakref import WeakValueDictionary
 
 from heritage_retrieval.collection.database import Busy, Database
 from heritage_retrieval.collection.schema import FORMAT
 from heritage_retrieval.collection.sqlite import Sqlite
 from heritage_retrieval.collection.store import Store
-from heritage_retrieval.errors import CollectionError
+from heritage_retrieval.errors import CollectionError, ModelError
 from heritage_retrieval.files import DATABASE_FILE, SHARED_MARK, UNFINISHED
 from heritage_retrieval.progress import Progress, silent
 
@@ -75,12 +74,7 @@ class Folder:
     def preview(self, sha256: str) -> Path:
         return self.root.joinpath("previews", sha256[:2], f"{sha256}.jpg")
 
-    @cached_property
-    def _encoders(self) -> "WeakValueDictionary[str, Encoder]":
-        return WeakValueDictionary()
-
     def encoder(self, model: str) -> "Encoder":
-        """Return a model's encoder, which is the same one for as long as anyone holds it."""
         from heritage_retrieval.encoders.exported import Encoder
 
         encoder = Encoder(self.models / model)
@@ -89,7 +83,7 @@ class Folder:
                 f"{encoder.folder} is not the model that made this collection's vectors, and "
                 "the two cannot be mixed. Run `heritage rebuild`."
             )
-        return self._encoders.setdefault(model, encoder)
+        return encoder
 
     def head_file(self, head: int) -> Path:
         return self.heads / f"{head}.npz"
@@ -131,7 +125,7 @@ class Folder:
             self.workings_file(model).unlink(missing_ok=True)
             self.store.drop_vectors(model, rows)
 
-    def forget_strays(self, model: str) -> None:
+    def forget_strays(self) -> None:
         """Erase what was made from photos that a restored database no longer knows.
 
         Their identifiers will go to other photos.
@@ -140,13 +134,18 @@ class Folder:
 
         from heritage_retrieval.collection.vectors import map_vectors, write_vectors
 
-        path, first = self.vector_file(model), self.store.last_photo() + 1
-        table = map_vectors(path, self.encoder(model).card.dimension)
-        if table[first:].any():
-            for derived in self.vectors.iterdir():
-                if derived.suffix != path.suffix:
-                    delete(derived)
-            write_vectors(path, dict.fromkeys(range(first, len(table)), np.zeros(table.shape[1])))
+        first = self.store.last_photo() + 1
+        for path in list(self.vectors.glob("*.f32")):
+            try:
+                table = map_vectors(path, self.encoder(path.stem).card.dimension)
+            except (CollectionError, ModelError):  # Nothing reads vectors without their model.
+                continue
+            if table[first:].any():
+                for derived in self.vectors.iterdir():
+                    if derived.suffix != path.suffix:
+                        delete(derived)
+                blank = np.zeros(table.shape[1])
+                write_vectors(path, dict.fromkeys(range(first, len(table)), blank))
 
     def reload_vectors(self, model: str) -> None:
         """Make the vector file true to the original, where it is only a copy."""

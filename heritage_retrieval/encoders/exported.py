@@ -63,9 +63,13 @@ def read_card(folder: Path) -> Card:
             raise ValueError("neither a network nor a descriptor of this version")
         return card
     except (OSError, ValueError, TypeError, KeyError) as error:
-        raise ModelError(
-            f"The model in {folder} is missing or damaged. Run `heritage check --repair`."
-        ) from error
+        raise _damaged(folder) from error
+
+
+def _damaged(folder: Path) -> ModelError:
+    return ModelError(
+        f"The model in {folder} is missing or damaged. Run `heritage check --repair`."
+    )
 
 
 def is_intact(folder: Path, fingerprint: str | None = None) -> bool:
@@ -83,9 +87,12 @@ def run(session: "Session", pixels: NDArray[np.uint8], output: str = "vector") -
 
 
 def agrees_with_float(session: "Session", folder: Path) -> bool:
-    with np.load(folder / PROBE) as probe:
-        pairs = zip(probe["pixels"], probe["vectors"], strict=True)
-        cosines = [run(session, pixels) @ vector for pixels, vector in pairs]
+    try:
+        with np.load(folder / PROBE) as probe:
+            pairs = list(zip(probe["pixels"], probe["vectors"], strict=True))
+    except Exception as error:  # A damaged archive's errors share no narrower base.
+        raise _damaged(folder) from error
+    cosines = [run(session, pixels) @ vector for pixels, vector in pairs]
     return bool(np.mean(cosines) >= AGREEMENT)
 
 
@@ -113,7 +120,7 @@ class Encoder:
         """Load the graph in the background. Any error comes again with the first photo."""
 
         def attempt() -> None:
-            with suppress(ModelError, OSError):
+            with suppress(Exception):
                 self._session(alone)
 
         if not (self.card.descriptor or alone in self._sessions):

@@ -6,6 +6,7 @@ it, costs the square for each.
 
 from contextlib import suppress
 from pathlib import Path
+from zlib import crc32
 
 import numpy as np
 from scipy import linalg
@@ -24,20 +25,21 @@ _STRIP = 512
 
 
 class Root:
-    """R has a column for each example. A saved one lists its photos, so it is never stale."""
+    """R has a column for each example. A saved one is used only if its vectors are unchanged."""
 
     def __init__(self, examples: Examples, cache: Path | None, keep: Keep | None) -> None:
         if len(examples.rows) < KEPT_FROM:
             cache = keep = None
-        rows, saved, lower = _load(examples, cache)
-        vectors = np.asarray(examples.table[rows])
-        if lower is None:
+        if loaded := _load(examples, cache):
+            rows, vectors, lower, saved = loaded
+            if saved < len(rows):
+                _extend(lower, vectors, saved)
+        else:
+            rows, vectors, saved = examples.rows, np.asarray(examples.table[examples.rows]), 0
             lower = _inverse_factor(kernel(vectors, vectors))
-        elif saved < len(rows):
-            _extend(lower, vectors, saved)
         if keep and len(rows) - saved >= min(SAVED_FROM, saved):
-            starts = range(0, len(rows), _STRIP)
-            keep({"order": rows} | {f"root{n}": lower[n:, n : n + _STRIP].T for n in starts})
+            strips = {f"root{n}": lower[n:, n : n + _STRIP].T for n in range(0, len(rows), _STRIP)}
+            keep({"order": rows, "checksum": np.array(crc32(vectors.data)), **strips})
         self._lower = lower
         by_row = np.argsort(rows)
         self._columns = by_row[np.searchsorted(rows, examples.rows, sorter=by_row)]
@@ -75,16 +77,19 @@ def _extend(lower: Floats, vectors: Floats, size: int) -> None:
     lower[size:, :size] = -corner @ whitened @ old
 
 
-def _load(examples: Examples, cache: Path | None) -> tuple[Ints, int, Floats | None]:
-    """Return the photos in the triangle's order, how many were saved, and their part of it."""
-    if cache:
-        with suppress(*UNREADABLE), np.load(cache) as file:
-            old = file["order"]
-            gone, size = np.setdiff1d(old, examples.rows), len(old)
-            if len(gone) <= _MOST_GONE and old.max() < len(examples.table):
-                rows = np.concatenate([old, examples.rows[~np.isin(examples.rows, old)]])
-                lower = np.zeros((len(rows), len(rows)), np.float32, "F")
-                for start in range(0, size, _STRIP):
-                    lower[start:size, start : min(start + _STRIP, size)] = file[f"root{start}"].T
-                return rows, size, lower
-    return examples.rows, 0, None
+def _load(examples: Examples, cache: Path | None) -> tuple[Ints, Floats, Floats, int] | None:
+    """Return the saved photos followed by the new, their vectors, the triangle and its size."""
+    if not cache:
+        return None
+    with suppress(*UNREADABLE), np.load(cache) as file:
+        old = file["order"]
+        if len(np.setdiff1d(old, examples.rows)) > _MOST_GONE or old.max() >= len(examples.table):
+            return None
+        rows, size = np.concatenate([old, examples.rows[~np.isin(examples.rows, old)]]), len(old)
+        vectors = np.asarray(examples.table[rows])
+        if crc32(vectors[:size].data) == file["checksum"]:
+            lower = np.zeros((len(rows), len(rows)), np.float32, "F")
+            for start in range(0, size, _STRIP):
+                lower[start:size, start : min(start + _STRIP, size)] = file[f"root{start}"].T
+            return rows, vectors, lower, size
+    return None

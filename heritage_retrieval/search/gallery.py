@@ -13,6 +13,7 @@ from heritage_retrieval.collection.folder import Folder
 from heritage_retrieval.collection.records import NO_STYLE, Revision
 from heritage_retrieval.collection.snapshot import Snapshot
 from heritage_retrieval.collection.styles import find_style
+from heritage_retrieval.encoders.exported import Encoder
 from heritage_retrieval.learning.head import USUAL_SPREAD, Head, near_copy_cosine
 from heritage_retrieval.learning.stored_heads import load_head
 from heritage_retrieval.names import name_key
@@ -225,8 +226,12 @@ class Gallery(Snapshot):
 class Latest:
     """Keeps one gallery, of the newest revision, for all threads."""
 
-    def __init__(self, folder: Folder, kind: type[Gallery] = Gallery) -> None:
+    def __init__(
+        self, folder: Folder, kind: type[Gallery] = Gallery, encoder: Encoder | None = None
+    ) -> None:
+        """The first gallery gets `encoder`, if that is its model's."""
         self._folder, self._kind, self._lock = folder, kind, threading.Lock()
+        self._offered = encoder
         self._last: Gallery | None = None
 
     def gallery(self) -> Gallery:
@@ -236,6 +241,7 @@ class Latest:
                 return last
             self._last = self._kind(self._folder, revision)
             # Loading a model takes longer than a search, and most changes keep it.
-            if last and last.revision.model == revision.model and "encoder" in vars(last):
-                self._last.encoder = last.encoder
+            encoder, self._offered = vars(last).get("encoder") if last else self._offered, None
+            if encoder and encoder.card.fingerprint == revision.model:
+                self._last.encoder = encoder
             return self._last

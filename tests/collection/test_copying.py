@@ -1,6 +1,7 @@
 import pytest
 
 from heritage_retrieval import Collection, HeritageError
+from heritage_retrieval.changes import copying
 from heritage_retrieval.progress import silent
 from heritage_retrieval.viewer import Viewer
 from tests.samples import answers, save_photo
@@ -50,15 +51,11 @@ def test_an_interrupted_copy_shows_nothing_and_can_be_redone(collection, probes,
         assert Collection(place).check().ok and Collection(place).status().photos in (18, 8)
 
 
-@pytest.mark.parametrize("sync_waits", [True, False])
-def test_a_second_attempt_mends_what_a_power_cut_left(
-    collection, tmp_path, monkeypatch, sync_waits
-):
+def test_a_second_attempt_mends_what_a_power_cut_left(collection, tmp_path):
     def interrupt(now, done, total):
         if now == "Copying the records":
             raise KeyboardInterrupt
 
-    monkeypatch.setattr("heritage_retrieval.changes.copying._SYNC_WAITS", sync_waits)
     (collection.path / "previews" / ".DS_Store").touch()
     with pytest.raises(KeyboardInterrupt):
         Collection(collection.location, progress=interrupt).copy(tmp_path / "copy")
@@ -68,6 +65,20 @@ def test_a_second_attempt_mends_what_a_power_cut_left(
     written = whole.stat().st_mtime_ns
     assert collection.copy(tmp_path / "copy").check().problems == []
     assert whole.stat().st_mtime_ns == written
+
+
+@pytest.mark.parametrize("flush", ["flush", "flush_disk"])
+def test_previews_that_fail_to_reach_the_disk_fail_the_copy(
+    collection, tmp_path, monkeypatch, flush
+):
+    def fail(_):
+        raise OSError("Input/output error")
+
+    monkeypatch.setattr(copying, "_FLUSHED_AT_ONCE", flush == "flush_disk")
+    monkeypatch.setattr(copying, flush, fail)
+    with pytest.raises(HeritageError, match="Input/output error"):
+        collection.copy(tmp_path / "copy")
+    assert Collection(tmp_path / "copy").history() == []
 
 
 def test_a_source_that_cannot_be_locked_is_copied_unless_it_changes(

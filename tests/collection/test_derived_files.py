@@ -68,6 +68,18 @@ def test_a_restored_database_meets_nothing_made_from_the_lost_photos(large, tmp_
     assert_as_without_sums(large)
 
 
+def test_a_restored_database_meets_no_sums_of_a_later_encoder(large, tmp_path, monkeypatch):
+    monkeypatch.setattr("heritage_retrieval.learning.sums.SAVED_FROM", 1)
+    database = large.path / "collection.sqlite"
+    backup = shutil.copy(database, tmp_path / "backup")
+    large.rebuild(encoder="texture")
+    large.extend("Amber", [save_photo(tmp_path / f"{n}.png", "Amber", n) for n in (10, 11)])
+    shutil.copy(backup, database)
+    large.extend("Amber", [save_photo(tmp_path / f"{n}.png", "Blue", n) for n in (12, 13)])
+    large.rebuild(encoder="texture")
+    assert_as_without_sums(large)
+
+
 def derived_files(collection):
     return {path.name: path.read_bytes() for path in (collection.path / "vectors").iterdir()}
 

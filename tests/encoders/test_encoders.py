@@ -1,6 +1,7 @@
 import json
 import shutil
 import sys
+import threading
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ import torch
 from PIL import Image
 from safetensors.torch import save_file
 
+from heritage_retrieval import Collection
 from heritage_retrieval.drawings import draw_pagoda
 from heritage_retrieval.encoders import exported, presets, runtime
 from heritage_retrieval.encoders.exported import Encoder
@@ -17,6 +19,7 @@ from heritage_retrieval.indexing.workers import in_parallel
 from heritage_retrieval.learning.export.blocks import Dense, Layer, TokenScaledDense
 from heritage_retrieval.learning.export.describers import pretrained_describer
 from heritage_retrieval.learning.models import pretrained_encoder
+from heritage_retrieval.search import querying
 from tests.samples import save_tiny_dinov2
 
 PHOTO = draw_pagoda("Prang", 0)
@@ -131,7 +134,6 @@ def test_vectors_are_unit_length_on_any_number_of_cores(tiny_encoder, photo):
     assert encoder.patches(photo).shape == (8, 8, 64)
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux allows such names")
 def test_threads_share_one_loading_of_the_graph(tiny_encoder, monkeypatch):
     encoder, opened, load = pretrained_encoder(tiny_encoder), [], exported._open
     monkeypatch.setattr(exported, "_open", lambda *given: opened.append(1) or load(*given))
@@ -140,16 +142,42 @@ def test_threads_share_one_loading_of_the_graph(tiny_encoder, monkeypatch):
     assert opened == [1] and np.array_equal(vectors[0], vectors[3])
 
 
+def test_a_first_query_loads_the_graph_once_and_early(collection, probes, monkeypatch):
+    opened, load, loading = [], exported._open, threading.Event()
+    wanted = querying.wanted
+
+    def spy(*given):
+        opened.append(threading.current_thread())
+        loading.set()
+        return load(*given)
+
+    monkeypatch.setattr(exported, "_open", spy)
+    monkeypatch.setattr(querying, "wanted", lambda *given: loading.wait(5) and wanted(*given))
+    assert Collection(collection.location).query(probes / "Red/100.png")
+    assert len(opened) == 1 and opened[0] is not threading.current_thread()
+
+
 @pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")
-def test_a_graph_that_fails_in_the_background_is_explained_at_first_use(tiny_encoder, tmp_path):
+@pytest.mark.parametrize("part", [exported.REDUCED, exported.PROBE])
+def test_a_failure_in_the_background_is_explained_at_first_use(
+    tiny_encoder, tmp_path, monkeypatch, part
+):
     shutil.copytree(pretrained_encoder(tiny_encoder).folder, tmp_path / "model")
-    for graph in (tmp_path / "model").glob("*.onnx"):
-        graph.write_bytes(b"damaged")
+    (tmp_path / "model" / part).write_bytes(b"PK\3\4damaged")
+    monkeypatch.setenv("HERITAGE_CACHE", str(tmp_path / "cache"))
     (encoder := Encoder(tmp_path / "model")).start_warming_up(alone=True)
     with pytest.raises(HeritageError, match="check --repair"):
         encoder.embed(PHOTO, alone=True)
 
 
+def test_an_emptied_collection_says_so_even_without_its_model(collection, probes):
+    collection.remove(styles=list(collection._gallery().names))
+    shutil.rmtree(collection.path / "models")
+    with pytest.raises(HeritageError, match="has no photos"):
+        Collection(collection.location).query(probes)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux allows such names")
 def test_a_model_opens_in_a_folder_whose_name_is_not_unicode(tiny_encoder, tmp_path):
     encoder = pretrained_encoder(tiny_encoder)
     moved = Encoder(shutil.copytree(encoder.folder, tmp_path / "caf\udce9"))

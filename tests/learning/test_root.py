@@ -72,6 +72,17 @@ def test_a_damaged_root_is_made_again(tmp_path, monkeypatch, damage):
     assert cache.stat().st_size == whole
 
 
+@pytest.mark.parametrize("row", [0, 10])
+def test_a_root_of_other_vectors_is_not_used(tmp_path, monkeypatch, row):
+    """Photo 0 is removed and its vector erased, or the number 10 goes to another photo."""
+    keep_small_roots(monkeypatch)
+    (vectors, labels), cache = clusters([20, 20]), tmp_path / "workings.npz"
+    ridge.solve(Examples(vectors, np.arange(30), labels[:30]), cache, saving_to(cache))
+    vectors[row] = -vectors[row] if row else 0
+    examples = Examples(vectors, np.arange(1, 40), labels[1:])
+    assert (ridge.solve(examples, cache).weights == ridge.solve(examples).weights).all()
+
+
 def test_one_file_serves_either_side_of_the_exact_limit(tmp_path, monkeypatch, few_features):
     keep_small_roots(monkeypatch)
     monkeypatch.setattr(head, "EXACT_LIMIT", 30)

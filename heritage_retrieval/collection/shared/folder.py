@@ -51,7 +51,7 @@ class SharedFolder(Folder):
     def forget_lost_vectors(self, model: str, dimension: int) -> None:
         """The database has them, whatever happens to the file."""
 
-    def forget_strays(self, model: str) -> None:
+    def forget_strays(self) -> None:
         """The cache notices a restored database by itself."""
 
     def reload_vectors(self, model: str) -> None:
