@@ -23,3 +23,8 @@ class ModelError(HeritageError):
 
 class ClusterError(HeritageError):
     """A Ray cluster that cannot be reached, or that failed."""
+
+
+def cause_of(error: Exception) -> str:
+    """Return one line of a library's error, to quote in a message."""
+    return next(iter(str(error).splitlines()), type(error).__name__)

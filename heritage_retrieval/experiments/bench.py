@@ -9,13 +9,17 @@ from typing import Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL.Image import Image
 
+from heritage_retrieval.arrays import Floats
+from heritage_retrieval.errors import PhotoError
 from heritage_retrieval.experiments.dataset import Dataset
 from heritage_retrieval.experiments.records import Json, read_json, write_json
 from heritage_retrieval.experiments.study import Protocol
 from heritage_retrieval.files import replacing
+from heritage_retrieval.indexing.workers import in_parallel
 from heritage_retrieval.learning.config import Settings
-from heritage_retrieval.learning.training.inputs import fingerprint
+from heritage_retrieval.learning.training.inputs import fingerprint, picture
 from heritage_retrieval.progress import Progress
 
 P = TypeVar("P", bound=Protocol)
@@ -88,3 +92,16 @@ def _place(dataset: Dataset, cache: Path, origin: object) -> Path:
 def save_rows(path: Path, rows: NDArray) -> None:
     with replacing(path) as file:
         np.save(file, rows)
+
+
+def save_described(
+    path: Path, dataset: Dataset, describe: Callable[[Image], Floats], progress: Progress
+) -> None:
+    """Save a float32 row for each photo, using every core."""
+    rows = []
+    for row in in_parallel(lambda photo: describe(picture(photo)), dataset.photos):
+        if isinstance(row, PhotoError):
+            raise row
+        rows.append(row)
+        progress("Describing photos", len(rows), len(dataset.photos))
+    save_rows(path, np.array(rows, np.float32))

@@ -52,7 +52,7 @@ def run_study(
         return alike and (record["dataset"] != dataset.name or is_current(record))
 
     for record in _finished(out):
-        if record.get("study", study.name) != study.name and not belongs(record):
+        if record["study"] != study.name and not belongs(record):
             raise InputError(
                 f"{out} holds results of the study '{record['study']}', which '{study.name}' "
                 "would replace. Choose another folder with --out."

@@ -7,7 +7,7 @@ from pathlib import Path
 from heritage_retrieval.encoders.exported import Encoder, descriptor_card, is_intact, write_card
 from heritage_retrieval.encoders.machine import cache_folder
 from heritage_retrieval.encoders.presets import DESCRIPTORS, Backbone, resolve
-from heritage_retrieval.errors import ModelError
+from heritage_retrieval.errors import ModelError, cause_of
 from heritage_retrieval.files import creating_folder
 from heritage_retrieval.progress import Progress, silent
 
@@ -50,7 +50,7 @@ def _export(backbone: Backbone, folder: Path) -> None:
         except ModelError:
             raise
         except Exception as error:  # Any model may be named, and may fail in any way.
-            cause = next(iter(str(error).splitlines()), type(error).__name__)
+            cause = cause_of(error)
             raise ModelError(
                 f"'{backbone.source}' cannot be made into an image encoder ({cause}). It needs "
                 "the config.json and model.safetensors of a transformers or timm image model."

@@ -150,3 +150,14 @@ def test_bad_input_names_its_cause(first_step, tiny, tmp_path):
     with pytest.raises(PhotoError, match=photos[3].name):
         train_step(photos, styles, None, tmp_path / "out", tiny(), silent)
     assert not (tmp_path / "out").exists()
+
+
+def test_a_compiler_that_fails_is_explained(first_step, tiny, tmp_path, monkeypatch):
+    def fail(graph, inputs):
+        raise OSError("no C++ compiler")
+
+    compile_with = torch.nn.Module.compile
+    monkeypatch.setattr(torch.nn.Module, "compile", lambda m, **_: compile_with(m, backend=fail))
+    photos, styles = first_step
+    with pytest.raises(ModelError, match="compile=false"):
+        train_step(photos, styles, None, tmp_path / "out", tiny("compile=true"), silent)

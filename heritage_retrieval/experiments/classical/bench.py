@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -11,12 +11,11 @@ import numpy as np
 from heritage_retrieval.arrays import Floats, Ints, Mask
 from heritage_retrieval.encoders.classical import descriptors
 from heritage_retrieval.encoders.classical.distances import Distance, distances
-from heritage_retrieval.encoders.machine import cores
 from heritage_retrieval.experiments import bench
 from heritage_retrieval.experiments.classical.classifiers import fit
 from heritage_retrieval.experiments.classical.settings import LENGTHS, Protocol, Run
 from heritage_retrieval.experiments.records import Json
-from heritage_retrieval.learning.training.inputs import Photo, picture
+from heritage_retrieval.learning.training.inputs import picture
 from heritage_retrieval.metrics.cutoffs import list_scores
 from heritage_retrieval.metrics.retrieval import rank_outcome
 from heritage_retrieval.metrics.scores import summarise
@@ -40,15 +39,8 @@ class Bench(bench.Bench[Protocol, Run]):
 
     def measure(self, run: Run, checkpoint: Path, progress: Progress) -> Json:
         def write(path: Path) -> None:
-            rows = []
-            with ThreadPoolExecutor(cores()) as pool:
-                for row in pool.map(describe, self.dataset.photos):
-                    rows.append(row)
-                    progress("Describing photos", len(rows), len(self.dataset.photos))
-            bench.save_rows(path, np.array(rows, np.float32))
-
-        def describe(photo: Photo) -> Floats:
-            return descriptors.describe(_EVERY_PART, picture(photo))
+            describe = partial(descriptors.describe, _EVERY_PART)
+            bench.save_described(path, self.dataset, describe, progress)
 
         every = bench.once(self.dataset, self.cache, [_EVERY_PART, descriptors.VERSION], write)
         asks = self.dataset.is_query

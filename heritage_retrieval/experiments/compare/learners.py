@@ -3,7 +3,6 @@
 import math
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,8 +13,7 @@ from torch.nn import functional as F
 
 from heritage_retrieval.arrays import Floats
 from heritage_retrieval.encoders.exported import FLOAT
-from heritage_retrieval.encoders.machine import cores
-from heritage_retrieval.experiments.bench import Prepared, save_rows
+from heritage_retrieval.experiments.bench import Prepared, save_described, save_rows
 from heritage_retrieval.experiments.compare.continual import Baselines, Step
 from heritage_retrieval.experiments.compare.scoring import seen_rows, step_scores
 from heritage_retrieval.experiments.compare.settings import BACKBONE, Run
@@ -25,7 +23,7 @@ from heritage_retrieval.learning.head import fit_head
 from heritage_retrieval.learning.models import pretrained_encoder
 from heritage_retrieval.learning.recipe import Architecture, FirstLosses, Schedule
 from heritage_retrieval.learning.training.increment import infer, learn
-from heritage_retrieval.learning.training.inputs import fingerprint, picture
+from heritage_retrieval.learning.training.inputs import fingerprint
 from heritage_retrieval.learning.training.network import load_network, new_network, save_network
 from heritage_retrieval.learning.training.tensorfile import write_tree
 
@@ -136,16 +134,10 @@ def _backbone(workshop: Workshop, run: Run) -> tuple[Prepared, int]:
 
 
 def _encoder(workshop: Workshop, run: Run) -> tuple[Prepared, int]:
-    encoder, photos = pretrained_encoder(run.encoder, workshop.progress), workshop.dataset.photos
+    encoder = pretrained_encoder(run.encoder, workshop.progress)
 
     def write(path: Path) -> None:
-        encoder.warm_up(alone=False)
-        vectors = []
-        with ThreadPoolExecutor(cores()) as pool:
-            for vector in pool.map(lambda photo: encoder.embed(picture(photo)), photos):
-                vectors.append(vector)
-                workshop.progress("Encoding photos", len(vectors), len(photos))
-        save_rows(path, np.stack(vectors))
+        save_described(path, workshop.dataset, encoder.embed, workshop.progress)
 
     weights = [] if encoder.card.descriptor else onnx.load(encoder.folder / FLOAT).graph.initializer
     return workshop.once(encoder.card.fingerprint, write), sum(math.prod(w.dims) for w in weights)

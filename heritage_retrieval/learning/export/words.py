@@ -14,7 +14,7 @@ from torch.nn import functional
 from heritage_retrieval.encoders import words
 from heritage_retrieval.encoders.hub import model_folder
 from heritage_retrieval.encoders.presets import Backbone
-from heritage_retrieval.errors import ModelError
+from heritage_retrieval.errors import ModelError, cause_of
 from heritage_retrieval.files import creating_folder
 from heritage_retrieval.learning.export.describers import pretrained_describer
 from heritage_retrieval.learning.export.graphs import write_encoder
@@ -43,7 +43,7 @@ def export_word_model(name: str, folder: Path) -> None:
             _write_text_side(weights, _tokenizer_file(name, weights), scratch)
             write_encoder(describer, scratch)
     except Exception as error:  # Any model may be named, and may fail in any way.
-        cause = next(iter(str(error).splitlines()), type(error).__name__)
+        cause = cause_of(error)
         raise ModelError(
             f"'{name}' cannot be prepared for search by words ({cause}). Check the network "
             "connection and the free disk space, or set HERITAGE_WORD_MODEL to a SigLIP folder."

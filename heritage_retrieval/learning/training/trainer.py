@@ -16,7 +16,7 @@ from pytorch_lightning.plugins import CheckpointIO
 from pytorch_lightning.utilities.exceptions import SIGTERMException
 from torch import nn
 
-from heritage_retrieval.errors import ModelError
+from heritage_retrieval.errors import ModelError, cause_of
 from heritage_retrieval.learning.recipe import Schedule
 from heritage_retrieval.learning.training import processes
 from heritage_retrieval.learning.training.hardware import device_of, precision_of
@@ -61,7 +61,14 @@ def fit(
     resume = checkpoint if checkpoint and checkpoint.exists() else None
     callbacks = [_Reporter(progress), *([_Keeper(checkpoint, schedule)] if checkpoint else [])]
     options = processes.trainer_options(schedule)
-    processes.everywhere(partial(_run, lesson, callbacks, resume, options))
+    try:
+        processes.everywhere(partial(_run, lesson, callbacks, resume, options))
+    except RuntimeError as error:
+        if not schedule.compile:
+            raise
+        raise ModelError(
+            f"Training under torch.compile failed ({cause_of(error)}). Set compile=false."
+        ) from error
     if checkpoint:
         checkpoint.unlink(missing_ok=True)
     model.cpu().eval().zero_grad()
