@@ -131,10 +131,10 @@ class Collection:
         With `crop`, matches are the photos that contain something like that part of the query.
         An unreadable file is an error, unless `on_skip` is there to be told of it.
         """
-        model = self._folder.store.latest().model
+        model = "" if self._latest else self._folder.store.latest().model
         listing = photos_under(_paths(photos), exclude=self.path)
         encoder = None
-        if model and not self._latest:  # It loads while the rest is imported and the photo is read.
+        if model:  # A first query loads it while the rest is imported and the photo is read.
             with suppress(HeritageError):  # The gallery explains what is wrong.
                 encoder = self._folder.encoder(model)
                 encoder.start_warming_up(alone=len(listing.items) == 1 or crop is not None)

@@ -69,7 +69,7 @@ def _require_empty(target: Folder) -> None:
 
 
 def _copy_previews(source: Folder, target: Folder, progress: Progress) -> None:
-    """Return once they are on disk. Flushing each in turn would take five times as long."""
+    """Return once they are on disk. Flushing each in turn takes over twice as long."""
 
     def copy_shelf(shelf: Path) -> int:
         (place := target.previews / shelf.name).mkdir(parents=True, exist_ok=True)

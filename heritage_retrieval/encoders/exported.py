@@ -123,7 +123,7 @@ class Encoder:
             with suppress(Exception):
                 self._session(alone)
 
-        if not (self.card.descriptor or alone in self._sessions):
+        if not self.card.descriptor:
             import_module("heritage_retrieval.encoders.runtime")  # Two threads import no faster.
             threading.Thread(target=attempt).start()
 
