@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 
 from benchmarks.commands import add_three_then_register, heritage, percents, print_header, print_row
-from heritage_retrieval.learning.models import pretrained_encoder
+from heritage_retrieval.encoders.pretrained import pretrained_encoder
 
 
 def main(work: Path, *sets: Path) -> None:

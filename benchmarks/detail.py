@@ -12,9 +12,9 @@ import numpy as np
 from PIL import Image
 
 from heritage_retrieval import Collection
-from heritage_retrieval.collection.folder import Folder
 from heritage_retrieval.encoders.exported import Encoder
 from heritage_retrieval.images.decode import read_photo
+from heritage_retrieval.storage.folder import Folder
 from heritage_retrieval.viewer import Viewer
 
 AREA = 0.1

@@ -18,9 +18,9 @@ from benchmarks.vectors import embedded
 from heritage_retrieval import Collection
 from heritage_retrieval.arrays import Floats, Ints
 from heritage_retrieval.changes.draft import Draft
-from heritage_retrieval.collection.folder import Folder
-from heritage_retrieval.collection.records import Entry, Method
 from heritage_retrieval.progress import silent
+from heritage_retrieval.storage.folder import Folder
+from heritage_retrieval.storage.records import Entry, Method
 
 SETS = ("nepal-temples", "indian-styles", "arch-styles25")
 STYLES = 35

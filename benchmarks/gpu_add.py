@@ -15,8 +15,8 @@ from PIL import Image
 
 from benchmarks.commands import heritage, print_header, print_row, run
 from heritage_retrieval import Collection
-from heritage_retrieval.encoders.machine import cores
-from heritage_retrieval.learning.models import pretrained_encoder
+from heritage_retrieval.encoders.pretrained import pretrained_encoder
+from heritage_retrieval.machine import cores
 
 PLAIN = """
 import sys, numpy, torch

@@ -21,9 +21,9 @@ from tests.samples import STYLES, TINY_ADLFIG, save_photo, save_tiny_dinov2
 COMMANDS = ("first add", "add", "register", "rebuild", "undo")
 _PRELOAD = (
     "changes.checking",
-    "reports.receipt",
+    "evaluation.receipt",
     "learning.training.adlfig",
-    "learning.export.graphs",
+    "encoders.export.graphs",
 )
 _forks = multiprocessing.get_context("forkserver")
 _forks.set_forkserver_preload([f"heritage_retrieval.{module}" for module in _PRELOAD])

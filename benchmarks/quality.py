@@ -17,15 +17,15 @@ from sklearn.metrics import roc_auc_score
 from benchmarks.commands import percents, print_header, print_row
 from benchmarks.vectors import FLOAT, Part, embedded
 from heritage_retrieval.arrays import Floats, Ints, Mask
+from heritage_retrieval.classifier.calibration import calibrated_head
+from heritage_retrieval.classifier.examples import Examples
+from heritage_retrieval.classifier.head import Head, familiarity, fit_head
+from heritage_retrieval.classifier.ridge import solve
+from heritage_retrieval.curation.audit import doubtful, label_support
 from heritage_retrieval.encoders.presets import PRESETS
-from heritage_retrieval.learning.calibration import calibrated_head
-from heritage_retrieval.learning.examples import Examples
-from heritage_retrieval.learning.head import Head, familiarity, fit_head
-from heritage_retrieval.learning.ridge import solve
+from heritage_retrieval.evaluation.outcomes import score_vectors
 from heritage_retrieval.metrics.intervals import proportion
 from heritage_retrieval.metrics.scores import Outcomes, summarise
-from heritage_retrieval.reports.audit import doubtful, label_support
-from heritage_retrieval.reports.outcomes import score_vectors
 
 Pair = tuple[Part, Part]
 

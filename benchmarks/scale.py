@@ -137,7 +137,7 @@ def call(home: Path, method: str, given: list[Any], named: dict[str, Any]) -> No
     getattr(_opened(home), method)(*given, **named)
 
 
-class Bench:
+class Executor:
     """One collection, with a Python process and a server that have it open."""
 
     def __init__(self, home: Path, worker: ProcessPoolExecutor, server: subprocess.Popen) -> None:
@@ -174,7 +174,7 @@ class Bench:
 
 
 @contextmanager
-def bench_for(options: argparse.Namespace, size: str) -> Iterator[Bench]:
+def bench_for(options: argparse.Namespace, size: str) -> Iterator[Executor]:
     # In a process of its own, because a command inherits the peak memory of its parent.
     with ProcessPoolExecutor(1, get_context("spawn")) as maker:
         home = maker.submit(fresh_copy, options, size).result()
@@ -186,7 +186,7 @@ def bench_for(options: argparse.Namespace, size: str) -> Iterator[Bench]:
         ) as server,
     ):
         try:
-            yield Bench(home, worker, server)
+            yield Executor(home, worker, server)
         finally:
             server.terminate()
             server.wait()

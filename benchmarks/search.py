@@ -20,9 +20,9 @@ import numpy as np
 from benchmarks.commands import print_header, print_row
 from benchmarks.filling import filled, real_vectors
 from heritage_retrieval.arrays import Floats, Ints
-from heritage_retrieval.collection.folder import Folder
 from heritage_retrieval.search.gallery import Gallery, Latest, Sighting
 from heritage_retrieval.search.probes import Lookup
+from heritage_retrieval.storage.folder import Folder
 
 K, QUERIES, SLOW_QUERIES, WARM_UP = 10, 300, 30, 35
 ASKED = {

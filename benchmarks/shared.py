@@ -17,7 +17,7 @@ from unittest.mock import patch
 from benchmarks.commands import add_three_then_register, heritage, print_header, print_row
 from benchmarks.filling import filled
 from heritage_retrieval import Collection
-from heritage_retrieval.collection.location import open_folder
+from heritage_retrieval.storage.location import open_folder
 from heritage_retrieval.viewer import Viewer
 from tests.postgres import Server
 

@@ -19,7 +19,7 @@ from PIL import Image
 
 from benchmarks.commands import Run, heritage, print_header, print_row, run
 from heritage_retrieval import Collection
-from heritage_retrieval.learning.models import pretrained_encoder
+from heritage_retrieval.encoders.pretrained import pretrained_encoder
 
 ENCODERS = ("fast", "default", "accurate")
 LARGE_PHOTOS = 200

@@ -13,8 +13,8 @@ from benchmarks.commands import print_header, print_row
 from benchmarks.filling import filled, real_vectors
 from benchmarks.search import QUERIES, K, timed
 from heritage_retrieval.arrays import Floats
-from heritage_retrieval.collection.folder import Folder
 from heritage_retrieval.search import gallery as galleries
+from heritage_retrieval.storage.folder import Folder
 
 
 def mean_ms(home: Path, queries: Floats, *, indexed: bool) -> float:

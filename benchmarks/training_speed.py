@@ -27,15 +27,15 @@ from torchvision import transforms
 from torchvision.datasets import ImageFolder
 
 from heritage_retrieval.encoders.hub import model_folder
-from heritage_retrieval.encoders.machine import cores
+from heritage_retrieval.evaluation.outcomes import score_vectors
 from heritage_retrieval.experiments.provenance import hardware
 from heritage_retrieval.learning.recipe import Recipe, load_recipe
 from heritage_retrieval.learning.training.adlfig import load_embedder, train_step
 from heritage_retrieval.learning.training.hardware import device_of
 from heritage_retrieval.learning.training.increment import for_this_machine
+from heritage_retrieval.machine import cores
 from heritage_retrieval.metrics.scores import summarise
 from heritage_retrieval.progress import silent
-from heritage_retrieval.reports.outcomes import score_vectors
 
 TO_INPUT = [
     transforms.ToTensor(),

@@ -28,7 +28,7 @@ from heritage_retrieval.encoders.hub import model_folder
 from heritage_retrieval.experiments.dataset import load_dataset
 from heritage_retrieval.experiments.provenance import hardware
 from heritage_retrieval.experiments.study import load_study
-from heritage_retrieval.experiments.transfer.bench import train
+from heritage_retrieval.experiments.transfer.executor import train
 from heritage_retrieval.experiments.transfer.features import prepare
 from heritage_retrieval.experiments.transfer.model import new_model
 from heritage_retrieval.experiments.transfer.settings import Run

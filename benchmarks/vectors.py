@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from heritage_retrieval.arrays import Floats, Ints
-from heritage_retrieval.indexing.embedding import Embedded, embed_photos
-from heritage_retrieval.learning.models import pretrained_encoder
+from heritage_retrieval.encoders.pretrained import pretrained_encoder
 from heritage_retrieval.progress import silent
+from heritage_retrieval.search.embedding import Embedded, embed_photos
 
 FLOAT = "float"
 """DINOv2-small in float32 with every patch kept: the reference for the presets."""

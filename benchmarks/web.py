@@ -20,11 +20,11 @@ from pathlib import Path
 
 import httpx2
 
-from heritage_retrieval.collection.folder import Folder
 from heritage_retrieval.images.decode import read_photo
 from heritage_retrieval.images.prepare import PREVIEW_SIDE
 from heritage_retrieval.search.gallery import Latest
 from heritage_retrieval.sources.read import photos_under
+from heritage_retrieval.storage.folder import Folder
 
 CLIENTS = 20
 

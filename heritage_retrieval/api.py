@@ -11,10 +11,6 @@ from typing import TYPE_CHECKING
 from heritage_retrieval.changes import adding, corrections, history, selection
 from heritage_retrieval.changes.draft import Draft
 from heritage_retrieval.changes.learners import choose_learner, refuse_other_learner
-from heritage_retrieval.collection.folder import delete
-from heritage_retrieval.collection.location import open_folder
-from heritage_retrieval.collection.records import NO_STYLE, Learner, Method
-from heritage_retrieval.collection.styles import valid_name
 from heritage_retrieval.errors import HeritageError, InputError
 from heritage_retrieval.progress import Progress, silent
 from heritage_retrieval.results import Added, Change, Checked, Status
@@ -22,12 +18,16 @@ from heritage_retrieval.sources.listing import Listing, Skipped, joined
 from heritage_retrieval.sources.nothing import nothing_usable
 from heritage_retrieval.sources.options import CatalogueOptions
 from heritage_retrieval.sources.read import photos_under, read_source
+from heritage_retrieval.storage.folder import delete
+from heritage_retrieval.storage.location import open_folder
+from heritage_retrieval.storage.records import NO_STYLE, LearnerSpec, Method
+from heritage_retrieval.storage.styles import valid_name
 
 if TYPE_CHECKING:
+    from heritage_retrieval.curation.audit import Audit
     from heritage_retrieval.encoders.classical.distances import Distance
     from heritage_retrieval.encoders.exported import Encoder
-    from heritage_retrieval.reports.audit import Audit
-    from heritage_retrieval.reports.report import Report
+    from heritage_retrieval.evaluation.report import Report
     from heritage_retrieval.search.answers import Answer
     from heritage_retrieval.search.gallery import Gallery, Latest
     from heritage_retrieval.search.ranking import Rank
@@ -97,7 +97,7 @@ class Collection:
 
     def keep(self, name: str, content: bytes) -> str:
         """Keep an uploaded original inside the collection for good. Returns a key for `kept`."""
-        from heritage_retrieval.indexing import uploads
+        from heritage_retrieval.changes import uploads
 
         uploads.require_photo(content)
         if not self._folder.exists():
@@ -107,7 +107,7 @@ class Collection:
 
     def kept(self, key: str) -> Path:
         """Return the file of an upload, to give to `register` or `extend`."""
-        from heritage_retrieval.indexing import uploads
+        from heritage_retrieval.changes import uploads
 
         return uploads.find(self.path, key)
 
@@ -161,8 +161,8 @@ class Collection:
         where: str | Sequence[str] = (),
     ) -> Answer:
         """List the k photos that best fit a phrase. The first call downloads a model."""
+        from heritage_retrieval.encoders.export.word_model import fetch_word_model
         from heritage_retrieval.encoders.words import valid_words
-        from heritage_retrieval.learning.export.word_model import fetch_word_model
         from heritage_retrieval.search import querying
 
         gallery, text = self._gallery(), valid_words(text)
@@ -178,7 +178,7 @@ class Collection:
         catalogue: CatalogueOptions = _DETECT,
     ) -> Report:
         """Score each style on a labelled folder or catalogue, or else by leave-one-out."""
-        from heritage_retrieval.reports import evaluate
+        from heritage_retrieval.evaluation import evaluate
         from heritage_retrieval.search.querying import valid_rank
 
         gallery, rank = self._gallery(), valid_rank(rank)
@@ -189,7 +189,7 @@ class Collection:
 
     def audit(self) -> Audit:
         """Find likely wrong labels, near copies, and groups that may be a new style."""
-        from heritage_retrieval.reports.audit import audit
+        from heritage_retrieval.curation.audit import audit
 
         return audit(self._gallery(), self.progress)
 
@@ -264,7 +264,7 @@ class Collection:
 
     def export(self, out: Location) -> list[Path]:
         """Write catalogue.csv, vectors.npy and export.json into the folder `out`."""
-        from heritage_retrieval.reports.exporting import export
+        from heritage_retrieval.rendering.export import export
 
         return export(self._gallery(), Path(out))
 
@@ -297,7 +297,7 @@ class Collection:
     @contextmanager
     def _adding(
         self, listing: Listing, method: Method | None, encoder: str | None, settings: Sequence[str]
-    ) -> Iterator[tuple[Draft, Learner]]:
+    ) -> Iterator[tuple[Draft, LearnerSpec]]:
         if not listing.items:
             raise nothing_usable(listing.skipped)
         if not self._folder.exists():
@@ -314,7 +314,7 @@ class Collection:
 def _connected(cluster: str | None) -> AbstractContextManager[None]:
     if cluster is None:
         return nullcontext()
-    from heritage_retrieval.indexing.cluster import connected
+    from heritage_retrieval.changes.cluster import connected
 
     return connected(cluster)
 

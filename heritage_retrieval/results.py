@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from heritage_retrieval.sources.listing import Skipped
 
 if TYPE_CHECKING:
-    from heritage_retrieval.reports.receipt import Receipt
+    from heritage_retrieval.evaluation.receipt import Receipt
 
 
 class _Plain:

@@ -12,23 +12,24 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from heritage_retrieval.api import Collection
+from heritage_retrieval.curation import review, tsne_map
+from heritage_retrieval.curation.public import PublicGallery
 from heritage_retrieval.encoders.classical.distances import Distance
-from heritage_retrieval.encoders.machine import cores
+from heritage_retrieval.encoders.export.word_model import fetch_word_model
 from heritage_retrieval.encoders.words import is_exported, valid_words
 from heritage_retrieval.errors import InputError
+from heritage_retrieval.evaluation import evaluate
 from heritage_retrieval.images.preview import preview_bytes
-from heritage_retrieval.indexing.embedding import read_preview
-from heritage_retrieval.learning.export.word_model import fetch_word_model
+from heritage_retrieval.machine import cores
 from heritage_retrieval.names import printable
-from heritage_retrieval.reports import evaluate, plane, review
 from heritage_retrieval.search import cards, details, heat, querying, words
+from heritage_retrieval.search.embedding import read_preview
 from heritage_retrieval.search.gallery import Gallery, Latest
-from heritage_retrieval.search.public import PublicGallery
 from heritage_retrieval.search.ranking import Rank
 from heritage_retrieval.search.regions import Crop, as_box, read_part
 
 if TYPE_CHECKING:
-    from heritage_retrieval.reports.report import Report
+    from heritage_retrieval.evaluation.report import Report
     from heritage_retrieval.search.answers import Explanation
 
 T = TypeVar("T")
@@ -144,8 +145,8 @@ class Viewer:
         )
         return cards.Page(len(chosen), cards.cards(gallery, chosen[start : start + count]))
 
-    def map(self) -> list[plane.Point]:
-        return self._once(plane.lay_out, self._curated())
+    def map(self) -> list[tsne_map.Point]:
+        return self._once(tsne_map.lay_out, self._curated())
 
     def report(self) -> Report:
         """Return what `Collection.report` does without a test set."""

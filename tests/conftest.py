@@ -7,7 +7,7 @@ import pytest
 from hypothesis import settings
 
 from heritage_retrieval import Collection
-from heritage_retrieval.learning.models import pretrained_encoder
+from heritage_retrieval.encoders.pretrained import pretrained_encoder
 from tests.samples import STYLES, save_photo, save_tiny_dinov2
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -119,5 +119,5 @@ def probes(tmp_path_factory):
 def few_features():
     """Shrink the large head, whose algebra is the same at any width."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("heritage_retrieval.learning.head.RANDOM_FEATURES", 256)
+        patch.setattr("heritage_retrieval.classifier.head.RANDOM_FEATURES", 256)
         yield

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from heritage_retrieval.drawings import SIDE, STYLES, draw_pagoda
+from heritage_retrieval.demo.drawings import SIDE, STYLES, draw_pagoda
 from heritage_retrieval.errors import InputError
 
 

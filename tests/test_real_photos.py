@@ -6,9 +6,9 @@ import pytest
 from PIL import Image
 
 from heritage_retrieval import Collection
+from heritage_retrieval.encoders.pretrained import pretrained_encoder
 from heritage_retrieval.images.decode import read_photo
 from heritage_retrieval.images.prepare import PREVIEW_SIDE
-from heritage_retrieval.learning.models import pretrained_encoder
 from tests.samples import NO_SOCKETS, heritage
 
 

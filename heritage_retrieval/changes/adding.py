@@ -6,15 +6,15 @@ from collections.abc import Sequence
 from heritage_retrieval.changes.draft import Draft
 from heritage_retrieval.changes.learners import train_network, use_pretrained
 from heritage_retrieval.changes.reconcile import recognise, reconcile
-from heritage_retrieval.collection.records import Learner
 from heritage_retrieval.errors import InputError, PhotoError
 from heritage_retrieval.names import counted, name_key, printable
 from heritage_retrieval.results import Added
 from heritage_retrieval.sources.listing import Item, Listing, Skipped
 from heritage_retrieval.sources.nothing import nothing_usable
+from heritage_retrieval.storage.records import LearnerSpec
 
 
-def add(draft: Draft, listing: Listing, learner: Learner, *, remotely: bool = False) -> Added:
+def add(draft: Draft, listing: Listing, learner: LearnerSpec, *, remotely: bool = False) -> Added:
     result = _gather(draft, listing, learner, remotely)
     if draft.edits:
         _learn(draft, learner, result)
@@ -42,8 +42,8 @@ def _remarks(draft: Draft, result: Added) -> list[str]:
     return remarks
 
 
-def register(draft: Draft, name: str, listing: Listing, learner: Learner) -> Added:
-    from heritage_retrieval.reports.receipt import write_receipt
+def register(draft: Draft, name: str, listing: Listing, learner: LearnerSpec) -> Added:
+    from heritage_retrieval.evaluation.receipt import write_receipt
 
     started = time.monotonic()
     if existing := draft.keys.get(name_key(name)):
@@ -63,7 +63,7 @@ def register(draft: Draft, name: str, listing: Listing, learner: Learner) -> Add
     return result
 
 
-def _gather(draft: Draft, listing: Listing, learner: Learner, remotely: bool = False) -> Added:
+def _gather(draft: Draft, listing: Listing, learner: LearnerSpec, remotely: bool = False) -> Added:
     draft.revision = draft.revision._replace(learner=learner)
     items, known = recognise(draft, listing.items)
     result = Added(unchanged=len(listing.items) - len(items), skipped=list(listing.skipped))
@@ -85,9 +85,9 @@ def _gather(draft: Draft, listing: Listing, learner: Learner, remotely: bool = F
 
 
 def _read(
-    draft: Draft, learner: Learner, items: Sequence[Item], result: Added, remotely: bool
+    draft: Draft, learner: LearnerSpec, items: Sequence[Item], result: Added, remotely: bool
 ) -> dict[str, int | PhotoError]:
-    from heritage_retrieval.indexing.intake import take_in
+    from heritage_retrieval.changes.intake import take_in
     from heritage_retrieval.learning.gpu import fastest
 
     if draft.base.model:
@@ -101,7 +101,7 @@ def _read(
     if not (remotely and items):
         encoder = encoder and fastest(encoder, learner, len(items), draft.progress)
         return take_in(draft.folder, items, encoder, draft.progress)
-    from heritage_retrieval.indexing.cluster import take_in_remotely
+    from heritage_retrieval.changes.cluster import take_in_remotely
 
     found = take_in_remotely(draft.folder, items, encoder, draft.progress)
     left = [item for item in items if item.path not in found]
@@ -114,7 +114,7 @@ def _read(
     return found | here
 
 
-def _learn(draft: Draft, learner: Learner, result: Added) -> None:
+def _learn(draft: Draft, learner: LearnerSpec, result: Added) -> None:
     if learner.method != "adlfig":
         return
     novel = [entry for entry in draft.edits.values() if entry and entry.style in draft.names]

@@ -7,24 +7,24 @@ from typing import NamedTuple
 
 import numpy as np
 
+from heritage_retrieval.changes.intake import write_preview
 from heritage_retrieval.changes.learners import install
-from heritage_retrieval.collection.folder import Folder
-from heritage_retrieval.collection.records import Entry
-from heritage_retrieval.collection.snapshot import Snapshot
-from heritage_retrieval.collection.vectors import VectorFile
+from heritage_retrieval.classifier.stored_heads import fit_and_save, load_head
 from heritage_retrieval.encoders.exported import is_intact
+from heritage_retrieval.encoders.pretrained import pretrained_encoder
 from heritage_retrieval.errors import CollectionError, PhotoError
 from heritage_retrieval.images.decode import read_photo
 from heritage_retrieval.images.prepare import PREVIEW_SIDE
-from heritage_retrieval.indexing.embedding import embed_previews, photo_hash
-from heritage_retrieval.indexing.intake import write_preview
-from heritage_retrieval.indexing.workers import batches, in_parallel
-from heritage_retrieval.learning.models import pretrained_encoder
-from heritage_retrieval.learning.stored_heads import fit_and_save, load_head
 from heritage_retrieval.names import counted
 from heritage_retrieval.progress import Progress
 from heritage_retrieval.results import Checked
+from heritage_retrieval.search.embedding import embed_previews, photo_hash
 from heritage_retrieval.search.gallery import Gallery
+from heritage_retrieval.storage.folder import Folder
+from heritage_retrieval.storage.records import Entry
+from heritage_retrieval.storage.snapshot import Snapshot
+from heritage_retrieval.storage.vectors import VectorFile
+from heritage_retrieval.workers import batches, in_parallel
 
 
 class _Fault(NamedTuple):

@@ -12,15 +12,15 @@ from typing import cast
 
 import numpy as np
 
-from heritage_retrieval.collection.folder import Folder, delete
-from heritage_retrieval.collection.records import Revision
-from heritage_retrieval.collection.snapshot import Snapshot
-from heritage_retrieval.collection.vectors import VectorFile, map_vectors
 from heritage_retrieval.encoders.exported import is_intact
 from heritage_retrieval.errors import CollectionError, InputError
 from heritage_retrieval.files import UNFINISHED, flush, flush_disk, replacing
-from heritage_retrieval.indexing.workers import in_parallel
 from heritage_retrieval.progress import Progress
+from heritage_retrieval.storage.folder import Folder, delete
+from heritage_retrieval.storage.records import Revision
+from heritage_retrieval.storage.snapshot import Snapshot
+from heritage_retrieval.storage.vectors import VectorFile, map_vectors
+from heritage_retrieval.workers import in_parallel
 
 _PARTS = ("models", "heads", "originals", "dismissed")
 _BATCH = 8192

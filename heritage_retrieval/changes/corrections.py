@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from heritage_retrieval.changes.draft import Draft
 from heritage_retrieval.changes.learners import train_network, use_pretrained
-from heritage_retrieval.collection.records import Entry, Learner
-from heritage_retrieval.collection.styles import find_style, valid_name
 from heritage_retrieval.errors import InputError
 from heritage_retrieval.names import counted, name_key, printable
 from heritage_retrieval.results import Change
+from heritage_retrieval.storage.records import Entry, LearnerSpec
+from heritage_retrieval.storage.styles import find_style, valid_name
 
 
 def remove(draft: Draft, entries: Sequence[Entry]) -> Change:
@@ -55,7 +55,7 @@ def rename(draft: Draft, old: str, new: str) -> Change:
     return draft.publish("rename", f"Renamed '{draft.styles[style]}' to '{name}'")
 
 
-def rebuild(draft: Draft, learner: Learner) -> Change:
+def rebuild(draft: Draft, learner: LearnerSpec) -> Change:
     from heritage_retrieval.encoders.exported import is_intact
 
     store, at, model = draft.store, draft.base.id, draft.base.model

@@ -6,15 +6,15 @@ from pathlib import Path
 from time import time_ns
 from typing import TYPE_CHECKING
 
-from heritage_retrieval.collection.folder import Folder
-from heritage_retrieval.collection.records import Entry, Revision
-from heritage_retrieval.collection.styles import by_key
 from heritage_retrieval.names import name_key
 from heritage_retrieval.progress import Progress
 from heritage_retrieval.results import Change
+from heritage_retrieval.storage.folder import Folder
+from heritage_retrieval.storage.records import Entry, Revision
+from heritage_retrieval.storage.styles import by_key
 
 if TYPE_CHECKING:
-    from heritage_retrieval.learning.ridge import Ridge
+    from heritage_retrieval.classifier.ridge import Ridge
     from heritage_retrieval.search.gallery import Gallery
 
 
@@ -44,7 +44,7 @@ class Draft:
 
         With `refit`, there is a new head even if no photo has changed.
         """
-        from heritage_retrieval.learning.stored_heads import fit_and_save
+        from heritage_retrieval.classifier.stored_heads import fit_and_save
 
         # Listed before `stage` proves that this is still the only writer, so none is another's.
         new, heads = self.revision, list(self.folder.heads.glob("*.npz"))
@@ -82,8 +82,8 @@ class Draft:
 
     def fill_vectors(self) -> None:
         """Embed the previews of the staged photos that have no vector from this model."""
-        from heritage_retrieval.indexing.embedding import embed_previews
         from heritage_retrieval.learning.gpu import fastest
+        from heritage_retrieval.search.embedding import embed_previews
 
         model = self.revision.model
         encoder = self.folder.encoder(model)
@@ -100,11 +100,11 @@ class Draft:
         return self.revision._replace(time=time, action=action, summary=summary)
 
     def publish(self, action: str, summary: str, *notes: str) -> Change:
-        from heritage_retrieval.collection.roster import Roster
+        from heritage_retrieval.storage.column_cache import ColumnCache
 
         revision = self.described(action, summary)
         self.store.publish(revision)
-        Roster(self.folder, revision)  # Brings its file up to date, so that no query has to.
+        ColumnCache(self.folder, revision)  # Brings its file up to date, so that no query has to.
         return as_change(revision, notes=notes)
 
 

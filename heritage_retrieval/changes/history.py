@@ -1,12 +1,12 @@
 """List changes, take the last one back, or give up the past for good."""
 
 from heritage_retrieval.changes.draft import Draft, as_change
-from heritage_retrieval.collection.folder import delete
-from heritage_retrieval.collection.originals import FOLDER
-from heritage_retrieval.collection.store import Store
 from heritage_retrieval.errors import InputError
 from heritage_retrieval.files import UNFINISHED
 from heritage_retrieval.results import Change
+from heritage_retrieval.storage.folder import delete
+from heritage_retrieval.storage.originals import FOLDER
+from heritage_retrieval.storage.store import Store
 
 
 def history(store: Store) -> list[Change]:
@@ -45,8 +45,8 @@ def purge(draft: Draft) -> Change:
     """Erase the records first, so that a second run can finish erasing the files."""
     import numpy as np
 
-    from heritage_retrieval.collection.vectors import write_vectors
-    from heritage_retrieval.learning.stored_heads import settle_workings
+    from heritage_retrieval.classifier.stored_heads import settle_workings
+    from heritage_retrieval.storage.vectors import write_vectors
 
     folder = draft.folder
     revision = draft.described("purge", "Purged removed photos, old models and earlier history")

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, get_args
 
 from heritage_retrieval.changes.draft import Draft
-from heritage_retrieval.collection.folder import Folder, delete
-from heritage_retrieval.collection.records import Entry, Learner, Method
 from heritage_retrieval.encoders import presets
 from heritage_retrieval.errors import InputError
 from heritage_retrieval.files import creating_folder
 from heritage_retrieval.names import printable
+from heritage_retrieval.storage.folder import Folder, delete
+from heritage_retrieval.storage.records import Entry, LearnerSpec, Method
 
 if TYPE_CHECKING:
     from heritage_retrieval.encoders.exported import Encoder
@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 
 
 def choose_learner(
-    current: Learner | None, method: Method | None, encoder: str | None, settings: Sequence[str]
-) -> Learner:
+    current: LearnerSpec | None, method: Method | None, encoder: str | None, settings: Sequence[str]
+) -> LearnerSpec:
     """Fill in what was not asked for: from `current` if the method stays, else with defaults."""
     method = method or (current.method if current else "analytic")
     if method not in get_args(Method):
@@ -32,17 +32,17 @@ def choose_learner(
         name = (
             presets.stored_name(encoder) if encoder else kept.encoder if kept else presets.DEFAULT
         )
-        return Learner(method, name)
+        return LearnerSpec(method, name)
     if kept and encoder in (None, kept.encoder) and not settings:
         return kept
     from heritage_retrieval.learning.recipe import load_recipe
 
     backbone = [f"backbone={encoder}"] if encoder else []
     joined = (*(kept.settings if kept else ()), *backbone, *settings)
-    return Learner(method, load_recipe(joined).backbone, joined)
+    return LearnerSpec(method, load_recipe(joined).backbone, joined)
 
 
-def refuse_other_learner(current: Learner, wanted: Learner) -> None:
+def refuse_other_learner(current: LearnerSpec, wanted: LearnerSpec) -> None:
     same_encoder = current.encoder == wanted.encoder or (
         current.method == wanted.method == "analytic"
         and presets.resolve(current.encoder) == presets.resolve(wanted.encoder)
@@ -56,16 +56,18 @@ def refuse_other_learner(current: Learner, wanted: Learner) -> None:
 
 
 def use_pretrained(draft: Draft, name: str) -> "Encoder":
-    from heritage_retrieval.learning.models import pretrained_encoder
+    from heritage_retrieval.encoders.pretrained import pretrained_encoder
 
     return _adopt(draft, pretrained_encoder(name, draft.progress))
 
 
-def train_network(draft: Draft, learner: Learner, entries: Sequence[Entry], *, first: bool) -> None:
+def train_network(
+    draft: Draft, learner: LearnerSpec, entries: Sequence[Entry], *, first: bool
+) -> None:
     """Train adlfig on a share of `entries` and no other photo, from ImageNet if it is `first`."""
+    from heritage_retrieval.encoders.export.describers import trained_describer
+    from heritage_retrieval.encoders.export.graphs import write_encoder
     from heritage_retrieval.encoders.exported import NETWORK, Encoder
-    from heritage_retrieval.learning.export.describers import trained_describer
-    from heritage_retrieval.learning.export.graphs import write_encoder
     from heritage_retrieval.learning.recipe import load_recipe
     from heritage_retrieval.learning.training.adlfig import train_step
 

@@ -3,13 +3,13 @@
 from collections.abc import Mapping, Sequence
 
 from heritage_retrieval.changes.draft import Draft
-from heritage_retrieval.collection.records import NO_STYLE, Entry
-from heritage_retrieval.collection.styles import former_names
 from heritage_retrieval.names import name_key
 from heritage_retrieval.results import Added
 from heritage_retrieval.sources.conflicts import agreeing_on_style
 from heritage_retrieval.sources.listing import Item, Skipped
 from heritage_retrieval.sources.privacy import denials
+from heritage_retrieval.storage.records import NO_STYLE, Entry
+from heritage_retrieval.storage.styles import former_names
 
 
 def recognise(draft: Draft, items: Sequence[Item]) -> tuple[list[Item], dict[str, int]]:

@@ -9,12 +9,12 @@ from itertools import takewhile
 from pathlib import Path
 
 from heritage_retrieval.changes.draft import Draft
-from heritage_retrieval.collection.originals import FOLDER, KEY_LENGTH
-from heritage_retrieval.collection.records import Entry
-from heritage_retrieval.collection.styles import find_style
 from heritage_retrieval.errors import InputError
 from heritage_retrieval.files import file_hash, typed_path
 from heritage_retrieval.names import name_key, printable
+from heritage_retrieval.storage.originals import FOLDER, KEY_LENGTH
+from heritage_retrieval.storage.records import Entry
+from heritage_retrieval.storage.styles import find_style
 
 
 def select(draft: Draft, photos: Sequence[str], styles: Sequence[str]) -> list[Entry]:

@@ -7,7 +7,9 @@ import typer
 
 from heritage_retrieval.cli import options as opt
 from heritage_retrieval.cli.console import present, warn, warn_skipped
-from heritage_retrieval.cli.tables import show_answers, show_found, show_report, show_status
+from heritage_retrieval.cli.show.answers import show_answers, show_found
+from heritage_retrieval.cli.show.changes import show_status
+from heritage_retrieval.cli.show.scores import show_report
 from heritage_retrieval.errors import InputError
 
 app = typer.Typer()
@@ -82,7 +84,7 @@ def query(
     if explain and not (sheet or as_json):
         sheet = Path("explanation.png")
     if sheet:
-        from heritage_retrieval.reports.sheet import draw_sheet, row_for_words, rows_for
+        from heritage_retrieval.rendering.sheet import draw_sheet, row_for_words, rows_for
 
         rows = rows_for(answers) if photos else [row_for_words(answers[0])]
         for line in (*draw_sheet(rows, sheet), f"Wrote {sheet}"):

@@ -6,7 +6,8 @@ import typer
 
 from heritage_retrieval.cli import options as opt
 from heritage_retrieval.cli.console import present
-from heritage_retrieval.cli.tables import show_audit, show_change, show_history
+from heritage_retrieval.cli.show.audit import show_audit
+from heritage_retrieval.cli.show.changes import show_change, show_history
 
 app = typer.Typer()
 

@@ -9,10 +9,12 @@ import typer
 
 from heritage_retrieval.api import Collection
 from heritage_retrieval.cli import options as opt
-from heritage_retrieval.cli import tables
 from heritage_retrieval.cli.console import present, progress_bars, say, warn
-from heritage_retrieval.collection.location import is_address
+from heritage_retrieval.cli.show.answers import show_answers
+from heritage_retrieval.cli.show.changes import show_added
+from heritage_retrieval.cli.show.scores import show_report
 from heritage_retrieval.errors import InputError
+from heritage_retrieval.storage.location import is_address
 
 app = typer.Typer()
 
@@ -32,7 +34,7 @@ def demo(
     as_json: opt.AsJson = False,
 ) -> None:
     """Draw pagodas in five Thai styles, then add, register, query and report on them."""
-    from heritage_retrieval.drawings import STYLES
+    from heritage_retrieval.demo.drawings import STYLES
 
     named = opt.named(context, collection)
     if named and is_address(named):
@@ -55,10 +57,10 @@ def demo(
             show(result)
 
     photo = Path("test", newest, f"{_SEEDS['test'][0]}.jpg")
-    step("add known", lambda c: c.add(out / "known", encoder=encoder), tables.show_added)
-    step(f"register '{newest}' new", lambda c: c.register(newest, out / "new"), tables.show_added)
-    step(f"query '{photo}' -k 5", lambda c: c.query(out / photo, 5), tables.show_answers)
-    step("report test --out report", lambda c: c.report(out / "test"), tables.show_report)
+    step("add known", lambda c: c.add(out / "known", encoder=encoder), show_added)
+    step(f"register '{newest}' new", lambda c: c.register(newest, out / "new"), show_added)
+    step(f"query '{photo}' -k 5", lambda c: c.query(out / photo, 5), show_answers)
+    step("report test --out report", lambda c: c.report(out / "test"), show_report)
     page = results["report"].write(out / "report")[0]
 
     def close(_: object) -> None:
@@ -69,7 +71,7 @@ def demo(
 
 
 def _draw(out: Path) -> None:
-    from heritage_retrieval.drawings import STYLES, draw_pagoda
+    from heritage_retrieval.demo.drawings import STYLES, draw_pagoda
 
     for style in STYLES:
         for part, seeds in _SEEDS.items():

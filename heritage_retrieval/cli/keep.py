@@ -7,7 +7,7 @@ import typer
 
 from heritage_retrieval.cli import options as opt
 from heritage_retrieval.cli.console import present, say
-from heritage_retrieval.cli.tables import show_change, show_checked
+from heritage_retrieval.cli.show.changes import show_change, show_checked
 from heritage_retrieval.names import counted
 
 app = typer.Typer()

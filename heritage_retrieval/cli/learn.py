@@ -6,7 +6,7 @@ import typer
 
 from heritage_retrieval.cli import options as opt
 from heritage_retrieval.cli.console import present
-from heritage_retrieval.cli.tables import show_added, show_change
+from heritage_retrieval.cli.show.changes import show_added, show_change
 
 app = typer.Typer()
 

@@ -9,8 +9,8 @@ import typer
 
 from heritage_retrieval.api import Collection
 from heritage_retrieval.cli.console import progress_bars
-from heritage_retrieval.collection.records import Method
 from heritage_retrieval.sources.options import CatalogueOptions
+from heritage_retrieval.storage.records import Method
 
 Where = Annotated[
     str | None,

@@ -16,9 +16,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from heritage_retrieval.arrays import Floats
-from heritage_retrieval.encoders.machine import cache_folder, cores, processor_key
 from heritage_retrieval.errors import ModelError
 from heritage_retrieval.files import file_hash
+from heritage_retrieval.machine import cache_folder, cores, processor_key
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -32,7 +32,7 @@ AGREEMENT = 0.97
 """The least mean cosine to the float graph, on the probe pictures, at which int8 is used."""
 
 
-class Card(NamedTuple):
+class ModelCard(NamedTuple):
     """What `encoder.json` says about a model."""
 
     fingerprint: str
@@ -45,20 +45,20 @@ class Card(NamedTuple):
     """The name of a colour or texture descriptor, or nothing for a network."""
 
 
-def descriptor_card(name: str) -> Card:
+def descriptor_card(name: str) -> ModelCard:
     from heritage_retrieval.encoders.classical import descriptors
 
     fingerprint = f"{name}-{descriptors.VERSION}"
-    return Card(fingerprint, descriptors.SIDE, descriptors.dimension(name), {}, name)
+    return ModelCard(fingerprint, descriptors.SIDE, descriptors.dimension(name), {}, name)
 
 
-def write_card(folder: Path, card: Card) -> None:
+def write_card(folder: Path, card: ModelCard) -> None:
     (folder / CARD).write_text(json.dumps(card._asdict(), indent=2))
 
 
-def read_card(folder: Path) -> Card:
+def read_card(folder: Path) -> ModelCard:
     try:
-        card = Card(**json.loads((folder / CARD).read_bytes()))
+        card = ModelCard(**json.loads((folder / CARD).read_bytes()))
         if not card.files and card != descriptor_card(card.descriptor):
             raise ValueError("neither a network nor a descriptor of this version")
         return card
@@ -145,7 +145,7 @@ class Encoder:
         return run(self._session(alone), pixels, output)
 
 
-def _open(folder: Path, card: Card, alone: bool) -> "Session":
+def _open(folder: Path, card: ModelCard, alone: bool) -> "Session":
     from heritage_retrieval.encoders import runtime
 
     threads = cores() if alone else 1

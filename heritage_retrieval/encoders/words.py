@@ -14,8 +14,8 @@ import numpy as np
 from heritage_retrieval.arrays import Floats
 from heritage_retrieval.encoders import runtime
 from heritage_retrieval.encoders.exported import Encoder
-from heritage_retrieval.encoders.machine import cache_folder, cores
 from heritage_retrieval.errors import InputError
+from heritage_retrieval.machine import cache_folder, cores
 from heritage_retrieval.names import tidy
 
 if TYPE_CHECKING:

@@ -13,14 +13,14 @@ from heritage_retrieval.experiments.attributes import attribute_columns
 from heritage_retrieval.experiments.layouts import TEST, TRAIN, VALIDATION, Entry, read_layout
 from heritage_retrieval.experiments.study import Protocol
 from heritage_retrieval.images.decode import read_photo
-from heritage_retrieval.indexing.embedding import photo_hash
-from heritage_retrieval.indexing.workers import in_parallel
 from heritage_retrieval.learning.training.inputs import Photo, content_hash, fingerprint
 from heritage_retrieval.names import name_key, suggestion, tidy
 from heritage_retrieval.progress import Progress
+from heritage_retrieval.search.embedding import photo_hash
 from heritage_retrieval.sources.listing import Skipped
 from heritage_retrieval.sources.locate import existing
 from heritage_retrieval.sources.splits import held_out, site_groups
+from heritage_retrieval.workers import in_parallel
 
 TINY = 32
 """The side of a CIFAR image. Photos no larger are stored at this size and enlarged on use."""

@@ -3,7 +3,7 @@
 | Module | Holds |
 |---|---|
 | `settings` | `Protocol` and `Run`, the schemas of its config. It imports nothing heavy |
-| `bench` | `Bench`, which does the runs |
+| `executor` | `Executor`, which does the runs |
 | `presentation` | `PRESENTATION`, what it adds to the tables and the page |
 """
 
@@ -15,7 +15,7 @@ from heritage_retrieval.errors import InputError
 KINDS = ("compare", "transfer", "classical")
 
 
-def part_of(kind: str, part: Literal["settings", "bench", "presentation"]) -> Any:
+def part_of(kind: str, part: Literal["settings", "executor", "presentation"]) -> Any:
     try:
         return import_module(f"{__package__}.{kind}.{part}")
     except ModuleNotFoundError as error:

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from heritage_retrieval.errors import InputError, ModelError
-from heritage_retrieval.experiments.bench import Bench
 from heritage_retrieval.experiments.dataset import load_dataset
+from heritage_retrieval.experiments.executor import Executor
 from heritage_retrieval.experiments.kinds import part_of
 from heritage_retrieval.experiments.provenance import hardware, versions
 from heritage_retrieval.experiments.records import Json, read_json, write_json
 from heritage_retrieval.experiments.study import Study
 from heritage_retrieval.experiments.writeup import write_up
-from heritage_retrieval.learning.config import Settings
 from heritage_retrieval.learning.training.inputs import fingerprint
 from heritage_retrieval.progress import Progress, silent
+from heritage_retrieval.settings.reading import Settings
 from heritage_retrieval.sources.listing import Skipped
 
 
@@ -34,13 +34,13 @@ def run_study(
 ) -> Results:
     """Do each chosen run for each seed, unless `out` holds it already."""
     names = study.chosen(only)
-    kind, bench_type = study.protocol.kind, part_of(study.protocol.kind, "bench").Bench
+    kind, executor_type = study.protocol.kind, part_of(study.protocol.kind, "executor").Executor
     if data.expanduser().resolve() in (out.resolve(), *out.resolve().parents):
         raise InputError(f"{out} lies inside the data. Choose another folder with --out.")
     dataset = load_dataset(data, study.protocol, progress)
-    bench: Bench = bench_type(dataset, study.protocol, out / "cache")
-    runs = {name: bench.adapted(run) for name, run in study.runs.items()}
-    conditions = fingerprint(dataset.hash, bench.conditions())
+    executor: Executor = executor_type(dataset, study.protocol, out / "cache")
+    runs = {name: executor.adapted(run) for name, run in study.runs.items()}
+    conditions = fingerprint(dataset.hash, executor.conditions())
 
     def is_current(record: Json) -> bool:
         run = runs.get(record["name"])
@@ -69,7 +69,7 @@ def run_study(
         run = _seeded(runs[name], seed)
         checkpoint = Path("checkpoints", place).with_suffix(".safetensors")
         try:
-            measured = bench.measure(run, out / checkpoint, _prefixed(progress, label))
+            measured = executor.measure(run, out / checkpoint, _prefixed(progress, label))
         except ModelError as error:
             failures[name] = str(error)
             continue

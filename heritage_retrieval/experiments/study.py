@@ -9,7 +9,9 @@ from pydantic import Field
 
 from heritage_retrieval.errors import InputError
 from heritage_retrieval.experiments.kinds import KINDS, part_of
-from heritage_retrieval.learning.config import (
+from heritage_retrieval.learning.recipe import Seed
+from heritage_retrieval.names import suggestion
+from heritage_retrieval.settings.reading import (
     Settings,
     check_keys,
     find_config,
@@ -17,8 +19,6 @@ from heritage_retrieval.learning.config import (
     read_config,
     shipped_configs,
 )
-from heritage_retrieval.learning.recipe import Seed
-from heritage_retrieval.names import suggestion
 
 Share = Annotated[float, Field(gt=0, lt=1)]
 _RUN_NAME = re.compile(r"[a-z0-9-]+(/[a-z0-9-]+)?")

@@ -13,8 +13,8 @@ from heritage_retrieval.experiments import tables
 from heritage_retrieval.experiments.records import write_json
 from heritage_retrieval.experiments.tables import Methods, Presentation, Record, at, means
 from heritage_retrieval.metrics.scores import KS
-from heritage_retrieval.reports import pages
-from heritage_retrieval.reports.plots import bar_plot, confusion_plot, line_plot
+from heritage_retrieval.rendering import pages
+from heritage_retrieval.rendering.plots import bar_plot, confusion_plot, line_plot
 from heritage_retrieval.sources.spreadsheet import write_table
 
 _RUN = ("dataset", "name", "seed")
@@ -35,7 +35,9 @@ def write_up(records: list[Record], look: Presentation, out: Path) -> None:
         *(tables.latex(*pair) for pair in every),
     ]
     pages.write_text(out / "results.tex", "\n".join(latex))
-    loaders = [jinja2.PackageLoader(f"heritage_retrieval.{p}") for p in ("experiments", "reports")]
+    loaders = [
+        jinja2.PackageLoader(f"heritage_retrieval.{p}") for p in ("experiments", "rendering")
+    ]
     page = pages.TEMPLATES.overlay(loader=jinja2.ChoiceLoader(loaders)).get_template("study.html")
     sections = {name: _section(methods, look) for name, methods in datasets.items()}
     pages.write_text(out / "results.html", page.render(sections=sections, look=look))

@@ -45,7 +45,7 @@ def _decode(file: BinaryIO, long_side: int) -> Image.Image:
     if kind is None:
         raise PhotoError(formats.NOT_A_PHOTO if head else formats.EMPTY)
     file.seek(0)
-    decoder = import_module(f"{__package__}.decoders.{_DECODERS.get(kind, 'everyday')}")
+    decoder = import_module(f"{__package__}.decoders.{_DECODERS.get(kind, 'pillow')}")
     try:
         return decoder.read(file, kind, long_side)
     except (PhotoError, ImportError):

@@ -1,1 +1,1 @@
-"""The closed-form head, and the training and export of networks."""
+"""The ways in which a collection learns, and the trainer behind those that use gradients."""

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from heritage_retrieval.learning.config import Settings, parse, read_config, shipped_configs
+from heritage_retrieval.settings.reading import Settings, parse, read_config, shipped_configs
 
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from heritage_retrieval.arrays import Ints
-from heritage_retrieval.collection.catalogue import Column
-from heritage_retrieval.collection.records import NO_STYLE, Entry
 from heritage_retrieval.names import valid_text
 from heritage_retrieval.search.answers import Answer, Guess, Match
 from heritage_retrieval.search.gallery import Gallery
 from heritage_retrieval.search.regions import Box
 from heritage_retrieval.sources.fields import standard_fields, values
+from heritage_retrieval.storage.columns import Column
+from heritage_retrieval.storage.records import NO_STYLE, Entry
 
 _CHOICES, _CHOICE_LETTERS = 100, 80
 _CELLS = 10_000

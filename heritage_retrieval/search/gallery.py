@@ -9,23 +9,23 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from heritage_retrieval.arrays import Floats, Ints, Mask
-from heritage_retrieval.collection.folder import Folder
-from heritage_retrieval.collection.records import NO_STYLE, Revision
-from heritage_retrieval.collection.snapshot import Snapshot
-from heritage_retrieval.collection.styles import find_style
+from heritage_retrieval.classifier.head import USUAL_SPREAD, Head, near_copy_cosine
+from heritage_retrieval.classifier.stored_heads import load_head
 from heritage_retrieval.encoders.exported import Encoder
-from heritage_retrieval.learning.head import USUAL_SPREAD, Head, near_copy_cosine
-from heritage_retrieval.learning.stored_heads import load_head
 from heritage_retrieval.names import name_key
 from heritage_retrieval.search.answers import Answer, Guess, Match
 from heritage_retrieval.search.probes import NOTHING, Lookup, Probe, Remote, Scan
 from heritage_retrieval.search.ranking import Rank, rank_by_look, rank_by_style, similarity_rows
 from heritage_retrieval.search.subsets import Subset
 from heritage_retrieval.sources.fields import Condition
+from heritage_retrieval.storage.folder import Folder
+from heritage_retrieval.storage.records import NO_STYLE, Revision
+from heritage_retrieval.storage.snapshot import Snapshot
+from heritage_retrieval.storage.styles import find_style
 
 if TYPE_CHECKING:
-    from heritage_retrieval.collection.shared.embeddings import Embeddings
     from heritage_retrieval.search.index import Index
+    from heritage_retrieval.storage.postgres.embeddings import Embeddings
 
 INDEXED_FROM = 30_000
 """Below this many photos a scan takes only milliseconds."""

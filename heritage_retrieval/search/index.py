@@ -14,9 +14,9 @@ import faiss
 import numpy as np
 
 from heritage_retrieval.arrays import Floats, Ints
-from heritage_retrieval.collection.derived import UNREADABLE, keep_derived
-from heritage_retrieval.collection.snapshot import Snapshot
 from heritage_retrieval.search.subsets import Subset
+from heritage_retrieval.storage.derived import UNREADABLE, keep_derived
+from heritage_retrieval.storage.snapshot import Snapshot
 
 _TRAINING_PER_CELL = 40
 _BLOCK = 8192

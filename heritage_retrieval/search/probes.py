@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from heritage_retrieval.arrays import Floats, Ints
-from heritage_retrieval.collection.snapshot import Snapshot
 from heritage_retrieval.search.ranking import leading_styles, rank_by_look
 from heritage_retrieval.search.subsets import Subset
+from heritage_retrieval.storage.snapshot import Snapshot
 
 if TYPE_CHECKING:
-    from heritage_retrieval.collection.shared.embeddings import Embeddings
     from heritage_retrieval.search.index import Index
+    from heritage_retrieval.storage.postgres.embeddings import Embeddings
 
 NOTHING = np.empty(0, np.int64)
 _SPARE, _PER_MATCH = 120, 4

@@ -10,10 +10,10 @@ import numpy as np
 from heritage_retrieval.arrays import Floats
 from heritage_retrieval.encoders.classical.distances import Distance
 from heritage_retrieval.errors import InputError, PhotoError
-from heritage_retrieval.indexing.embedding import embed_photos, photo_hash, read_preview
 from heritage_retrieval.progress import Progress
 from heritage_retrieval.search.answers import Answer
 from heritage_retrieval.search.by_distance import closest, valid_distance
+from heritage_retrieval.search.embedding import embed_photos, photo_hash, read_preview
 from heritage_retrieval.search.gallery import Gallery, Sighting
 from heritage_retrieval.search.heat import Seen, explain
 from heritage_retrieval.search.ranking import Rank, rank_by_look

@@ -6,9 +6,9 @@ import numpy as np
 
 from heritage_retrieval.arrays import Floats
 from heritage_retrieval.encoders.words import WordEncoder, export_folder, is_exported
-from heritage_retrieval.indexing.side_index import SideIndex
 from heritage_retrieval.progress import Progress
 from heritage_retrieval.search.gallery import Gallery
+from heritage_retrieval.search.side_index import SideIndex
 
 _open = lru_cache(maxsize=1)(WordEncoder)
 

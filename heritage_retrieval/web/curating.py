@@ -8,9 +8,9 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Body, Query, UploadFile
 from pydantic import Field
 
+from heritage_retrieval.curation.review import Question
+from heritage_retrieval.curation.tsne_map import Point
 from heritage_retrieval.names import valid_text
-from heritage_retrieval.reports.plane import Point
-from heritage_retrieval.reports.review import Question
 from heritage_retrieval.results import Added, Change
 from heritage_retrieval.search.cards import Page
 from heritage_retrieval.viewer import Viewer

@@ -4,8 +4,8 @@ import shutil
 import pytest
 
 from heritage_retrieval import Collection, HeritageError
+from heritage_retrieval.changes import intake
 from heritage_retrieval.encoders.exported import Encoder
-from heritage_retrieval.indexing import intake
 from tests.samples import answers, save_photo, save_tiny_dinov2
 
 pytestmark = pytest.mark.both_backends

@@ -27,7 +27,7 @@ def test_any_history_equals_a_fresh_collection(
     backend,
     exact_limit,
 ):
-    monkeypatch.setattr("heritage_retrieval.learning.head.EXACT_LIMIT", exact_limit)
+    monkeypatch.setattr("heritage_retrieval.classifier.head.EXACT_LIMIT", exact_limit)
     files, numbers, compared = sorted(archive.glob("*/*")), itertools.count(), []
 
     def add(collection, styles):

@@ -8,20 +8,20 @@ import numpy as np
 import pytest
 
 from heritage_retrieval import Collection, HeritageError
-from heritage_retrieval.collection import roster
-from heritage_retrieval.collection.snapshot import Snapshot
-from heritage_retrieval.indexing.side_index import SideIndex
-from heritage_retrieval.learning.stored_heads import solve_snapshot
+from heritage_retrieval.classifier.stored_heads import solve_snapshot
 from heritage_retrieval.progress import silent
+from heritage_retrieval.search.side_index import SideIndex
+from heritage_retrieval.storage import column_cache
+from heritage_retrieval.storage.snapshot import Snapshot
 from tests.samples import save_photo
 
 
 @pytest.fixture
 def large(photos, tmp_path, monkeypatch, few_features):
     """A small collection with the running sums, index and roster of a large one."""
-    monkeypatch.setattr("heritage_retrieval.learning.head.EXACT_LIMIT", 5)
+    monkeypatch.setattr("heritage_retrieval.classifier.head.EXACT_LIMIT", 5)
     monkeypatch.setattr("heritage_retrieval.search.gallery.INDEXED_FROM", 5)
-    monkeypatch.setattr(roster, "KEPT_FROM", 1)
+    monkeypatch.setattr(column_cache, "KEPT_FROM", 1)
     made = Collection(tmp_path / "collection")
     made.add(photos, encoder="colour")
     return made
@@ -54,7 +54,7 @@ def test_gaps_left_by_an_interrupted_refill_are_not_read_as_vectors(large, photo
 
 def test_a_restored_database_meets_nothing_made_from_the_lost_photos(large, tmp_path, monkeypatch):
     """After a restore, the numbers of the lost photos go to other photos."""
-    monkeypatch.setattr("heritage_retrieval.learning.sums.SAVED_FROM", 1)
+    monkeypatch.setattr("heritage_retrieval.classifier.gram_sums.SAVED_FROM", 1)
     database = large.path / "collection.sqlite"
     backup = shutil.copy(database, tmp_path / "backup")
     large.extend("Amber", [save_photo(tmp_path / f"{n}.png", "Amber", n) for n in (10, 11)])
@@ -69,7 +69,7 @@ def test_a_restored_database_meets_nothing_made_from_the_lost_photos(large, tmp_
 
 
 def test_a_restored_database_meets_no_sums_of_a_later_encoder(large, tmp_path, monkeypatch):
-    monkeypatch.setattr("heritage_retrieval.learning.sums.SAVED_FROM", 1)
+    monkeypatch.setattr("heritage_retrieval.classifier.gram_sums.SAVED_FROM", 1)
     database = large.path / "collection.sqlite"
     backup = shutil.copy(database, tmp_path / "backup")
     large.rebuild(encoder="texture")
@@ -84,9 +84,7 @@ def derived_files(collection):
     return {path.name: path.read_bytes() for path in (collection.path / "vectors").iterdir()}
 
 
-@pytest.mark.parametrize(
-    "moment", ["numpy.savez", "heritage_retrieval.collection.derived.replacing"]
-)
+@pytest.mark.parametrize("moment", ["numpy.savez", "heritage_retrieval.storage.derived.replacing"])
 @pytest.mark.parametrize("part", ["index", "workings"])
 def test_a_search_during_a_purge_writes_nothing_back(large, photos, monkeypatch, moment, part):
     """The purge comes just before the search makes its scratch file, or while it fills it."""
@@ -168,7 +166,7 @@ def test_a_folder_is_found_by_a_letter_that_composition_replaces(large, tmp_path
 
 
 def test_a_saved_root_follows_changes_and_is_erased_by_a_purge(photos, tmp_path, monkeypatch):
-    monkeypatch.setattr("heritage_retrieval.learning.root.KEPT_FROM", 1)
+    monkeypatch.setattr("heritage_retrieval.classifier.cholesky_cache.KEPT_FROM", 1)
     made = Collection(tmp_path / "collection")
     made.add(photos, encoder="colour")
     [workings] = made.path.glob("vectors/*.workings.npz")

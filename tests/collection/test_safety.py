@@ -7,9 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from heritage_retrieval import Collection, HeritageError
+from heritage_retrieval import Collection, HeritageError, workers
 from heritage_retrieval.encoders.exported import Encoder
-from heritage_retrieval.indexing import workers
 from tests.samples import answers, heritage, save_photo
 
 pytestmark = pytest.mark.both_backends

@@ -10,7 +10,7 @@ from scipy import stats
 from scipy.spatial.distance import cdist
 from skimage.feature import graycomatrix, graycoprops
 
-from heritage_retrieval.drawings import draw_pagoda
+from heritage_retrieval.demo.drawings import draw_pagoda
 from heritage_retrieval.encoders.classical import colour, descriptors, texture
 from heritage_retrieval.encoders.classical.distances import distances_between
 from heritage_retrieval.encoders.presets import DESCRIPTORS

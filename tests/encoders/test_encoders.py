@@ -10,16 +10,16 @@ from PIL import Image
 from safetensors.torch import save_file
 
 from heritage_retrieval import Collection
-from heritage_retrieval.drawings import draw_pagoda
+from heritage_retrieval.demo.drawings import draw_pagoda
 from heritage_retrieval.encoders import exported, presets, runtime
+from heritage_retrieval.encoders.export.blocks import Dense, Layer, TokenScaledDense
+from heritage_retrieval.encoders.export.describers import pretrained_describer
 from heritage_retrieval.encoders.exported import Encoder
+from heritage_retrieval.encoders.pretrained import pretrained_encoder
 from heritage_retrieval.errors import HeritageError
 from heritage_retrieval.images.prepare import square_pixels
-from heritage_retrieval.indexing.workers import in_parallel
-from heritage_retrieval.learning.export.blocks import Dense, Layer, TokenScaledDense
-from heritage_retrieval.learning.export.describers import pretrained_describer
-from heritage_retrieval.learning.models import pretrained_encoder
 from heritage_retrieval.search import querying
+from heritage_retrieval.workers import in_parallel
 from tests.samples import save_tiny_dinov2
 
 PHOTO = draw_pagoda("Prang", 0)
@@ -71,7 +71,7 @@ def test_our_siglip_equals_the_one_in_transformers(tmp_path):
 def test_a_preset_with_a_partner_joins_both_vectors(tiny_encoder, tmp_path, monkeypatch):
     second = save_tiny_siglip(tmp_path / "siglip")(normalised(224)).pooler_output[0]
     monkeypatch.setattr(
-        "heritage_retrieval.learning.export.describers.model_folder", tmp_path.joinpath
+        "heritage_retrieval.encoders.export.describers.model_folder", tmp_path.joinpath
     )
     monkeypatch.setitem(presets.PRESETS, "both", presets.Backbone(tiny_encoder, partner="siglip"))
     joined, first = pretrained_encoder("both"), pretrained_encoder(tiny_encoder)

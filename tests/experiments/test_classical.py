@@ -9,8 +9,8 @@ from scipy import optimize
 
 from heritage_retrieval.errors import ModelError
 from heritage_retrieval.experiments.classical import optimisers
-from heritage_retrieval.experiments.classical.bench import rank
 from heritage_retrieval.experiments.classical.classifiers import fit
+from heritage_retrieval.experiments.classical.executor import rank
 from heritage_retrieval.experiments.classical.networks import (
     CascadeNet,
     PatternNet,

@@ -33,7 +33,7 @@ def test_the_adlfig_run_is_the_learner_of_register(config):
 
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "avalanche.benchmarks", None)
-    for name in ("bench", "continual"):
+    for name in ("executor", "continual"):
         monkeypatch.delitem(sys.modules, f"heritage_retrieval.experiments.compare.{name}", False)
     result = CliRunner().invoke(app, ["run", "compare", "--data", "photos"])
     assert isinstance(result.exception, InputError) and "`experiments`" in str(result.exception)

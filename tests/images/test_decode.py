@@ -20,7 +20,7 @@ from PIL import Image, ImageCms
 
 from heritage_retrieval.errors import PhotoError
 from heritage_retrieval.images.decode import read_photo
-from heritage_retrieval.images.decoders import everyday, jpeg2000
+from heritage_retrieval.images.decoders import jpeg2000, pillow
 from heritage_retrieval.images.preview import preview_bytes
 
 # The decoder sets this filter itself, but pytest resets filters for each test.
@@ -302,7 +302,7 @@ def test_orientation_is_applied_once(kind, orientation):
 
 
 def test_a_large_png_is_streamed_to_the_same_picture(monkeypatch):
-    monkeypatch.setattr(everyday, "_STREAMED_PIXELS", 0)
+    monkeypatch.setattr(pillow, "_STREAMED_PIXELS", 0)
     for form in ("P3 PNG", "palette PNG", "transparent PNG"):
         assert distance(read_photo(FORMS[form](), 40), SCENE) < 3
 

@@ -10,10 +10,10 @@ from typer.testing import CliRunner
 
 from heritage_retrieval import Collection, HeritageError
 from heritage_retrieval.cli.main import app
-from heritage_retrieval.collection.location import open_folder
 from heritage_retrieval.search import details
 from heritage_retrieval.search.heat import Seen, explain
 from heritage_retrieval.search.regions import as_box, read_part
+from heritage_retrieval.storage.location import open_folder
 from heritage_retrieval.viewer import Viewer
 
 pytestmark = pytest.mark.both_backends
@@ -78,7 +78,7 @@ def test_indexing_goes_on_where_it_stopped(collection, monkeypatch):
             progress(stage, start, len(jobs))
             yield jobs[start : start + 10]
 
-    monkeypatch.setattr("heritage_retrieval.indexing.side_index.batches", in_tens)
+    monkeypatch.setattr("heritage_retrieval.search.side_index.batches", in_tens)
     with pytest.raises(KeyboardInterrupt):
         Viewer(Collection(collection.location, progress=interrupt)).prepare("details")
     assert Viewer(collection).unindexed("details") == 8

@@ -9,17 +9,17 @@ from hypothesis import strategies as st
 
 from heritage_retrieval import Collection
 from heritage_retrieval.changes.draft import Draft
-from heritage_retrieval.collection.folder import Folder
-from heritage_retrieval.collection.records import Entry
-from heritage_retrieval.learning.stored_heads import solve_snapshot
+from heritage_retrieval.classifier.stored_heads import solve_snapshot
+from heritage_retrieval.evaluation import evaluate, receipt
+from heritage_retrieval.evaluation.leave_out import choose_queries
 from heritage_retrieval.progress import silent
-from heritage_retrieval.reports import evaluate, receipt
-from heritage_retrieval.reports.leave_out import choose_queries
 from heritage_retrieval.search import gallery as galleries
 from heritage_retrieval.search import index
 from heritage_retrieval.search.copies import copies_of, neighbours
 from heritage_retrieval.search.gallery import Latest
 from heritage_retrieval.search.ranking import leading_styles, rank_by_style
+from heritage_retrieval.storage.folder import Folder
+from heritage_retrieval.storage.records import Entry
 
 PHOTOS = 2400
 
@@ -40,7 +40,7 @@ def filled(tmp_path_factory, archive, tiny_encoder, few_features):
     collection.add(archive / "Amber", encoder=tiny_encoder)
     collection.remove(archive / "Amber")
     with pytest.MonkeyPatch.context() as patch, (folder := Folder(collection.path)).writing():
-        patch.setattr("heritage_retrieval.learning.head.EXACT_LIMIT", 100)
+        patch.setattr("heritage_retrieval.classifier.head.EXACT_LIMIT", 100)
         draft, preview = Draft(folder, silent), next(folder.previews.glob("*/*"))
         encoder = folder.encoder(draft.base.model)
         vectors, labels = scattered(PHOTOS, encoder.card.dimension, 1)
@@ -106,7 +106,7 @@ def test_the_index_finds_what_a_scan_finds(large, rank, styles, where):
 
 @pytest.mark.parametrize("listed", [0, PHOTOS])
 def test_pgvector_finds_exactly_what_a_scan_finds(large, server, tmp_path, monkeypatch, listed):
-    monkeypatch.setattr("heritage_retrieval.collection.shared.embeddings._LISTED_UP_TO", listed)
+    monkeypatch.setattr("heritage_retrieval.storage.postgres.embeddings._LISTED_UP_TO", listed)
     large.remove(styles="S1")
     shared = large.copy(server.new_place(tmp_path / "shared"))
     remote, local = shared._gallery(), gallery_of(large)

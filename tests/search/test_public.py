@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from heritage_retrieval.collection.folder import Folder
-from heritage_retrieval.collection.records import Entry
-from heritage_retrieval.indexing import uploads
-from heritage_retrieval.search.public import PublicGallery, public_metadata
+from heritage_retrieval.changes import uploads
+from heritage_retrieval.curation.public import PublicGallery, public_metadata
+from heritage_retrieval.storage.folder import Folder
+from heritage_retrieval.storage.records import Entry
 
 
 @pytest.fixture

@@ -8,13 +8,13 @@ import torch
 from safetensors import safe_open
 
 from heritage_retrieval.errors import InputError, ModelError, PhotoError
+from heritage_retrieval.evaluation.outcomes import score_vectors
 from heritage_retrieval.images.decode import read_photo
 from heritage_retrieval.images.prepare import square_pixels
 from heritage_retrieval.learning.training import inputs
 from heritage_retrieval.learning.training.adlfig import load_embedder, train_step
 from heritage_retrieval.learning.training.network import load_network
 from heritage_retrieval.progress import silent
-from heritage_retrieval.reports.outcomes import score_vectors
 
 
 def embed(model, photos):

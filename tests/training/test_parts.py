@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from heritage_retrieval.learning.recipe import load_recipe
+from heritage_retrieval.learning.training.cuda_graphs import folded
 from heritage_retrieval.learning.training.increment import infer, learn
 from heritage_retrieval.learning.training.inputs import as_input, prepare_inputs
 from heritage_retrieval.learning.training.network import load_network, new_network, save_network
-from heritage_retrieval.learning.training.replay import folded
 from heritage_retrieval.learning.training.samples import GroupedBatches, Samples, augmented
 from heritage_retrieval.learning.training.statistics import ClassStatistics
 from heritage_retrieval.progress import silent

@@ -7,10 +7,10 @@ from torch import nn
 
 from heritage_retrieval.arrays import Floats, Ints
 from heritage_retrieval.experiments.classical.settings import Run
-from heritage_retrieval.learning.config import parse
 from heritage_retrieval.learning.recipe import Schedule, load_recipe
 from heritage_retrieval.learning.training.classifier import fit_classifier
 from heritage_retrieval.progress import Progress
+from heritage_retrieval.settings.reading import parse
 
 _SCHEDULE = {
     "batch": 32,

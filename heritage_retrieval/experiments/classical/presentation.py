@@ -16,7 +16,7 @@ from heritage_retrieval.experiments.tables import (
     means,
     spread_table,
 )
-from heritage_retrieval.reports.plots import line_plot
+from heritage_retrieval.rendering.plots import line_plot
 
 
 def _tables(methods: Methods) -> list[Table]:

@@ -6,8 +6,8 @@ from pydantic import Field, PositiveFloat, PositiveInt
 
 from heritage_retrieval.encoders.classical.distances import Distance
 from heritage_retrieval.experiments import study
-from heritage_retrieval.learning.config import Settings
 from heritage_retrieval.learning.recipe import Seed
+from heritage_retrieval.settings.reading import Settings
 
 LENGTHS = (10, 20, 30, 40, 50)
 """The list lengths on a precision-recall curve."""

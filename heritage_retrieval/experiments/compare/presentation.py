@@ -16,7 +16,7 @@ from heritage_retrieval.experiments.tables import (
     means,
     spread_table,
 )
-from heritage_retrieval.reports.plots import bar_plot, line_plot
+from heritage_retrieval.rendering.plots import bar_plot, line_plot
 
 _GROUPS = [(group, key) for group in ("all", "old", "new") for key in ("accuracy", "map")]
 

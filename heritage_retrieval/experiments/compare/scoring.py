@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from heritage_retrieval.arrays import Floats, Ints
+from heritage_retrieval.classifier.head import fit_head
+from heritage_retrieval.evaluation.outcomes import score_vectors
 from heritage_retrieval.experiments.dataset import Dataset
 from heritage_retrieval.experiments.records import Json
-from heritage_retrieval.learning.head import fit_head
 from heritage_retrieval.metrics.scores import Outcomes, summarise
-from heritage_retrieval.reports.outcomes import score_vectors
 
 
 def seen_rows(dataset: Dataset, classes: int) -> Ints:

@@ -12,8 +12,8 @@ from torch import Tensor, nn
 from torch.fx.experimental.optimization import fuse
 
 from heritage_retrieval.arrays import Floats, Ints
-from heritage_retrieval.experiments.bench import Prepared, found, once
 from heritage_retrieval.experiments.dataset import TINY, Dataset
+from heritage_retrieval.experiments.executor import Prepared, found, once
 from heritage_retrieval.experiments.transfer.model import Model
 from heritage_retrieval.experiments.transfer.settings import Run
 from heritage_retrieval.experiments.transfer.views import plain

@@ -14,7 +14,7 @@ from heritage_retrieval.experiments.tables import (
     means,
 )
 from heritage_retrieval.metrics.scores import KS
-from heritage_retrieval.reports.plots import bar_plot, line_plot
+from heritage_retrieval.rendering.plots import bar_plot, line_plot
 
 _CURVES = {
     "loss": "Training loss",

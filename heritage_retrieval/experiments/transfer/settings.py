@@ -6,8 +6,8 @@ from pydantic import Field, PositiveInt, model_validator
 
 from heritage_retrieval.errors import InputError
 from heritage_retrieval.experiments import study
-from heritage_retrieval.learning.config import Settings
 from heritage_retrieval.learning.recipe import Schedule
+from heritage_retrieval.settings.reading import Settings
 
 Chance = Annotated[float, Field(ge=0, le=1)]
 Fraction = Annotated[float, Field(ge=0, lt=1)]

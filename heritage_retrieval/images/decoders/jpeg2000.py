@@ -12,7 +12,7 @@ import numpy as np
 from PIL import Image
 from PIL.Jpeg2KImagePlugin import Jpeg2KImageFile
 
-from heritage_retrieval.images.decoders.everyday import plain
+from heritage_retrieval.images.decoders.pillow import plain
 from heritage_retrieval.images.finish import finish, fitted
 from heritage_retrieval.images.limits import SHARED_BYTES, room_for
 from heritage_retrieval.images.samples import picture_of, thinning

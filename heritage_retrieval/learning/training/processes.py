@@ -11,9 +11,9 @@ import torch
 from torch import Tensor
 from torch import distributed as dist
 
-from heritage_retrieval.encoders.machine import cores
 from heritage_retrieval.errors import HeritageError, InputError
 from heritage_retrieval.learning.recipe import Schedule
+from heritage_retrieval.machine import cores
 
 _LONGEST_WAIT = timedelta(days=7)
 """The other processes wait while the first prepares photos. torchrun ends all if one dies."""

@@ -19,15 +19,15 @@ from torch import nn
 from heritage_retrieval.errors import ModelError, cause_of
 from heritage_retrieval.learning.recipe import Schedule
 from heritage_retrieval.learning.training import processes
+from heritage_retrieval.learning.training.cuda_graphs import replayed
 from heritage_retrieval.learning.training.hardware import device_of, precision_of
-from heritage_retrieval.learning.training.lesson import (
+from heritage_retrieval.learning.training.lightning_module import (
     Epoch,
-    Lesson,
     Plan,
+    TrainingModule,
+    ValidatedModule,
     Validation,
-    WatchedLesson,
 )
-from heritage_retrieval.learning.training.replay import replayed
 from heritage_retrieval.learning.training.samples import Samples, Transform
 from heritage_retrieval.learning.training.tensorfile import read_tree, write_tree
 from heritage_retrieval.progress import Progress, silent
@@ -57,12 +57,12 @@ def fit(
     """
     plan = Plan(objective, samples, transform, schedule, pretrained)
     model.train().to(memory_format=torch.channels_last)
-    lesson = WatchedLesson(model, plan, validation) if validation else Lesson(model, plan)
+    module = ValidatedModule(model, plan, validation) if validation else TrainingModule(model, plan)
     resume = checkpoint if checkpoint and checkpoint.exists() else None
     callbacks = [_Reporter(progress), *([_Keeper(checkpoint, schedule)] if checkpoint else [])]
     options = processes.trainer_options(schedule)
     try:
-        processes.everywhere(partial(_run, lesson, callbacks, resume, options))
+        processes.everywhere(partial(_run, module, callbacks, resume, options))
     except RuntimeError as error:
         if not schedule.compile:
             raise
@@ -72,20 +72,23 @@ def fit(
     if checkpoint:
         checkpoint.unlink(missing_ok=True)
     model.cpu().eval().zero_grad()
-    epochs = lesson.epochs_done()
+    epochs = module.epochs_done()
     if not all(values.isfinite().all() for values in (torch.tensor(epochs), *model.parameters())):
         raise ModelError("Training diverged. Lower `rate` and `backbone_rate`.")
     return epochs
 
 
 def _run(
-    lesson: Lesson, callbacks: list[pl.Callback], resume: Path | None, options: dict[str, Any]
+    module: TrainingModule,
+    callbacks: list[pl.Callback],
+    resume: Path | None,
+    options: dict[str, Any],
 ) -> None:
-    plan, schedule = lesson.plan, lesson.plan.schedule
+    plan, schedule = module.plan, module.plan.schedule
     device = device_of(schedule).type
     with _as_library(), ExitStack() as stack:
         if device == "cuda" and "strategy" not in options and not schedule.compile:
-            for network in (lesson.model, *plan.objective.children()):  # A teacher is one of these.
+            for network in (module.model, *plan.objective.children()):  # A teacher is one of these.
                 stack.enter_context(replayed(network))
         pl.Trainer(
             accelerator=device,
@@ -100,7 +103,7 @@ def _run(
             enable_progress_bar=False,
             enable_model_summary=False,
             **options,
-        ).fit(lesson, ckpt_path=resume)
+        ).fit(module, ckpt_path=resume)
 
 
 class _Reporter(pl.Callback):
@@ -111,8 +114,8 @@ class _Reporter(pl.Callback):
         """The caller's progress bar cannot follow into other processes."""
         return _in_another_process, ()
 
-    def on_train_batch_end(self, trainer: pl.Trainer, lesson: Any, *_: Any) -> None:
-        self.progress("Training", trainer.global_step, lesson.plan.steps)
+    def on_train_batch_end(self, trainer: pl.Trainer, module: Any, *_: Any) -> None:
+        self.progress("Training", trainer.global_step, module.plan.steps)
 
 
 def _in_another_process() -> pl.Callback:
@@ -124,10 +127,10 @@ class _Keeper(pl.Callback):
     def __init__(self, path: Path, schedule: Schedule) -> None:
         self.path, self.interval, self.saved = path, schedule.checkpoint_seconds, time.monotonic()
 
-    def on_train_epoch_end(self, trainer: pl.Trainer, lesson: Any) -> None:
+    def on_train_epoch_end(self, trainer: pl.Trainer, module: Any) -> None:
         due = (
             time.monotonic() - self.saved >= self.interval
-            and trainer.global_step < lesson.plan.steps
+            and trainer.global_step < module.plan.steps
         )
         if trainer.strategy.broadcast(due and not trainer.should_stop):
             trainer.save_checkpoint(self.path, weights_only=False)

@@ -1,0 +1,52 @@
+"""Originals that arrive as bytes. The collection holds the only copy, and never deletes it."""
+
+import hashlib
+import re
+from pathlib import Path
+
+from heritage_retrieval.errors import CollectionError, InputError, PhotoError
+from heritage_retrieval.files import UNFINISHED, replacing
+from heritage_retrieval.images import formats
+from heritage_retrieval.names import printable, tidy
+from heritage_retrieval.storage.originals import FOLDER, KEY_LENGTH
+
+_NAME_BYTES = 120
+_FORBIDDEN = re.compile(r'[\x00-\x1f<>:"/\\|?*]|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))', re.I)
+"""What some system refuses in a file name. The collection may be copied to any of them."""
+
+
+def require_photo(content: bytes) -> None:
+    if formats.format_of(content[: formats.HEAD_BYTES]) is None:
+        raise PhotoError(formats.NOT_A_PHOTO if content else formats.EMPTY)
+
+
+def keep(root: Path, name: str, content: bytes) -> str:
+    """Store the bytes as they are, once, and return the key that `find` takes."""
+    key = hashlib.sha256(content).hexdigest()[:KEY_LENGTH]
+    if not _kept(root, key):
+        try:
+            with replacing(root / FOLDER / key / _file_name(name)) as file:
+                file.write(content)
+        except OSError as error:
+            raise CollectionError(
+                f"{root / FOLDER} could not be written ({error.strerror}). Make room or fix the "
+                "permissions, then upload the photo again."
+            ) from error
+    return key
+
+
+def find(root: Path, key: str) -> Path:
+    found = re.fullmatch(f"[0-9a-f]{{{KEY_LENGTH}}}", key) and _kept(root, key)
+    if not found:
+        raise InputError(f"There is no upload '{printable(key)}'. Upload the photo again.")
+    return found
+
+
+def _kept(root: Path, key: str) -> Path | None:
+    files = (root / FOLDER / key).glob("[!.]*")
+    return min((path for path in files if path.suffix != UNFINISHED), default=None)
+
+
+def _file_name(name: str) -> str:
+    last = tidy(re.split(r"[/\\]", name)[-1]).encode()[-_NAME_BYTES:].decode(errors="ignore")
+    return _FORBIDDEN.sub("_", last.replace(UNFINISHED, "_").strip(". ")) or "photo"

@@ -1,0 +1,1 @@
+"""The closed-form head that names styles, and its calibration."""

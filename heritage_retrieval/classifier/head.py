@@ -1,0 +1,121 @@
+"""The closed-form head that names styles: kernel ridge regression on unit vectors.
+
+Up to `EXACT_LIMIT` photos the kernel is exact. Past it, a fixed set of random features stands in
+for the kernel, so that the head's size no longer depends on the number of photos.
+"""
+
+import hashlib
+import math
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from heritage_retrieval.arrays import Floats, Ints, Mask
+
+EXACT_LIMIT = 8192
+"""The exact kernel is about two points more accurate. At this size it takes 270 MB and seconds."""
+PENALTY = 0.1
+RANDOM_FEATURES = 3328
+USUAL_SPREAD = 0.4
+"""The spread of DINOv2 on architecture, which stands in until a collection has its own."""
+NEAREST_WEIGHT = 3
+_GAMMA = 2.0
+_RANDOM_GAMMA = 1.0
+"""A smoother kernel than the exact one, because random features approximate it better."""
+
+
+def kernel(vectors: Floats, anchors: Floats) -> Floats:
+    """Return exp(gamma * (cosine - 1)), shape (n_vectors, n_anchors)."""
+    values = vectors @ anchors.T
+    values -= 1
+    values *= _GAMMA
+    return np.exp(values, out=values)
+
+
+def lift(vectors: Floats) -> Floats:
+    """Return features whose dot products approximate the kernel.
+
+    The constant and linear terms of its series are kept exactly. Random cosines supply the even
+    terms from the second on, which leaves them far less to get wrong than plain Fourier features.
+    """
+    mean, root = math.exp(-_RANDOM_GAMMA / 2), _RANDOM_GAMMA**0.5
+    length = vectors.shape[1]
+    features = np.empty((len(vectors), 1 + length + RANDOM_FEATURES), np.result_type(vectors, "f4"))
+    features[:, 0], features[:, 1 : 1 + length] = mean, mean * root * vectors
+    waves = features[:, 1 + length :]
+    np.matmul(root * vectors, _directions(length, RANDOM_FEATURES), out=waves)
+    np.cos(waves, out=waves)
+    waves -= mean
+    waves /= RANDOM_FEATURES**0.5
+    return features
+
+
+@cache
+def _directions(dimension: int, count: int) -> Floats:
+    # Stored heads depend on these signs; unlike NumPy's generators, SHAKE will never change.
+    stream = hashlib.shake_128(b"heritage-retrieval").digest(dimension * count // 8)
+    bits = np.unpackbits(np.frombuffer(stream, np.uint8)).view(np.int8)
+    return (2 * bits - 1).astype(np.float32).reshape(dimension, count)
+
+
+@dataclass(frozen=True, eq=False)
+class Head:
+    """A fitted head. Its columns are `styles`, in increasing order."""
+
+    styles: Ints
+    weights: Floats
+    anchors: Floats | None
+    """The photos' vectors for the exact kernel, or None for random features."""
+    boosts: Floats
+    """A factor per style that makes up for having few photos."""
+    sharpness: float
+    """The inverse temperature that turns scores into calibrated probabilities."""
+    spread: float
+    """The mean cosine distance between two photos of one style."""
+    familiar_from: float
+    """The `familiarity` below which a photo is of no known style."""
+
+    def scores(self, vectors: Floats) -> Floats:
+        """Return raw regression scores, near 1 for a photo's style and near 0 for the others."""
+        features = lift(vectors) if self.anchors is None else kernel(vectors, self.anchors)
+        return features @ self.weights
+
+    def probabilities(self, vectors: Floats) -> Floats:
+        """Return shape (n_vectors, n_styles); each row sums to 1."""
+        return self.calibrate(self.scores(vectors))
+
+    def calibrate(self, scores: Floats) -> Floats:
+        logits = self.sharpness * self.boosts * scores.astype(np.float64)
+        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+        return odds / odds.sum(axis=1, keepdims=True)
+
+    def recognises(self, scores: Floats, nearest: Floats) -> Mask:
+        """Tell which photos are of a known style, given the cosine to their nearest example."""
+        return familiarity(self.boosts * scores, nearest) >= self.familiar_from
+
+
+def familiarity(scores: Floats, nearest: Floats) -> Floats:
+    """The best score exposes a related, unregistered style; the cosine, an unrelated subject.
+
+    The scores are boosted, or a style of a few photos would seldom be recognised.
+    """
+    return scores.max(axis=1) + NEAREST_WEIGHT * nearest
+
+
+def near_copy_cosine(spread: float) -> float:
+    """Return the cosine from which two photos count as versions of one picture.
+
+    It follows the spread, because some encoders pack a whole style into a few hundredths.
+    """
+    return 1 - min(spread, USUAL_SPREAD) / 10
+
+
+def fit_head(vectors: Floats, labels: Ints) -> Head:
+    """Fit a head to unit vectors in memory. Labels are any integers."""
+    from heritage_retrieval.classifier.calibration import calibrated_head
+    from heritage_retrieval.classifier.examples import Examples
+    from heritage_retrieval.classifier.ridge import solve
+
+    examples = Examples(vectors, np.arange(len(vectors)), np.asarray(labels))
+    return calibrated_head(solve(examples), examples.rows)

@@ -1,0 +1,201 @@
+"""Solve the head's ridge regression, and score photos as if they had been left out of it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from scipy import linalg
+
+from heritage_retrieval.arrays import Floats, Ints
+from heritage_retrieval.classifier import head as heads
+from heritage_retrieval.classifier.cholesky_cache import Root
+from heritage_retrieval.classifier.examples import Examples, Keep
+from heritage_retrieval.classifier.gram_sums import Sums, summed
+from heritage_retrieval.classifier.head import PENALTY, lift
+
+LARGE_GROUP = 2048
+"""Leaving out more photos than this at once costs as much as solving again."""
+_BLOCK = 1024
+_SINGLE_PRECISION = 32_768
+"""Up to this many photos, rounding the sums to float32 stays far below the penalty."""
+
+
+class Ridge(ABC):
+    """A solved regression. A position is an index into `examples`.
+
+    A refit without a group g of photos would miss their targets by M⁻¹ r, where each form has
+    its own factors U and residuals r, and M is built from UᵀU.
+    """
+
+    weights: Floats
+    anchors: Floats | None = None
+    _DIAGONAL: int
+    _SIGN: int
+
+    def __init__(self, examples: Examples) -> None:
+        self.examples = examples
+        self.styles, self.columns, self.counts = np.unique(
+            examples.labels, return_inverse=True, return_counts=True
+        )
+
+    def targets(self, positions: Ints) -> Floats:
+        return (self.columns[positions, None] == np.arange(len(self.styles))).astype(np.float32)
+
+    def scores_without(self, positions: Ints, left_out: Sequence[Ints]) -> Floats:
+        """Score each position with the head that a refit without its `left_out` would give.
+
+        Each `left_out` is sorted and includes the position itself.
+        """
+        return self.scores_without_also(positions, left_out, np.empty(0, np.intp))[0]
+
+    def scores_without_also(
+        self, positions: Ints, left_out: Sequence[Ints], also: Ints
+    ) -> tuple[Floats, Floats]:
+        """Return `scores_without`, and the same had the photos `also` never been there.
+
+        The second is meaningless for positions that are among `also`.
+        """
+        misses = np.zeros((2, len(positions), len(self.styles)))
+        extra, extra_residuals = self._factors(also)
+        inverse = np.linalg.inv(self._coupling(extra))
+        for batch in _batches(left_out):
+            if len(batch[0][0]) > LARGE_GROUP:
+                [(group, asked)] = batch
+                for side, rows in enumerate(
+                    [group, np.union1d(group, also)][: 1 + bool(len(also))]
+                ):
+                    misses[side, asked] = self._misses_of_many(rows, positions[asked])
+                continue
+            rows = np.unique(np.concatenate([group for group, _ in batch]))
+            factors, residuals = self._factors(rows)
+            # Eliminating `also` from the system leaves a Schur complement for each group.
+            links = self._SIGN * (factors.T @ extra)
+            passed = links @ inverse
+            reduced, stays = residuals - passed @ extra_residuals, ~np.isin(rows, also)
+            if not len(also) and all(len(g) == 1 for g, _ in batch):
+                places = np.concatenate([asked for _, asked in batch])
+                couplings = self._DIAGONAL + self._SIGN * np.einsum("ij,ij->j", factors, factors)
+                alone = residuals / couplings[:, None]
+                misses[0, places] = alone[np.searchsorted(rows, positions[places])]
+                continue
+            overlapping = sum(len(group) ** 2 for group, _ in batch) > len(rows) ** 2
+            shared = self._coupling(factors) if overlapping else None
+            for group, asked in batch:
+                at, wanted = np.searchsorted(rows, group), np.searchsorted(group, positions[asked])
+                coupling = self._coupling(factors[:, at]) if shared is None else shared[at][:, at]
+                misses[0, asked] = _solved(coupling, residuals[at])[wanted]
+                if len(also) and (kept := stays[at]).any():
+                    rest, found = at[kept], np.zeros((len(at), len(self.styles)))
+                    coupling = coupling[kept][:, kept] - passed[rest] @ links[rest].T
+                    found[kept] = _solved(coupling, reduced[rest])
+                    misses[1, asked] = found[wanted]
+        scores = self.targets(positions) - misses
+        return scores[0], scores[1]
+
+    def _coupling(self, factors: Floats) -> Floats:
+        return self._DIAGONAL * np.eye(factors.shape[1]) + self._SIGN * (factors.T @ factors)
+
+    def _misses_of_many(self, group: Ints, wanted: Ints) -> Floats:
+        factors, residuals = self._factors(group)
+        return _solved(self._coupling(factors), residuals)[np.searchsorted(group, wanted)]
+
+    @abstractmethod
+    def _factors(self, positions: Ints) -> tuple[Floats, Floats]:
+        """Return U, with a column for each position, and r, with a row for each."""
+
+
+class ExactRidge(Ridge):
+    """One weight per photo and style. M = UᵀU is part of the inverse, and r the weights."""
+
+    _DIAGONAL, _SIGN = 0, 1
+
+    def __init__(self, examples: Examples, cache: Path | None, keep: Keep | None) -> None:
+        super().__init__(examples)
+        everything = np.arange(len(examples.rows))
+        self._root = Root(examples, cache, keep)
+        self.anchors = examples.vectors_at(everything)
+        self.weights = self._root.solve(self.targets(everything))
+
+    def _factors(self, positions: Ints) -> tuple[Floats, Floats]:
+        return self._root.columns(positions), self.weights[positions]
+
+
+class SummedRidge(Ridge):
+    """One weight per feature and style. M = I - UᵀU, where UᵀU is part of the hat matrix."""
+
+    _DIAGONAL, _SIGN = 1, -1
+
+    def __init__(self, examples: Examples, cache: Path | None, keep: Keep | None) -> None:
+        super().__init__(examples)
+        self._cache = cache
+        factor, self.weights = self._fit(summed(examples, cache, keep))
+        self._factor = factor.astype(np.float32, copy=False)  # Its condition is the sums' root.
+
+    def _factors(self, positions: Ints) -> tuple[Floats, Floats]:
+        features = lift(self.examples.vectors_at(positions)).astype(np.float32, copy=False)
+        residuals = self.targets(positions) - features @ self.weights
+        whitened = linalg.lapack.stfsm(1.0, self._factor, features.T, uplo="L", overwrite_b=True)
+        return whitened, residuals
+
+    @cached_property
+    def _sums(self) -> Sums:
+        """Read again, because they are large and seldom needed."""
+        return summed(self.examples, self._cache)
+
+    def _misses_of_many(self, group: Ints, wanted: Ints) -> Floats:
+        rest = self._sums.copy()
+        rest.accumulate(self.examples.subset(group), sign=-1)
+        return self.targets(wanted) - lift(self.examples.vectors_at(wanted)) @ self._fit(rest)[1]
+
+    def _fit(self, sums: Sums) -> tuple[Floats, Floats]:
+        """Return the Cholesky factor and the weights. May overwrite the sums."""
+        kind = np.float32 if len(self.columns) <= _SINGLE_PRECISION else np.float64
+        factorise, substitute = linalg.get_lapack_funcs(("pftrf", "pftrs"), dtype=kind)
+        gram: Floats = sums.gram.astype(kind, copy=False)
+        width = len(sums.by_style)
+        gram[sums.diagonal()] += PENALTY
+        factor, failed = factorise(width, gram, uplo="L", overwrite_a=True)
+        if failed:
+            raise np.linalg.LinAlgError("The sums are not positive definite.")
+        weights, _ = substitute(width, factor, sums.by_style.astype(kind), uplo="L")
+        return factor, weights.astype(np.float32, copy=False)
+
+
+def solve(examples: Examples, cache: Path | None = None, keep: Keep | None = None) -> Ridge:
+    """Solve the regression. With `cache`, a large one works only on the examples that changed."""
+    if len(examples.rows) <= heads.EXACT_LIMIT:
+        return ExactRidge(examples, cache, keep)
+    return SummedRidge(examples, cache, keep)
+
+
+def _batches(left_out: Sequence[Ints]) -> Iterator[list[tuple[Ints, list[int]]]]:
+    """Yield each distinct group with the places that ask for it, a block of photos at a time."""
+    groups: dict[bytes, tuple[Ints, list[int]]] = {}
+    for place, group in enumerate(left_out):
+        groups.setdefault(group.tobytes(), (group, []))[1].append(place)
+    if not groups:
+        return
+    # Groups around one burst of near copies come together, so that they share its factors.
+    uses = np.bincount(np.concatenate([group for group, _ in groups.values()]))
+
+    def typical_member(pair: tuple[Ints, list[int]]) -> int:
+        counts = uses[pair[0]]
+        return pair[0][(counts == np.sort(counts)[len(counts) // 2]).argmax()]
+
+    batch, rows = list[tuple[Ints, list[int]]](), set[int]()
+    for group, places in sorted(groups.values(), key=typical_member):
+        members = set(group.tolist())
+        full = len(rows) + len(members - rows) > max(_BLOCK, 1.5 * len(group))
+        if batch and (full or max(len(group), len(batch[0][0])) > LARGE_GROUP):
+            yield batch
+            batch, rows = [], set()
+        batch.append((group, places))
+        rows |= members
+    if batch:
+        yield batch
+
+
+def _solved(matrix: Floats, right: Floats) -> Floats:
+    return right / matrix if len(matrix) == 1 else np.linalg.solve(matrix, right)

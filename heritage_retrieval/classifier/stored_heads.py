@@ -1,0 +1,85 @@
+"""Fit, save and load the head of one revision."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from heritage_retrieval.classifier import head as heads
+from heritage_retrieval.classifier.head import Head
+from heritage_retrieval.errors import CollectionError
+from heritage_retrieval.files import replacing
+from heritage_retrieval.storage.derived import UNREADABLE, keep_derived
+from heritage_retrieval.storage.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from heritage_retrieval.classifier.examples import Examples
+    from heritage_retrieval.classifier.ridge import Ridge
+    from heritage_retrieval.storage.postgres.embeddings import Embeddings
+
+_MAPPED_BYTES = 1 << 26
+"""Rows are quicker to pick from a mapped file, but all of it soon counts as memory in use."""
+
+
+def solve_snapshot(snapshot: Snapshot, *, keep_workings: bool = True) -> "Ridge":
+    """Solve the regression over the photos that have a style, in the order of `labelled`."""
+    from heritage_retrieval.classifier.ridge import solve
+
+    cache = snapshot.folder.workings_file(snapshot.revision.model)
+    keep = partial(keep_derived, snapshot.folder, snapshot.revision, cache, updated=cache.exists())
+    return solve(_examples(snapshot), cache, keep if keep_workings else None)
+
+
+def settle_workings(snapshot: Snapshot) -> None:
+    """Leave no removed photo in the saved workings, since its vector is about to be erased."""
+    from heritage_retrieval.classifier.gram_sums import as_arrays, summed
+
+    cache = snapshot.folder.workings_file(snapshot.revision.model)
+    if cache.exists() and len(snapshot.labelled) > heads.EXACT_LIMIT:
+        examples = _examples(snapshot)
+        with replacing(cache) as file:
+            np.savez(file, allow_pickle=False, **as_arrays(summed(examples, cache), examples))
+    else:
+        cache.unlink(missing_ok=True)
+
+
+def _examples(snapshot: Snapshot) -> "Examples":
+    from heritage_retrieval.classifier.examples import Examples
+
+    labelled = snapshot.labelled
+    # Saved workings may cover removed photos beyond the end of `table`.
+    table = snapshot.all_vectors() if snapshot.table.nbytes <= _MAPPED_BYTES else snapshot.file
+    return Examples(table, snapshot.photos[labelled], snapshot.labels[labelled])
+
+
+def fit_and_save(snapshot: Snapshot) -> "Ridge":
+    from heritage_retrieval.classifier.calibration import calibrated_head
+
+    ridge = solve_snapshot(snapshot)
+    unseen = np.flatnonzero(~snapshot.trained[snapshot.labelled])
+    head = calibrated_head(ridge, unseen, snapshot.catalogue.sites.codes[snapshot.labelled])
+    # The anchors are in the vector file already.
+    anchors = ridge.examples.rows[: 0 if head.anchors is None else None]
+    with replacing(snapshot.folder.head_file(snapshot.revision.head)) as file:
+        np.savez(file, allow_pickle=False, **vars(head) | {"anchors": anchors})
+    return ridge
+
+
+def load_head(snapshot: Snapshot, remote: "Embeddings | None" = None) -> Head:
+    path = snapshot.folder.head_file(snapshot.revision.head)
+    try:
+        with np.load(path) as saved:
+            anchors = saved["anchors"]
+            return Head(
+                styles=saved["styles"],
+                weights=saved["weights"],
+                anchors=(remote or snapshot.table)[anchors] if len(anchors) else None,
+                boosts=saved["boosts"],
+                sharpness=float(saved["sharpness"]),
+                spread=float(saved["spread"]),
+                familiar_from=float(saved["familiar_from"]),
+            )
+    except UNREADABLE as error:
+        raise CollectionError(
+            f"{path} is missing or damaged. Run `heritage check --repair`."
+        ) from error

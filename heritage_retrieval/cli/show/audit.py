@@ -1,0 +1,33 @@
+"""Show what the audit found."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from heritage_retrieval.cli.console import percent, print_table, say
+
+if TYPE_CHECKING:
+    from heritage_retrieval.curation.audit import Audit
+
+
+def show_audit(audit: Audit, limit: int) -> None:
+    def section(title: str, header: list[str], rows: list[list[object]], align: str) -> None:
+        shown = f" (the first {limit})" if len(rows) > limit else ""
+        say(f"{title}: {len(rows):,}{shown}")
+        if rows:
+            print_table(header, rows[:limit], align)
+        say()
+
+    for title, doubts in (
+        ("Doubtful labels", audit.labels),
+        ("Suggested styles", audit.unlabelled),
+    ):
+        rows: list[list[object]] = [
+            [d.photo.style or "-", d.suggested, percent(d.probability), d.photo.path]
+            for d in doubts
+        ]
+        section(title, ["Style", "Looks like", "Probability", "Photo"], rows, "llrl")
+    rows = [[f"{c.similarity:.3f}", c.photo.path, c.other.path] for c in audit.near_copies]
+    section("Near copies", ["Similarity", "Photo", "Copy"], rows, "rll")
+    rows = [[len(group), group[0].path] for group in audit.groups]
+    section("Groups that may be a new style", ["Photos", "Most typical"], rows, "rl")

@@ -1,0 +1,59 @@
+"""Show what a collection holds, and what a change did to it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from heritage_retrieval.cli.console import print_table, say, warn_skipped
+from heritage_retrieval.cli.show.scores import show_receipt
+from heritage_retrieval.names import counted
+from heritage_retrieval.results import Added, Change, Checked, Status
+
+if TYPE_CHECKING:
+    pass
+
+
+def show_added(result: Added) -> None:
+    for file in result.skipped:
+        warn_skipped(file)
+    updated = f" ({result.updated:,} with a new path or metadata)" if result.updated else ""
+    say(
+        f"Added {counted(result.added, 'photo')}; {result.unchanged:,} unchanged{updated}, "
+        f"{len(result.skipped):,} skipped."
+    )
+    for note in result.notes:
+        say(note)
+    if result.receipt:
+        show_receipt(result.receipt)
+
+
+def show_status(status: Status) -> None:
+    learner = f"; {status.method} on '{status.encoder}'" if status.method else ""
+    say(f"{counted(status.photos, 'photo')} in {counted(len(status.styles), 'style')}{learner}.")
+    rows = sorted(status.styles.items())
+    rows += [("(no style)", status.unlabelled)] if status.unlabelled else []
+    if rows:
+        print_table(["Style", "Photos"], rows, "lr")
+
+
+def show_change(change: Change) -> None:
+    for line in (f"{change.summary}.", *change.notes):
+        say(line)
+
+
+def show_history(changes: Sequence[Change]) -> None:
+    rows = [[c.revision, c.time, c.summary + " (undone)" * c.undone] for c in changes]
+    print_table(["#", "Time", "Change"], rows, "rll")
+
+
+def show_checked(checked: Checked) -> None:
+    for line in (*(f"Repaired: {text}" for text in checked.repaired), *checked.problems):
+        say(line)
+    if checked.ok:
+        say(f"The collection is sound: {counted(checked.photos, 'photo')}.")
+    if checked.unavailable:
+        say(
+            f"Unavailable: {counted(len(checked.unavailable), 'original')}, such as "
+            f"{checked.unavailable[0]}. They stay searchable; `heritage add` finds moved ones."
+        )

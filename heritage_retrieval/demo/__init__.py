@@ -1,0 +1,1 @@
+"""Made-up photos for trying the product."""

@@ -1,0 +1,1 @@
+"""Scoring a collection: reports, receipts and the leave-out trials behind them."""

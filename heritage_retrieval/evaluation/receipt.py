@@ -1,0 +1,142 @@
+"""What registering a style did to it and to the others."""
+
+import time
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from heritage_retrieval.arrays import Floats, Ints
+from heritage_retrieval.classifier.calibration import boosts_for
+from heritage_retrieval.classifier.ridge import LARGE_GROUP, Ridge
+from heritage_retrieval.classifier.stored_heads import solve_snapshot
+from heritage_retrieval.evaluation.learning_curve import (
+    CurvePoint,
+    learning_curve,
+    more_photos_help,
+)
+from heritage_retrieval.evaluation.leave_out import choose_queries, describe, in_ridge, trials
+from heritage_retrieval.metrics.scores import Outcomes, Scores, summarise
+from heritage_retrieval.search.gallery import Gallery
+from heritage_retrieval.storage.records import Revision
+
+_OLD_QUERIES = 2000
+_SAME_STYLE = 0.7
+"""Two halves of one style trade shares of their photos that add up to 1; distinct styles, to 0."""
+_LEAST_SUPPORT = 4
+"""Smaller styles count as this large. Both of two photos often go to a large style by chance."""
+
+
+@dataclass(frozen=True)
+class Figures:
+    """None means that it cannot be measured."""
+
+    precision: float | None
+    recall: float | None
+    support: int
+
+
+@dataclass(frozen=True)
+class Receipt:
+    style: str
+    photos: int
+    seconds: float
+    new: Figures
+    before: dict[str, Figures]
+    after: dict[str, Figures]
+    """The old styles, scored on the same photos as `before` and among the new style's too."""
+    confused_with: str | None
+    """The old style with the most mistakes between it and the new one, in either direction."""
+    confusions: int
+    duplicate_of: str | None
+    """An old style that the new one can hardly be told from."""
+    learning_curve: list[CurvePoint]
+    """The new style's recall with a quarter, half and all of its photos, if measurable."""
+    more_photos_help: bool | None
+    basis: str
+
+
+def write_receipt(gallery: Gallery, ridge: Ridge, base: Revision, started: float) -> Receipt:
+    """The new style is the one with the highest identifier, and `base` the revision without it."""
+    name, is_new = gallery.names[-1], gallery.labels == gallery.revision.last_style
+    others = gallery.labelled[~is_new[gallery.labelled]]
+    old = choose_queries(gallery, _OLD_QUERIES, _OLD_QUERIES, others)
+    sampled = len(old) < (~gallery.trained[others]).sum()
+    share = len(old) // (len(gallery.names) - 1) + 1 if sampled else _OLD_QUERIES
+    queries = np.concatenate([old, np.flatnonzero(is_new & ~gallery.trained)[:share]])
+    scores, before = _after_and_before(gallery, ridge, base, queries)
+    after = _figures(scores)
+    mixed = Counter[str]()
+    for true, named, count in scores.confusion_cells():
+        if (true == name) != (named == name):
+            mixed[named if true == name else true] += count
+    confused_with, confusions = mixed.most_common(1)[0] if mixed else (None, 0)
+    new = after.pop(name)
+    curve = learning_curve(gallery, ridge, len(gallery.names) - 1) if after else []
+    if curve and new.recall is not None:
+        curve.append(CurvePoint(int(is_new.sum()), new.recall))
+    return Receipt(
+        style=name,
+        photos=int(is_new.sum()),
+        seconds=time.monotonic() - started,
+        new=new,
+        before=_figures(before) if before else {},
+        after=after,
+        confused_with=confused_with,
+        confusions=confusions,
+        duplicate_of=_duplicate_of(scores),
+        learning_curve=curve,
+        more_photos_help=more_photos_help(curve),
+        basis=describe(gallery, queries),
+    )
+
+
+def _duplicate_of(scores: Scores) -> str | None:
+    support = scores.confusion.sum(axis=0)
+    shares = scores.confusion / np.maximum(support, _LEAST_SUPPORT)
+    traded = shares[:-1, -1] + shares[-1, :-1]
+    if support[-1] < 5 or traded.max(initial=0) < _SAME_STYLE:
+        return None
+    return list(scores.per_style)[traded.argmax()]
+
+
+def _after_and_before(
+    gallery: Gallery, ridge: Ridge, base: Revision, queries: Ints
+) -> tuple[Scores, Scores | None]:
+    tried, last = trials(gallery, queries), len(gallery.names) - 1
+    new, (positions, left_out) = np.flatnonzero(ridge.columns == last), in_ridge(gallery, tried)
+    truth = ridge.columns[positions]
+    if last and base.model == gallery.revision.model and len(new) <= LARGE_GROUP:
+        after, before = ridge.scores_without_also(positions, left_out, new)
+        old_truth, before = truth[truth < last], before[truth < last, :last]
+    else:
+        after = ridge.scores_without(positions, left_out)
+        if not last:
+            return _summary(gallery.names, ridge.counts, truth, after), None
+        earlier, old = Gallery(gallery.folder, base), queries[gallery.columns[queries] < last]
+        positions, left_out = in_ridge(
+            earlier, trials(earlier, earlier.positions[gallery.photos[old]])
+        )
+        fitted = solve_snapshot(earlier, keep_workings=False)
+        old_truth, before = fitted.columns[positions], fitted.scores_without(positions, left_out)
+    return (
+        _summary(gallery.names, ridge.counts, truth, after),
+        _summary(gallery.names[:last], ridge.counts[:last], old_truth, before),
+    )
+
+
+def _summary(names: list[str], counts: Ints, truth: Ints, scores: Floats) -> Scores:
+    predicted = (boosts_for(counts) * scores).argmax(axis=1)
+    unranked = np.zeros_like(truth), np.full(len(truth), np.nan)
+    return summarise(Outcomes(names, truth, predicted, *unranked))
+
+
+def _figures(scores: Scores) -> dict[str, Figures]:
+    return {
+        name: Figures(
+            s.precision.value if s.precision and s.support else None,
+            s.recall.value if s.recall else None,
+            s.support,
+        )
+        for name, s in scores.per_style.items()
+    }

@@ -1,1 +1,0 @@
-"""Turning files into stored previews and vectors."""

@@ -1,0 +1,80 @@
+"""Self-contained HTML pages: no script, no link to another file, users' text always escaped."""
+
+import base64
+import io
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from heritage_retrieval.errors import InputError, PhotoError
+from heritage_retrieval.images.decode import read_photo
+from heritage_retrieval.names import printable
+
+THUMBNAIL_SIDE = 360
+
+
+def render(template: str, /, **context: Any) -> Markup:
+    """Fill a file from `templates/`. A whole page extends `base.html`."""
+    return Markup(TEMPLATES.get_template(template).render(context))
+
+
+def write_text(path: Path, text: str) -> Path:
+    """Write UTF-8, creating the folder if needed, and return `path`."""
+    return write_bytes(path, text.encode())
+
+
+def write_bytes(path: Path, content: bytes) -> Path:
+    """Write a file, creating the folder if needed, and return `path`."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+    except OSError as error:
+        blocked = isinstance(error, FileExistsError)
+        cause = f"'{printable(error.filename)}' is not a folder" if blocked else error.strerror
+        raise InputError(
+            f"Cannot write '{printable(path)}': {cause}. "
+            "Choose a folder that you can write to and that has room."
+        ) from error
+    return path
+
+
+def percent(fraction: float | None) -> str:
+    """Return 0.925 as "92.5", and a dash for what cannot be measured."""
+    return "\N{EN DASH}" if fraction is None else f"{100 * fraction:.1f}"
+
+
+def _thumbnail(photo: Path | None) -> str | None:
+    """Return a data URI of the pixels alone, so that no GPS position travels with a page."""
+    if photo is None:
+        return None
+    try:
+        picture = read_photo(photo, THUMBNAIL_SIDE)
+    except PhotoError:
+        return None
+    jpeg = io.BytesIO()
+    picture.save(jpeg, "JPEG", quality=80)
+    return "data:image/jpeg;base64," + base64.b64encode(jpeg.getvalue()).decode()
+
+
+def _file_name(path: str) -> str:
+    # Windows paths split at both kinds of slash, and a collection may come from either system.
+    return PureWindowsPath(path).name
+
+
+def _shown(value: object) -> object:
+    return printable(value) if type(value) is str else value
+
+
+TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("heritage_retrieval.rendering"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    finalize=_shown,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+TEMPLATES.filters.update(
+    percent=percent, thumbnail=_thumbnail, file_name=_file_name, thousands="{:,}".format
+)

@@ -1,0 +1,94 @@
+"""Write a report as JSON, CSV tables and one HTML page."""
+
+import heapq
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import astuple
+from pathlib import Path, PureWindowsPath
+
+from heritage_retrieval.evaluation.report import Report
+from heritage_retrieval.metrics.intervals import Estimate
+from heritage_retrieval.metrics.scores import KS, Scores
+from heritage_retrieval.rendering.pages import render, write_text
+from heritage_retrieval.rendering.plots import confusion_plot, line_plot
+from heritage_retrieval.sources.spreadsheet import write_table
+
+PAGE_CURVES = 7
+PAGE_CONFUSIONS = 8
+PAGE_MISTAKES = 24
+PAGE_SKIPPED = 50
+
+_STYLE_MEASURES = ("precision", "recall", "f1", "accuracy", "map")
+_AT_K = tuple(f"recall_at_{k}" for k in KS)
+
+
+def write_report(report: Report, out: Path) -> list[Path]:
+    """Write every file into the folder `out` and return their paths, the page first."""
+    document = json.dumps(report.to_json(), ensure_ascii=False, indent=2, allow_nan=False)
+    written = [
+        write_text(out / "report.html", _page(report)),
+        write_text(out / "report.json", document + "\n"),
+    ]
+    tables = {"report": _style_rows, "overall": _overall_rows, "confusion": _confusion_rows}
+    for name, rows_of in tables.items():
+        header, *rows = rows_of(report.scores)
+        written.append(out / f"{name}.csv")
+        write_table(written[-1], list(map(str, header)), rows)
+    return written
+
+
+def _style_rows(scores: Scores) -> Iterator[Sequence[object]]:
+    columns = [name + end for name in _STYLE_MEASURES + _AT_K for end in ("", "_low", "_high")]
+    yield ["style", "support", "predicted", "answerable", *columns]
+    for name, style in scores.per_style.items():
+        estimates = [*(getattr(style, key) for key in _STYLE_MEASURES), *style.recall_at_k.values()]
+        cells = [cell for estimate in estimates for cell in _cells(estimate)]
+        yield [name, style.support, style.predicted, style.answerable, *cells]
+
+
+def _overall_rows(scores: Scores) -> Iterator[Sequence[object]]:
+    yield ["measure", "queries", "value", "low", "high"]
+    yield ["accuracy", scores.queries, *_cells(scores.accuracy)]
+    yield ["map", scores.answerable, *_cells(scores.map)]
+    for name, estimate in zip(_AT_K, scores.recall_at_k.values(), strict=True):
+        yield [name, scores.answerable, *_cells(estimate)]
+
+
+def _confusion_rows(scores: Scores) -> Iterator[Sequence[object]]:
+    yield ["predicted (rows) / true (columns)", *scores.per_style]
+    for style, counts in zip(scores.per_style, scores.confusion.tolist(), strict=True):
+        yield [style, *counts]
+
+
+def _cells(estimate: Estimate | None) -> Sequence[float | None]:
+    return astuple(estimate) if estimate else (None, None, None)
+
+
+def _page(report: Report) -> str:
+    scores = report.scores
+    curves = {name: _curve(s.recall_at_k) for name, s in scores.per_style.items() if s.answerable}
+    worst = heapq.nsmallest(PAGE_CURVES, curves, key=lambda name: sum(curves[name].values()))
+    # Stored style names never end in a space, so no style can take the overall curve's place.
+    series = {"All styles ": _curve(scores.recall_at_k)} | {name: curves[name] for name in worst}
+    errors = (cell for cell in scores.confusion_cells() if cell[0] != cell[1])
+    return render(
+        "report.html",
+        report=report,
+        encoder=_without_folders(report.encoder),
+        confusion=confusion_plot(list(scores.per_style), scores.confusion),
+        confusions=heapq.nlargest(PAGE_CONFUSIONS, errors, key=lambda cell: cell[2]),
+        curves=line_plot(series, "K, the matches looked at", "Recall@K") if curves else None,
+        curves_left_out=len(curves) > len(worst),
+        mistakes=report.mistakes[:PAGE_MISTAKES],
+        skipped=report.skipped[:PAGE_SKIPPED],
+    )
+
+
+def _curve(recall_at_k: Mapping[int, Estimate | None]) -> dict[int, float]:
+    return {k: estimate.value for k, estimate in recall_at_k.items() if estimate}
+
+
+def _without_folders(encoder: str) -> str:
+    """Keep a preset or a hub id whole, but only the last part of a path on this machine."""
+    path = PureWindowsPath(encoder)
+    return path.name if path.anchor else encoder

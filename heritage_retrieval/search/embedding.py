@@ -1,0 +1,64 @@
+"""Embed photos from outside a collection, and the previews inside one."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple, cast
+
+from PIL import Image
+
+from heritage_retrieval.arrays import Floats
+from heritage_retrieval.encoders.exported import Encoder
+from heritage_retrieval.errors import CollectionError, PhotoError
+from heritage_retrieval.files import file_hash
+from heritage_retrieval.images.decode import read_photo
+from heritage_retrieval.images.prepare import PREVIEW_SIDE
+from heritage_retrieval.progress import Progress
+from heritage_retrieval.storage.folder import Folder
+from heritage_retrieval.workers import batches, in_parallel
+
+
+class Embedded(NamedTuple):
+    sha256: str
+    vector: Floats
+
+
+def photo_hash(source: Path | bytes) -> str:
+    try:
+        return file_hash(source) if isinstance(source, Path) else hashlib.sha256(source).hexdigest()
+    except OSError as error:
+        raise PhotoError(f"cannot be read ({error.strerror})") from error
+
+
+def embed_photos(
+    encoder: Encoder, sources: Sequence[Path | bytes], progress: Progress
+) -> list[Embedded | PhotoError]:
+    alone = len(sources) == 1
+
+    def embed(source: Path | bytes) -> Embedded:
+        vector = encoder.embed(read_photo(source, PREVIEW_SIDE), alone=alone)
+        return Embedded(photo_hash(source), vector)
+
+    parts = batches(sources, "Reading photos", progress)
+    return [result for batch in parts for result in in_parallel(embed, batch)]
+
+
+def embed_previews(
+    folder: Folder, encoder: Encoder, photos: Sequence[int], progress: Progress
+) -> None:
+    """Store vectors made from the photos' previews, so that the originals may be offline."""
+    for batch in batches(photos, "Indexing photos", progress):
+        hashes = folder.store.hashes(batch)
+        previews = [folder.preview(sha256) for sha256 in hashes.values()]
+        vectors = in_parallel(lambda path: encoder.embed(read_preview(path)), previews)
+        made = dict(zip(hashes, cast(Iterator[Floats], vectors), strict=True))
+        folder.store_vectors(encoder.card.fingerprint, made)
+
+
+def read_preview(preview: Path) -> Image.Image:
+    try:
+        return read_photo(preview, PREVIEW_SIDE)
+    except PhotoError as error:
+        raise CollectionError(
+            f"The preview {preview} is damaged ({error}). Run `heritage check --repair`."
+        ) from error

@@ -1,0 +1,1 @@
+"""Settings that people type, as YAML files and KEY=VALUE overrides."""

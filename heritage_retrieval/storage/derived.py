@@ -1,0 +1,36 @@
+"""Files of arrays that only save time. Any reader may write one, without the writer's lock."""
+
+import zipfile
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from heritage_retrieval.files import replacing
+from heritage_retrieval.storage.folder import Folder
+from heritage_retrieval.storage.records import Revision
+
+UNREADABLE = (OSError, ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile)
+"""What reading a missing or damaged archive can raise."""
+
+
+class _Superseded(Exception):
+    pass
+
+
+def keep_derived(
+    folder: Folder, revision: Revision, path: Path, arrays: dict[str, Any], *, updated: bool = False
+) -> None:
+    """Save what was worked out from the newest revision, if the collection can be written.
+
+    Nothing made before a purge may outlast it. The scratch file therefore exists before the
+    revision is looked up, and a purge that comes later deletes it. Arrays `updated` from an
+    earlier file could stem from one that the purge has yet to delete.
+    """
+    if updated and revision.action == "purge":
+        return
+    with suppress(OSError, _Superseded), replacing(path) as file:
+        if folder.store.latest().id > revision.id:
+            raise _Superseded
+        np.savez(file, allow_pickle=False, **arrays)

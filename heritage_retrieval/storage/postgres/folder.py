@@ -1,0 +1,101 @@
+"""A collection in PostgreSQL, with its previews, models and heads in a folder that all share."""
+
+import hashlib
+import uuid
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+from heritage_retrieval.arrays import Floats
+from heritage_retrieval.errors import CollectionError
+from heritage_retrieval.files import SHARED_MARK, replacing
+from heritage_retrieval.machine import cache_folder
+from heritage_retrieval.storage.folder import Folder, holds_files
+from heritage_retrieval.storage.postgres.address import parse_address
+from heritage_retrieval.storage.postgres.cache import Cache
+from heritage_retrieval.storage.postgres.database import Postgres
+from heritage_retrieval.storage.postgres.embeddings import Embeddings
+
+
+class SharedFolder(Folder):
+    patience = 60.0
+
+    def __init__(self, address: str) -> None:
+        parsed = parse_address(address)
+        self.location, self._named = parsed.shown, parsed.folder
+        self._database = self._server = Postgres(parsed)
+        self._mounted: Path | None = None
+
+    @property
+    def root(self) -> Path:
+        if not self._mounted and self.exists():
+            self._mounted = self._find_root()
+        if root := self._mounted or self._named:
+            return root
+        raise self._absent()
+
+    @property
+    def vectors(self) -> Path:
+        return self._cache.folder()
+
+    def vector_file(self, model: str) -> Path:
+        return self._cache.vector_file(model)
+
+    def store_vectors(self, model: str, vectors: Mapping[int, Floats]) -> None:
+        Embeddings(self._server, model).put(vectors)
+
+    def remote_vectors(self, model: str) -> Embeddings | None:
+        return None if self._cache.has(model) else Embeddings(self._server, model)
+
+    def forget_lost_vectors(self, model: str, dimension: int) -> None:
+        """The database has them, whatever happens to the file."""
+
+    def forget_strays(self) -> None:
+        """The cache notices a restored database by itself."""
+
+    def reload_vectors(self, model: str) -> None:
+        self._cache.vector_file(model, afresh=True)
+
+    @cached_property
+    def _cache(self) -> Cache:
+        # A clone of the database keeps the identifier, but has a future of its own.
+        key = hashlib.sha256(f"{self._server.identity()[0]} {self.location}".encode())
+        return Cache(self._server, cache_folder() / "collections" / key.hexdigest()[:24])
+
+    def _find_root(self) -> Path:
+        identifier, first = self._server.identity()
+        root, problem = self._named or first, "is missing, empty or cannot be read"
+        with suppress(OSError):
+            if (root / SHARED_MARK).read_bytes().strip() == identifier.encode():
+                return root
+            problem = "belongs to another collection"
+        raise CollectionError(
+            f"The shared folder {root} of {self.location} {problem}. Mount the collection's "
+            "folder there, or add ?folder=PATH to the address to say where this machine has it."
+        )
+
+    def _absent(self) -> CollectionError:
+        return CollectionError(
+            f"There is no collection in {self.location}. To create one with `heritage add` or "
+            "`heritage copy`, end the address with ?folder=PATH, an empty folder that every "
+            "machine can reach."
+        )
+
+    def _claim(self) -> None:
+        """The folder is looked at in `_create`, when no other machine can be creating it."""
+
+    def _create(self) -> None:
+        root, identifier = self.root, uuid.uuid4().hex
+        # Making the folder would hide a share that is not mounted.
+        if not root.is_dir() or holds_files(root):
+            raise CollectionError(
+                f"The shared folder {root} {'is not empty' if root.is_dir() else 'is missing'}. "
+                "A new collection needs an empty folder that every machine can reach."
+            )
+        with self._server.creating(identifier, root), replacing(root / SHARED_MARK) as mark:
+            mark.write(f"{identifier}\n".encode())
+
+    def _tidy(self) -> None:
+        self._mounted = self._find_root()  # The share may have gone since a server started.
+        super()._tidy()

@@ -1,0 +1,38 @@
+"""Work on many photos at once, one per core, so that decoding overlaps inference."""
+
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from heritage_retrieval.errors import PhotoError
+from heritage_retrieval.machine import cores
+from heritage_retrieval.progress import Progress
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def in_parallel(work: Callable[[T], R], jobs: Sequence[T]) -> Generator[R | PhotoError]:
+    """Yield the results in order. A photo that cannot be read yields its error."""
+
+    def attempt(job: T) -> R | PhotoError:
+        try:
+            return work(job)
+        except PhotoError as error:
+            return PhotoError(str(error))  # Without the traceback, which holds on to pixels.
+
+    pool = ThreadPoolExecutor(cores())
+    try:
+        yield from pool.map(attempt, jobs)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def batches(jobs: Sequence[T], stage: str, progress: Progress) -> Iterator[Sequence[T]]:
+    """Yield the jobs in batches of a few seconds' work, which is all that a crash can lose."""
+    size = 32 * cores()
+    for start in range(0, len(jobs), size):
+        progress(stage, start, len(jobs))
+        yield jobs[start : start + size]
+    if jobs:
+        progress(stage, len(jobs), len(jobs))
