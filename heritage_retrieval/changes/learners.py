@@ -65,11 +65,11 @@ def train_network(
     draft: Draft, learner: LearnerSpec, entries: Sequence[Entry], *, first: bool
 ) -> None:
     """Train adlfig on a share of `entries` and no other photo, from ImageNet if it is `first`."""
-    from heritage_retrieval.encoders.export.describers import trained_describer
     from heritage_retrieval.encoders.export.graphs import write_encoder
     from heritage_retrieval.encoders.exported import NETWORK, Encoder
     from heritage_retrieval.learning.recipe import load_recipe
     from heritage_retrieval.learning.training.adlfig import train_step
+    from heritage_retrieval.learning.training.describer import trained_describer
 
     folder, recipe = draft.folder, load_recipe(learner.settings)
     if not entries:

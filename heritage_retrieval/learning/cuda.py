@@ -9,10 +9,11 @@ from PIL import Image
 
 from heritage_retrieval.arrays import Floats
 from heritage_retrieval.encoders import exported, runtime
-from heritage_retrieval.encoders.export.describers import describer_of, trained_describer
+from heritage_retrieval.encoders.export.describers import describer_of
 from heritage_retrieval.encoders.export.graphs import probe_pictures
 from heritage_retrieval.encoders.presets import resolve
 from heritage_retrieval.images.prepare import square_pixels
+from heritage_retrieval.learning.training.describer import trained_describer
 from heritage_retrieval.machine import cores
 from heritage_retrieval.progress import Progress
 from heritage_retrieval.storage.records import LearnerSpec

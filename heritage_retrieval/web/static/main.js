@@ -31,7 +31,7 @@ async function route() {
     if (signal.aborted) return null;
     const [, asked, argument] = location.hash.split("/");
     const name = pageFor(asked);
-    for (const link of nav.children) {
+    for (const link of nav.querySelectorAll("a")) {
       const current = link.hash === `#/${name}`;
       link.ariaCurrent = current ? "page" : null;
       if (current) document.title = `${link.textContent} · Heritage retrieval`;

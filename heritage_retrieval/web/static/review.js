@@ -55,7 +55,9 @@ function example(role, name) {
 function queue(open, signal) {
   const [tabs, sheet, notice] = [h(".actions.tabs"), h("div", { tabindex: -1 }), h("div", { role: "status" })];
   const settled = [];
-  let [kind, place, busy, keys] = [Object.keys(KINDS).find((one) => open.some((q) => q.kind === one)) ?? "label", 0, false, {}];
+  let [kind, place, busy] = [Object.keys(KINDS).find((one) => open.some((q) => q.kind === one)) ?? "label", 0, false];
+  /** @type {Record<string, () => void>} */
+  let keys = {};
 
   async function attempt(work) {
     if (busy) return;
@@ -135,7 +137,8 @@ function queue(open, signal) {
 
   addEventListener("keydown", (event) => {
     const run = keys[event.key.toLowerCase()];
-    if (!run || event.repeat || event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input")) return;
+    const typing = event.target instanceof HTMLInputElement;
+    if (!run || event.repeat || event.ctrlKey || event.metaKey || event.altKey || typing) return;
     event.preventDefault();
     run();
   }, { signal });
