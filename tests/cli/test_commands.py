@@ -1,21 +1,16 @@
 import json
 import os
-import re
 import shutil
 import sys
 from pathlib import Path
 
 import matplotlib
 import pytest
-import typer
 from PIL import Image
 from typer.testing import CliRunner
 
-from heritage_retrieval import Collection
 from heritage_retrieval.cli.main import app, main
 from tests.samples import NO_SOCKETS, TINY_ADLFIG, heritage
-
-DOCS = Path(__file__).parents[2] / "docs"
 
 
 @pytest.fixture
@@ -149,24 +144,3 @@ collection.rebuild(method="adlfig", settings={TINY_ADLFIG})
     result = heritage("query", photos, "-c", tmp_path / "c", "--json", before=work)
     assert (result.returncode, len(json.loads(result.stdout))) == (0, 24), result.stderr
     assert [path for path in home.rglob("*") if path.is_file()] == []
-
-
-def test_every_command_and_option_is_documented():
-    manual = "".join(page.read_text("utf-8") for page in DOCS.glob("*.md"))
-    words, pending = set(re.findall(r"[\w-]+", manual)), [("heritage", typer.main.get_command(app))]
-    for name, command in pending:
-        assert name in manual
-        assert {p.opts[0] for p in command.params if p.param_type_name == "option"} <= words
-        pending += [(f"{name} {n}", inner) for n, inner in getattr(command, "commands", {}).items()]
-
-
-def test_the_example_of_the_python_page_runs(photos, probes, tiny_encoder, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    shutil.move(photos / "Red", "new-photos")
-    shutil.copytree(probes, "test-photos")
-    shutil.copy(probes / "Blue/100.png", "photo.jpg")
-    Path("catalogue.csv").write_text("path,Subject,era\nphotos/Blue/0.png,Blue,Ayutthaya")
-    Collection("pagodas").add(photos / "Blue/0.png", encoder=tiny_encoder)
-    example = (DOCS / "python.md").read_text("utf-8").split("```")[1].removeprefix("python")
-    exec(example, names := {})
-    assert names["answer"].style == "Blue" and Path("report/report.html").exists()

@@ -1,4 +1,4 @@
-"""`add` on a real Ray cluster, started on loopback as docs/cluster.md says."""
+"""`add` on a real Ray cluster, started on loopback as docs/reference/ray.md says."""
 
 import json
 import os
