@@ -7,37 +7,33 @@ from pathlib import Path
 import numpy as np
 
 from heritage_retrieval.errors import InputError
-from heritage_retrieval.files import file_hash, replacing
+from heritage_retrieval.files import file_hash
+from heritage_retrieval.outputs import writing_together
 from heritage_retrieval.sources.spreadsheet import write_table
 from heritage_retrieval.storage.snapshot import Snapshot
 
 _BLOCK = 4096
+_FILES = ("catalogue.csv", "vectors.npy", "export.json")
 
 
 def export(snapshot: Snapshot, out: Path) -> list[Path]:
     """Row i of `vectors.npy` belongs to row i of `catalogue.csv`."""
-    catalogue, vectors, about = out / "catalogue.csv", out / "vectors.npy", out / "export.json"
-    try:
-        if any(map(Path.exists, (catalogue, vectors, about))) and not _unedited(catalogue, about):
-            raise InputError(
-                f"{out} has files that an export would replace, and that are not an unedited "
-                "export. Choose another folder."
-            )
-        out.mkdir(parents=True, exist_ok=True)
-        _write(snapshot, catalogue, vectors, about)
-    except OSError as error:
+    if not _replaceable(*(out / name for name in _FILES)):
         raise InputError(
-            f"Cannot write in {out} ({error.strerror}). Choose another folder."
-        ) from error
-    return [catalogue, vectors, about]
+            f"{out} has files that an export would replace, and that are not an unedited "
+            "export. Choose another folder."
+        )
+    with writing_together(out, _FILES) as staging:
+        _write(snapshot, *(staging / name for name in _FILES))
+    return [out / name for name in _FILES]
 
 
-def _unedited(catalogue: Path, about: Path) -> bool:
-    return (
-        catalogue.exists()
-        and about.exists()
-        and file_hash(catalogue).encode() in about.read_bytes()
-    )
+def _replaceable(catalogue: Path, vectors: Path, about: Path) -> bool:
+    if not about.is_file():
+        return not (catalogue.exists() or vectors.exists())
+    # Without the catalogue, an export was killed while its files changed places.
+    mark = file_hash(catalogue) if catalogue.is_file() else '"catalogue_sha256"'
+    return mark.encode() in about.read_bytes()
 
 
 def _write(snapshot: Snapshot, catalogue: Path, vectors: Path, about: Path) -> None:
@@ -59,7 +55,7 @@ def _write(snapshot: Snapshot, catalogue: Path, vectors: Path, about: Path) -> N
                 yield [entry.path, snapshot.styles.get(entry.style), *cells]
 
     write_table(catalogue, ["path", "style", *columns], rows())
-    with replacing(vectors) as file:
+    with vectors.open("wb") as file:
         shape = (len(photos), table.shape[1])
         np.lib.format.write_array_header_1_0(
             file, {"descr": table.dtype.str, "fortran_order": False, "shape": shape}
@@ -74,5 +70,5 @@ def _write(snapshot: Snapshot, catalogue: Path, vectors: Path, about: Path) -> N
         "catalogue_sha256": file_hash(catalogue),
         "sha256": hashes,
     }
-    with replacing(about) as file:
+    with about.open("wb") as file:
         file.writelines(map(str.encode, json.JSONEncoder(indent=1).iterencode(described)))

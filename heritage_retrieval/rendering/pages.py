@@ -8,9 +8,10 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from heritage_retrieval.errors import InputError, PhotoError
+from heritage_retrieval.errors import PhotoError
 from heritage_retrieval.images.decode import read_photo
 from heritage_retrieval.names import printable
+from heritage_retrieval.outputs import writing
 
 THUMBNAIL_SIDE = 360
 
@@ -27,16 +28,8 @@ def write_text(path: Path, text: str) -> Path:
 
 def write_bytes(path: Path, content: bytes) -> Path:
     """Write a file, creating the folder if needed, and return `path`."""
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content)
-    except OSError as error:
-        blocked = isinstance(error, FileExistsError)
-        cause = f"'{printable(error.filename)}' is not a folder" if blocked else error.strerror
-        raise InputError(
-            f"Cannot write '{printable(path)}': {cause}. "
-            "Choose a folder that you can write to and that has room."
-        ) from error
+    with writing(path) as file:
+        file.write(content)
     return path
 
 

@@ -9,6 +9,7 @@ from pathlib import Path, PureWindowsPath
 from heritage_retrieval.evaluation.report import Report
 from heritage_retrieval.metrics.intervals import Estimate
 from heritage_retrieval.metrics.scores import KS, Scores
+from heritage_retrieval.outputs import writing_together
 from heritage_retrieval.rendering.pages import render, write_text
 from heritage_retrieval.rendering.plots import confusion_plot, line_plot
 from heritage_retrieval.sources.spreadsheet import write_table
@@ -24,6 +25,11 @@ _AT_K = tuple(f"recall_at_{k}" for k in KS)
 
 def write_report(report: Report, out: Path) -> list[Path]:
     """Write every file into the folder `out` and return their paths, the page first."""
+    with writing_together(out) as staging:
+        return [out / path.name for path in _write_files(report, staging)]
+
+
+def _write_files(report: Report, out: Path) -> list[Path]:
     document = json.dumps(report.to_json(), ensure_ascii=False, indent=2, allow_nan=False)
     written = [
         write_text(out / "report.html", _page(report)),

@@ -1,5 +1,6 @@
 """Read YAML configs, lay `key=value` overrides over them, and check them against a schema."""
 
+import reprlib
 from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from importlib.resources import files
@@ -11,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, field_validator, mo
 
 from heritage_retrieval.errors import InputError
 from heritage_retrieval.names import suggestion
-from heritage_retrieval.settings.yaml_text import load_yaml
+from heritage_retrieval.settings.yaml_text import MAX_LENGTH, load_yaml
 
 Config = dict[str, Any]
 
@@ -60,7 +61,8 @@ def parse(schema: type[S], config: Mapping[str, Any]) -> S:
         key = fault["loc"][0] if fault["loc"] else schema.__name__
         if fault["type"] == "missing":
             raise InputError(f"The config lacks '{key}'. Add it, or `extends: compare`.") from error
-        raise InputError(f"Config key '{key}' is {fault['input']!r}. {fault['msg']}.") from error
+        given = reprlib.repr(fault["input"])
+        raise InputError(f"Config key '{key}' is {given}. {fault['msg']}.") from error
 
 
 def shipped_configs() -> dict[str, Traversable]:
@@ -88,7 +90,8 @@ def find_config(name: str | Path) -> Traversable:
 def read_config(file: Traversable, overrides: Sequence[str] = ()) -> Config:
     """Return the file's settings laid over the shipped config that it `extends`, then overrides."""
     try:
-        config = load_yaml(file.read_bytes(), str(file))
+        with file.open("rb") as opened:
+            config = load_yaml(opened.read(MAX_LENGTH + 1), str(file))
     except OSError as error:
         raise InputError(f"Cannot read {file}: {error.strerror}.") from error
     if not isinstance(config, dict):

@@ -1,13 +1,14 @@
 """Write CSV files that a spreadsheet shows as text, and read their cells back."""
 
+import codecs
 import csv
 import re
 from collections.abc import Iterable, Sequence
 from itertools import chain
 from pathlib import Path
 
-from heritage_retrieval.errors import InputError
-from heritage_retrieval.names import printable, valid_text
+from heritage_retrieval.names import valid_text
+from heritage_retrieval.outputs import writing
 
 # Apostrophes count only before a formula sign, so a name such as 'Ain Ghazal is never touched.
 _FORMULA = re.compile(r"'*(?:[\t\r]|\s*[-=+@\uff0d\uff1d\uff0b\uff20])")
@@ -15,15 +16,9 @@ _FORMULA = re.compile(r"'*(?:[\t\r]|\s*[-=+@\uff0d\uff1d\uff0b\uff20])")
 
 def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Write UTF-8 with the mark that Excel needs. None is an empty cell; numbers stay numbers."""
-    try:
-        with path.open("w", encoding="utf-8-sig", newline="") as file:
-            writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
-            writer.writerows(map(_guarded, row) for row in chain([header], rows))
-    except OSError as error:
-        raise InputError(
-            f"Cannot write '{printable(path)}': {error.strerror}. "
-            "Close it if a spreadsheet has it open, or choose another place."
-        ) from error
+    with writing(path) as file:
+        writer = csv.writer(codecs.getwriter("utf-8-sig")(file), quoting=csv.QUOTE_NONNUMERIC)
+        writer.writerows(map(_guarded, row) for row in chain([header], rows))
 
 
 def unguarded(cell: str) -> str:
