@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from heritage_retrieval.experiments.layouts import Entry
+from heritage_retrieval.experiments.layouts import LabelledPhoto
 from heritage_retrieval.experiments.study import Protocol
 from heritage_retrieval.names import name_key
 from heritage_retrieval.sources.fields import FIELDS, Condition, column_value, term, values
@@ -15,12 +15,14 @@ _NOT_VISIBLE = {
 }
 
 
-def attribute_columns(entries: list[Entry], protocol: Protocol) -> list[tuple[str, list[str]]]:
+def attribute_columns(
+    labelled: list[LabelledPhoto], protocol: Protocol
+) -> list[tuple[str, list[str]]]:
     """Return the categorical columns. A cell with several values counts as blank."""
-    headers = sorted({header for entry in entries for header in entry.metadata})
+    headers = sorted({header for photo in labelled for header in photo.metadata})
 
     def cells(name: str) -> list[str]:
-        found = (values(column_value(entry.metadata, name) or "") for entry in entries)
+        found = (values(column_value(photo.metadata, name) or "") for photo in labelled)
         return [cell[0] if len(cell) == 1 else "" for cell in found]
 
     if protocol.attributes != "auto":

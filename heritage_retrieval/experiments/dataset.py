@@ -10,7 +10,13 @@ import numpy as np
 from heritage_retrieval.arrays import Ints, Mask
 from heritage_retrieval.errors import InputError, PhotoError
 from heritage_retrieval.experiments.attributes import attribute_columns
-from heritage_retrieval.experiments.layouts import TEST, TRAIN, VALIDATION, Entry, read_layout
+from heritage_retrieval.experiments.layouts import (
+    TEST,
+    TRAIN,
+    VALIDATION,
+    LabelledPhoto,
+    read_layout,
+)
 from heritage_retrieval.experiments.study import Protocol
 from heritage_retrieval.images.decode import read_photo
 from heritage_retrieval.learning.training.inputs import Photo, content_hash, fingerprint
@@ -92,32 +98,35 @@ def load_dataset(source: Path, protocol: Protocol, progress: Progress) -> Datase
         source = Path(existing(source))
     except InputError as error:
         raise InputError(f"{error} {_WHAT_GOES_WHERE}") from error
-    entries, skipped, benchmark = read_layout(source)
+    labelled, skipped, benchmark = read_layout(source)
     # Of two copies, the one kept is for training: a query must not find itself.
-    entries.sort(key=lambda entry: (TRAIN, VALIDATION, TEST).index(entry.part))
-    hashed, is_tiny = _readable(entries, skipped, progress, keep_copies=bool(benchmark))
-    if len({name_key(entry.style) for entry, _ in hashed}) < 2:
+    labelled.sort(key=lambda photo: (TRAIN, VALIDATION, TEST).index(photo.part))
+    hashed, is_tiny = _readable(labelled, skipped, progress, keep_copies=bool(benchmark))
+    if len({name_key(photo.style) for photo, _ in hashed}) < 2:
         raise InputError(
             f"{source} has readable photos of fewer than two styles. {_WHAT_GOES_WHERE}"
         )
     seed, watched = protocol.split_seed, protocol.watched_share()
-    entries = [entry for entry, _ in hashed]
-    if all(entry.part != TEST for entry in entries):  # As in ImageNet, val/ is then the test set.
-        entries = [e._replace(part=TEST) if e.part == VALIDATION else e for e in entries]
-    entries = _with_part(entries, TEST, protocol.test_share, seed)
+    labelled = [photo for photo, _ in hashed]
+    if all(photo.part != TEST for photo in labelled):  # As in ImageNet, val/ is then the test set.
+        labelled = [p._replace(part=TEST) if p.part == VALIDATION else p for p in labelled]
+    labelled = _with_part(labelled, TEST, protocol.test_share, seed)
     held = [protocol.queries, *([VALIDATION] if watched else [])]
     if VALIDATION in held:
-        entries = _with_part(entries, VALIDATION, watched or protocol.test_share, seed)
-    used = [i for i, entry in enumerate(entries) if entry.part in (TRAIN, *held)]
-    entries = [entries[i] for i in used]
-    parts = np.array([entry.part for entry in entries])
+        labelled = _with_part(labelled, VALIDATION, watched or protocol.test_share, seed)
+    used = [i for i, photo in enumerate(labelled) if photo.part in (TRAIN, *held)]
+    labelled = [labelled[i] for i in used]
+    parts = np.array([photo.part for photo in labelled])
     is_query, is_validation = parts == protocol.queries, (parts == VALIDATION) & bool(watched)
     if missing := [part for part in held if part not in parts]:
         raise InputError(
             f"No photo of {source} can be held out as a {missing[0]} photo. "
             "Add more of each style, from different sites if the manifest names them."
         )
-    columns = [("style", [entry.style for entry in entries]), *attribute_columns(entries, protocol)]
+    columns = [
+        ("style", [photo.style for photo in labelled]),
+        *attribute_columns(labelled, protocol),
+    ]
     attributes = [(name, _distinct(cells)) for name, cells in columns]
     attributes[0] = ("style", _in_order(attributes[0][1], protocol.class_order or []))
     labels = np.column_stack(
@@ -127,26 +136,29 @@ def load_dataset(source: Path, protocol: Protocol, progress: Progress) -> Datase
         ]
     )
     if untaught := sorted(set(labels[:, 0]) - set(labels[parts == TRAIN, 0])):
-        style, trained = attributes[0][1][untaught[0]], _distinct(_training_styles(entries))
+        style, trained = attributes[0][1][untaught[0]], _distinct(_training_styles(labelled))
         raise InputError(
             f"The style '{style}' has no training photo.{suggestion(style, trained)} "
             "Add some, or remove the style."
         )
     name = tidy((benchmark or source).name if source.is_dir() else source.stem)
-    photos, photos_hash = [e.photo for e in entries], fingerprint([hashed[i][1] for i in used])
+    photos, photos_hash = (
+        [photo.source for photo in labelled],
+        fingerprint([hashed[i][1] for i in used]),
+    )
     return Dataset(
         name, photos, photos_hash, attributes, labels, is_query, is_validation, is_tiny, skipped
     )
 
 
-def _training_styles(entries: list[Entry]) -> list[str]:
-    return [entry.style for entry in entries if entry.part == TRAIN]
+def _training_styles(labelled: list[LabelledPhoto]) -> list[str]:
+    return [photo.style for photo in labelled if photo.part == TRAIN]
 
 
 def _readable(
-    entries: list[Entry], skipped: list[Skipped], progress: Progress, *, keep_copies: bool
-) -> tuple[list[tuple[Entry, str]], bool]:
-    """Return the entries that decode, with their hashes, and whether all are tiny.
+    labelled: list[LabelledPhoto], skipped: list[Skipped], progress: Progress, *, keep_copies: bool
+) -> tuple[list[tuple[LabelledPhoto, str]], bool]:
+    """Return the photos that decode, with their hashes, and whether all are tiny.
 
     The others are added to `skipped`.
     """
@@ -159,28 +171,30 @@ def _readable(
         sides.update(read_photo(photo, TINY + 1).size)
         return photo_hash(photo)
 
-    kept: list[tuple[Entry, str]] = []
-    first: dict[str, Entry] = {}
-    results = in_parallel(check, [entry.photo for entry in entries])
-    for done, (entry, result) in enumerate(zip(entries, results, strict=True), 1):
-        progress("Checking photos", done, len(entries))
+    kept: list[tuple[LabelledPhoto, str]] = []
+    first: dict[str, LabelledPhoto] = {}
+    results = in_parallel(check, [photo.source for photo in labelled])
+    for done, (photo, result) in enumerate(zip(labelled, results, strict=True), 1):
+        progress("Checking photos", done, len(labelled))
         if isinstance(result, PhotoError):
-            skipped.append(Skipped(str(entry.photo), str(result)))
-        elif keep_copies or first.setdefault(result, entry) is entry:
-            kept.append((entry, result))
+            skipped.append(Skipped(str(photo.source), str(result)))
+        elif keep_copies or first.setdefault(result, photo) is photo:
+            kept.append((photo, result))
         else:
-            skipped.append(Skipped(str(entry.photo), f"a copy of {first[result].photo}"))
+            skipped.append(Skipped(str(photo.source), f"a copy of {first[result].source}"))
     return kept, max(sides, default=0) <= TINY
 
 
-def _with_part(entries: list[Entry], part: str, share: float, seed: int) -> list[Entry]:
+def _with_part(
+    labelled: list[LabelledPhoto], part: str, share: float, seed: int
+) -> list[LabelledPhoto]:
     """Cut `part` out of the training photos, in whole sites, unless the data come with it."""
-    if any(entry.part == part for entry in entries):
-        return entries
-    groups = site_groups(entry.metadata for entry in entries if entry.part == TRAIN)
-    styles = [name_key(style) for style in _training_styles(entries)]
+    if any(photo.part == part for photo in labelled):
+        return labelled
+    groups = site_groups(photo.metadata for photo in labelled if photo.part == TRAIN)
+    styles = [name_key(style) for style in _training_styles(labelled)]
     moved = iter(held_out(styles, groups, share, seed))
-    return [e._replace(part=part) if e.part == TRAIN and next(moved) else e for e in entries]
+    return [p._replace(part=part) if p.part == TRAIN and next(moved) else p for p in labelled]
 
 
 def _distinct(cells: list[str]) -> list[str]:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from torchvision.datasets import CIFAR10, CIFAR100
 
 from heritage_retrieval.errors import InputError
 from heritage_retrieval.learning.training.inputs import Photo
@@ -21,15 +22,15 @@ _PARTS = {
 }
 
 
-class Entry(NamedTuple):
-    photo: Photo
+class LabelledPhoto(NamedTuple):
+    source: Photo
     style: str
     part: str
     metadata: Mapping[str, str] = NO_METADATA
 
 
 class Layout(NamedTuple):
-    entries: list[Entry]
+    labelled: list[LabelledPhoto]
     skipped: list[Skipped]
     benchmark: Path | None = None
     """The folder of a published set, which is taken as it is, repeated photos included."""
@@ -73,11 +74,11 @@ def _listed(listings: list[tuple[Listing, str | None]]) -> Layout:
                 layout.skipped.append(Skipped(item.path, "it has no style"))
                 continue
             part = _PARTS[name_key(split)]
-            layout.entries.append(Entry(Path(item.path), item.style, part, item.metadata))
+            layout.labelled.append(LabelledPhoto(Path(item.path), item.style, part, item.metadata))
     return layout
 
 
-def _cub(folder: Path) -> Iterator[Entry]:
+def _cub(folder: Path) -> Iterator[LabelledPhoto]:
     def table(name: str) -> dict[str, str]:
         lines = (folder / f"{name}.txt").read_text("utf-8").splitlines()
         return dict(line.split(maxsplit=1) for line in lines if line)
@@ -86,22 +87,20 @@ def _cub(folder: Path) -> Iterator[Entry]:
     is_training = table("train_test_split")
     for number, path in table("images").items():
         part = TRAIN if is_training[number] == "1" else TEST
-        yield Entry(folder / "images" / path, names[classes[number]], part)
+        yield LabelledPhoto(folder / "images" / path, names[classes[number]], part)
 
 
-def _cifar_pickles(folder: Path) -> Iterator[Entry]:
+def _cifar_pickles(folder: Path) -> Iterator[LabelledPhoto]:
     """torchvision unpickles a file only if its checksum is the published one."""
-    from torchvision.datasets import CIFAR10, CIFAR100
-
     kind = CIFAR10 if (folder / "batches.meta").exists() else CIFAR100
     here = type(kind.__name__, (kind,), {"base_folder": folder.name})
     for part in (TRAIN, TEST):
         cifar = here(folder.parent, train=part == TRAIN)
         for pixels, target in zip(cifar.data, cifar.targets, strict=True):
-            yield Entry(pixels, cifar.classes[target], part)
+            yield LabelledPhoto(pixels, cifar.classes[target], part)
 
 
-def _cifar_binary(folder: Path) -> Iterator[Entry]:
+def _cifar_binary(folder: Path) -> Iterator[LabelledPhoto]:
     """A record is its label, after the coarse one in CIFAR-100, and three 32 x 32 planes."""
     if (folder / "batches.meta.txt").exists():
         names, label_bytes = "batches.meta.txt", 1
@@ -112,7 +111,7 @@ def _cifar_binary(folder: Path) -> Iterator[Entry]:
     for name, part in files.items():
         for record in np.fromfile(folder / f"{name}.bin", np.uint8).reshape(-1, label_bytes + 3072):
             pixels = record[label_bytes:].reshape(3, 32, 32).transpose(1, 2, 0)
-            yield Entry(pixels, styles[record[label_bytes - 1]], part)
+            yield LabelledPhoto(pixels, styles[record[label_bytes - 1]], part)
 
 
 _BENCHMARKS = {

@@ -1,6 +1,5 @@
 """Tables of finished runs, with mean and spread over seeds, as Markdown and LaTeX."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -8,6 +7,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 from markupsafe import Markup
+from tabulate import LATEX_ESCAPE_RULES, tabulate
 
 from heritage_retrieval.metrics.scores import KS
 from heritage_retrieval.names import printable
@@ -18,6 +18,16 @@ Methods = dict[str, list[Record]]
 
 Columns = Mapping[str, tuple[str | int, ...]]
 """Each column's heading, and the path of its value in a record."""
+
+_MARKDOWN = {ord(sign): f"\\{sign}" for sign in "\\`*_[]<>|&#~$"}
+# After a line break, a bare bracket or star would be read as its option.
+_LATEX = str.maketrans(LATEX_ESCAPE_RULES | {"[": "{[}", "*": "{*}", "|": r"\textbar{}"})
+_ROWS_A_PAGE = 50
+_FLOAT = r"""\begin{table}[htp]\centering\scriptsize
+\caption{%s}
+\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%s}
+\end{table}
+"""
 
 
 class Spread(NamedTuple):
@@ -30,7 +40,7 @@ class Spread(NamedTuple):
         return " ± ".join(shown) or "\N{EN DASH}"
 
 
-class Table(NamedTuple):
+class ResultTable(NamedTuple):
     title: str
     header: list[str]
     rows: list[list[str | int | Spread]]
@@ -49,7 +59,7 @@ class Presentation:
     times: Columns = field(default_factory=lambda: {"Seconds": ("seconds",)})
     remarks: Callable[[Record], Mapping[str, Sequence[str]]] = lambda _: {}
     """Titled lists to show under a data set's heading, from one of its records."""
-    tables: Callable[[Methods], Iterable[Table]] = lambda _: ()
+    tables: Callable[[Methods], Iterable[ResultTable]] = lambda _: ()
     plots: Callable[[Methods], Mapping[str, Markup]] = lambda _: {}
     sheets: Mapping[str, Callable[[list[Record]], Iterator[Sequence[Any]]]] = field(
         default_factory=dict
@@ -79,9 +89,9 @@ def spreads(
     }
 
 
-def spread_table(title: str, first: str, groups: Methods, columns: Columns) -> Table:
+def spread_table(title: str, first: str, groups: Methods, columns: Columns) -> ResultTable:
     found = spreads(groups, columns.values())
-    return Table(title, [first, *columns], [[name, *row] for name, row in found.items()])
+    return ResultTable(title, [first, *columns], [[name, *row] for name, row in found.items()])
 
 
 def at(node: Any, *path: str | int) -> Any:
@@ -128,28 +138,28 @@ PER_CLASS: dict[str, tuple[str, ...]] = {
 }
 
 
-def summary_table(methods: Methods, look: Presentation) -> Table:
+def summary_table(methods: Methods, look: Presentation) -> ResultTable:
     rows: list[list[str | int | Spread]] = [
         [name, len(methods[name]), *row]
         for name, row in spreads(methods, look.summary.values()).items()
     ]
-    return Table("Summary", ["Run", "Seeds", *look.summary], rows)
+    return ResultTable("Summary", ["Run", "Seeds", *look.summary], rows)
 
 
-def time_table(methods: Methods, look: Presentation) -> Table:
+def time_table(methods: Methods, look: Presentation) -> ResultTable:
     rows: list[list[str | int | Spread]] = [
         [name, *row, *(methods[name][0]["parameters"][key] for key in ("total", "trainable"))]
         for name, row in spreads(methods, look.times.values(), scale=1).items()
     ]
     header = ["Run", *look.times, "Parameters", "Trainable"]
-    return Table("Training time and size", header, rows)
+    return ResultTable("Training time and size", header, rows)
 
 
-def class_table(name: str, records: list[Record]) -> Table:
+def class_table(name: str, records: list[Record]) -> ResultTable:
     return spread_table(f"Classes: {name}", "Class", by_class(records), PER_CLASS)
 
 
-def all_tables(methods: Methods, look: Presentation) -> list[Table]:
+def all_tables(methods: Methods, look: Presentation) -> list[ResultTable]:
     classes = [class_table(name, records) for name, records in methods.items()]
     return [
         summary_table(methods, look),
@@ -159,58 +169,23 @@ def all_tables(methods: Methods, look: Presentation) -> list[Table]:
     ]
 
 
-def markdown(dataset: str, table: Table) -> str:
-    def escaped(text: str) -> str:
-        return re.sub(r"([\\`*_\[\]<>|&#~$])", r"\\\1", text)
-
-    header, *rows = (f"| {' | '.join(cells)} |" for cells in _cells(table, escaped))
-    rule = "|---|" + "--:|" * (len(table.header) - 1)
-    title = escaped(printable(f"{dataset}: {table.title}"))
-    return "\n".join([f"## {title}", "", header, rule, *rows, ""])
+def markdown(dataset: str, table: ResultTable) -> str:
+    title = printable(f"{dataset}: {table.title}").translate(_MARKDOWN)
+    return f"## {title}\n\n{_laid_out(table, 'pipe', _MARKDOWN)}\n"
 
 
-_ROWS_A_PAGE = 50
-_LATEX = str.maketrans(
-    {
-        **{sign: f"\\{sign}" for sign in "&%$#_{}"},
-        # After a line break, a bare bracket or star would be read as its option.
-        **{sign: f"{{{sign}}}" for sign in "[]*"},
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "†": r"\dag{}",
-        "‡": r"\ddag{}",
-        "±": r"$\pm$",
-        "\N{EN DASH}": "--",
-    }
-)
-
-
-def latex(dataset: str, table: Table) -> str:
+def latex(dataset: str, table: ResultTable) -> str:
     """Return `table` floats of at most a page each, which graphicx shrinks to the line's width."""
-
-    def escaped(text: str) -> str:
-        return text.translate(_LATEX)
-
-    header, *rows = (" & ".join(cells) + r" \\" for cells in _cells(table, escaped))
-    caption = escaped(printable(f"{dataset}: {table.title}"))
-    start = [
-        r"\begin{table}[htp]\centering\scriptsize",
-        rf"\caption{{{caption}}}",
-        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-        rf"\begin{{tabular}}{{l{'r' * (len(table.header) - 1)}}}",
-        r"\hline",
-        header,
-        r"\hline",
-    ]
-    end = [r"\hline", r"\end{tabular}}", r"\end{table}", ""]
-    pages = (rows[first : first + _ROWS_A_PAGE] for first in range(0, len(rows), _ROWS_A_PAGE))
-    return "\n".join(line for page in pages for line in (*start, *page, *end))
+    caption = printable(f"{dataset}: {table.title}").translate(_LATEX)
+    floats = []
+    for first in range(0, len(table.rows), _ROWS_A_PAGE):
+        page = table._replace(rows=table.rows[first : first + _ROWS_A_PAGE])
+        floats.append(_FLOAT % (caption, _laid_out(page, "latex_raw", _LATEX)))
+    return "\n".join(floats)
 
 
-def _cells(table: Table, escaped: Callable[[str], str]) -> list[list[str]]:
-    rows: list[Sequence[object]] = [table.header, *table.rows]
-    return [[escaped(printable(str(cell))) for cell in row] for row in rows]
+def _laid_out(table: ResultTable, layout: str, escapes: Mapping[int, str]) -> str:
+    lines: list[Sequence[object]] = [table.header, *table.rows]
+    header, *rows = ([printable(str(cell)).translate(escapes) for cell in line] for line in lines)
+    sides = ["left"] + ["right"] * (len(header) - 1)
+    return tabulate(rows, header, layout, disable_numparse=True, colalign=sides)

@@ -13,6 +13,7 @@ from heritage_retrieval.experiments import tables
 from heritage_retrieval.experiments.records import write_json
 from heritage_retrieval.experiments.tables import Methods, Presentation, Record, at, means
 from heritage_retrieval.metrics.scores import KS
+from heritage_retrieval.outputs import writing_together
 from heritage_retrieval.rendering import pages
 from heritage_retrieval.rendering.plots import bar_plot, confusion_plot, line_plot
 from heritage_retrieval.sources.spreadsheet import write_table
@@ -21,6 +22,11 @@ _RUN = ("dataset", "name", "seed")
 
 
 def write_up(records: list[Record], look: Presentation, out: Path) -> None:
+    with writing_together(out) as staging:
+        _write_files(records, look, staging)
+
+
+def _write_files(records: list[Record], look: Presentation, out: Path) -> None:
     write_json(out / "results.json", {"runs": records})
     sheets: dict[str, Any] = {"results": partial(_runs, look), "classes": _classes, **look.sheets}
     for name, rows_of in sheets.items():

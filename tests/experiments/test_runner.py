@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 from heritage_retrieval.cli.experiment import app
 from heritage_retrieval.errors import InputError, ModelError
-from heritage_retrieval.experiments.compare import learners
+from heritage_retrieval.experiments.compare import methods
 from heritage_retrieval.experiments.runner import run_study
 from heritage_retrieval.experiments.study import load_study
 from heritage_retrieval.learning.training.network import load_network
@@ -43,14 +43,14 @@ def manifest(tmp_path_factory, paint):
 @pytest.fixture(scope="module")
 def finished(manifest, tiny_encoder, tmp_path_factory):
     """The output folder, each run's record, and the classes that each training step was given."""
-    out, taught, learn = tmp_path_factory.mktemp("study"), [], learners.learn
+    out, taught, learn = tmp_path_factory.mktemp("study"), [], methods.learn
 
     def spy(network, samples, new, run, **options):
         taught.append((run, new, set(samples.labels[:, 0].tolist())))
         learn(network, samples, new, run, **options)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(learners, "learn", spy)
+        patch.setattr(methods, "learn", spy)
         patch.setattr(socket.socket, "connect", lambda *_: pytest.fail("opened a connection"))
         study = load_study("compare", [*TINY, f"runs.analytic.encoder={tiny_encoder}"])
         names = [name for name in study.runs if not name.startswith(("dg", "asen/"))]
@@ -162,7 +162,7 @@ def test_the_command_reports_a_failed_run_and_finishes_the_others(manifest, tmp_
     runs = json.loads(result.stdout)["runs"]
     assert [(run["name"], run["seed"]) for run in runs] == [("joint", 0), ("joint", 1)]
     assert runs[0]["metrics"]["map"] != runs[1]["metrics"]["map"]
-    assert r"$\pm$" in (tmp_path / "results.tex").read_text("utf-8")
+    assert "±" in (tmp_path / "results.tex").read_text("utf-8")
 
 
 def test_a_style_without_a_query_is_learned_and_not_scored(paint, tmp_path):

@@ -10,7 +10,7 @@ from heritage_retrieval.cli.experiment import app
 from heritage_retrieval.errors import InputError
 from heritage_retrieval.experiments.compare.continual import class_counts, forgetting
 from heritage_retrieval.experiments.study import load_study
-from heritage_retrieval.experiments.tables import Table, latex, markdown, spreads
+from heritage_retrieval.experiments.tables import ResultTable, latex, markdown, spreads
 from heritage_retrieval.learning.recipe import Recipe, load_recipe
 
 COMPARE = load_study("compare")
@@ -107,13 +107,15 @@ def test_worked_steps_forgetting_and_spread():
 
 
 def test_a_long_latex_table_is_split_into_pages_without_losing_a_row():
-    text = latex("set", Table("Classes", ["Class", "n"], [[f"c{n}", n] for n in range(101)]))
+    text = latex("set", ResultTable("Classes", ["Class", "n"], [[f"c{n}", n] for n in range(101)]))
+    text = " ".join(text.split())
     assert text.count(r"\begin{table}") == text.count(r"Class & n") == 3
-    assert all(text.count(f"\nc{n} & {n} ") == 1 for n in range(101))
+    assert all(text.count(f" c{n} & {n} ") == 1 for n in range(101))
 
 
 def test_names_stay_text_in_tables():
-    table = Table("T", ["Class", "n"], [["[a|b] <i>\n\\input{x} 5%_&", 1]])
-    assert r"| \[a\|b\] \<i\>\\x0a\\input{x} 5%\_\& | 1 |" in markdown("set", table)
-    assert r"\textbackslash{}input\{x\} 5\%\_\& & 1 \\" in latex("set", table)
-    assert "\n{[}a" in latex("set", table)
+    table = ResultTable("T", ["Class", "n"], [["[a|b] <i>\n\\input{x} 5%_&", 1], ["007", "1e5"]])
+    md, tex = (" ".join(write("set", table).split()) for write in (markdown, latex))
+    assert r"| \[a\|b\] \<i\>\\x0a\\input{x} 5%\_\& | 1 | | 007 | 1e5 |" in md
+    assert r"\textbackslash{}input\{x\} 5\%\_\& & 1 \\" in tex
+    assert r"\hline {[}a" in tex

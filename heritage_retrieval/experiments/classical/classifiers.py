@@ -11,6 +11,7 @@ from sklearn.svm import SVC
 
 from heritage_retrieval.arrays import Floats, Ints
 from heritage_retrieval.errors import ModelError
+from heritage_retrieval.experiments.classical.cnn import train_cnn
 from heritage_retrieval.experiments.classical.networks import CascadeNet, PatternNet, with_ones
 from heritage_retrieval.experiments.classical.settings import Run
 from heritage_retrieval.progress import Progress
@@ -63,8 +64,6 @@ def _cascade(rows: Floats, classes: Ints, run: Run, progress: Progress) -> Fitte
 
 
 def _cnn(rows: Floats, classes: Ints, run: Run, progress: Progress) -> Fitted:
-    from heritage_retrieval.experiments.classical.cnn import train_cnn
-
     return Fitted(*train_cnn(rows, classes, run, progress))
 
 

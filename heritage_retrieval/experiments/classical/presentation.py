@@ -11,7 +11,7 @@ from heritage_retrieval.experiments.tables import (
     Methods,
     Presentation,
     Record,
-    Table,
+    ResultTable,
     identity,
     means,
     spread_table,
@@ -19,7 +19,7 @@ from heritage_retrieval.experiments.tables import (
 from heritage_retrieval.rendering.plots import line_plot
 
 
-def _tables(methods: Methods) -> list[Table]:
+def _tables(methods: Methods) -> list[ResultTable]:
     columns = {
         f"{measure[0].upper()}@{k}": ("curve", str(k), measure)
         for measure, k in product(("precision", "recall"), LENGTHS)

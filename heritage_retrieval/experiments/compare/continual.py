@@ -14,6 +14,7 @@ from avalanche.evaluation.metrics import Forgetting
 from avalanche.training.plugins import EWCPlugin
 from avalanche.training.regularization import LearningWithoutForgetting
 from avalanche.training.storage_policy import ClassBalancedBuffer
+from avalanche.training.utils import copy_params_dict
 from torch import Tensor, nn
 from torch.nn import functional as F
 
@@ -115,13 +116,20 @@ class Baselines:
             self.lwf.post_adapt(strategy, step.experience)
             self.lwf.prev_model.eval()
         if self.run.ewc:
-            strategy._criterion, strategy.optimizer = F.cross_entropy, top  # Only for zero_grad.
-            strategy.experience = SimpleNamespace(dataset=_Views(samples, self.run.crop))
-            self.ewc.after_training_exp(strategy)
+            self._weigh_parameters(strategy, _Views(samples, self.run.crop))
         if self.run.replay:
             self.memory.update_from_dataset(step.experience.dataset)
         top.cpu().eval().zero_grad()
         self.steps_done += 1
+
+    def _weigh_parameters(self, strategy: Any, views: "_Views") -> None:
+        """Give EWC each parameter's importance, and the values to hold the parameters near."""
+        model = strategy.model  # It also stands in for the optimiser, of which EWC uses zero_grad.
+        importances = self.ewc.compute_importances(
+            model, F.cross_entropy, model, views, strategy.device, self.run.batch
+        )
+        self.ewc.update_importances(importances, self.steps_done)
+        self.ewc.saved_params = {self.steps_done: copy_params_dict(model)}
 
     def _strategy(self, top: Top, **more: Any) -> Any:
         """Stand in for the Avalanche training loop, whose fields its plugins read."""
@@ -129,7 +137,6 @@ class Baselines:
             model=_Logits(top),
             device=top.head.centres.device,
             clock=SimpleNamespace(train_exp_counter=self.steps_done),
-            train_mb_size=self.run.batch,
             **more,
         )
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from heritage_retrieval.experiments import executor
 from heritage_retrieval.experiments.compare.continual import class_counts, forgetting, scenario
-from heritage_retrieval.experiments.compare.learners import LEARNERS
+from heritage_retrieval.experiments.compare.methods import METHODS
 from heritage_retrieval.experiments.compare.scoring import final_scores
 from heritage_retrieval.experiments.compare.settings import Protocol, Run
 from heritage_retrieval.experiments.compare.study_context import StudyContext
@@ -32,7 +32,7 @@ class Executor(executor.Executor[Protocol, Run]):
 
     def measure(self, run: Run, checkpoint: Path, progress: Progress) -> Json:
         context, styles = replace(self.context, progress=progress), self.dataset.styles
-        learned = LEARNERS[run.learner](context, run, checkpoint)
+        learned = METHODS[run.learner](context, run, checkpoint)
         history = [step["by_step"] for step in learned.steps]
         falls = {key: [[scores[key] for scores in row] for row in history] for key in _MEASURES}
         return {

@@ -10,7 +10,7 @@ from heritage_retrieval.experiments.tables import (
     Methods,
     Presentation,
     Record,
-    Table,
+    ResultTable,
     at,
     identity,
     means,
@@ -21,7 +21,7 @@ from heritage_retrieval.rendering.plots import bar_plot, line_plot
 _GROUPS = [(group, key) for group in ("all", "old", "new") for key in ("accuracy", "map")]
 
 
-def _attribute_tables(methods: Methods) -> Iterator[Table]:
+def _attribute_tables(methods: Methods) -> Iterator[ResultTable]:
     for attribute in next(iter(methods.values()))[0]["attributes"]:
         columns = {label: ("attributes", attribute, *path[1:]) for label, path in RETRIEVAL.items()}
         scored = {

@@ -9,7 +9,7 @@ from heritage_retrieval.experiments.tables import (
     Methods,
     Presentation,
     Record,
-    Table,
+    ResultTable,
     identity,
     means,
 )
@@ -23,7 +23,7 @@ _CURVES = {
 }
 
 
-def _conditions(methods: Methods) -> Iterator[Table]:
+def _conditions(methods: Methods) -> Iterator[ResultTable]:
     thresholds = means(methods, "threshold", "cosine")
     rows: list[list[Any]] = [
         [
@@ -37,7 +37,7 @@ def _conditions(methods: Methods) -> Iterator[Table]:
         for name, records in methods.items()
     ]
     header = ["Run", "Training", "Validation", "Queries", "Epochs", "Weights", "Threshold"]
-    yield Table("Photos, epochs and weights", [*header, "Hardware"], rows)
+    yield ResultTable("Photos, epochs and weights", [*header, "Hardware"], rows)
 
 
 def _plots(methods: Methods) -> dict[str, Markup]:

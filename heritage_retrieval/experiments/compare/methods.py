@@ -101,7 +101,7 @@ def keep_frozen(context: StudyContext, run: Run, checkpoint: Path) -> Learned:
     return Learned(np.array(vectors.rows[:, None]), steps, total + trainable, trainable)
 
 
-LEARNERS: dict[str, Callable[[StudyContext, Run, Path], Learned]] = {
+METHODS: dict[str, Callable[[StudyContext, Run, Path], Learned]] = {
     "network": train_network,
     "frozen": keep_frozen,
     "analytic": keep_frozen,
