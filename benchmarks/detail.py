@@ -14,7 +14,7 @@ from PIL import Image
 from heritage_retrieval import Collection
 from heritage_retrieval.encoders.exported import Encoder
 from heritage_retrieval.images.decode import read_photo
-from heritage_retrieval.storage.folder import Folder
+from heritage_retrieval.storage.storage import Storage
 from heritage_retrieval.viewer import Viewer
 
 AREA = 0.1
@@ -53,7 +53,7 @@ def main() -> None:
     parser.add_argument("--skip", type=int, default=120, help="photos that chose the settings")
     parser.add_argument("--heat-maps", type=int, default=30)
     options = parser.parse_args()
-    viewer, folder = Viewer(Collection(options.collection)), Folder(options.collection)
+    viewer, folder = Viewer(Collection(options.collection)), Storage(options.collection)
     entries = list(folder.store.entries(folder.store.latest().id).values())
 
     missing, began = viewer.unindexed("details"), time.process_time()

@@ -19,8 +19,8 @@ from heritage_retrieval import Collection
 from heritage_retrieval.arrays import Floats, Ints
 from heritage_retrieval.changes.draft import Draft
 from heritage_retrieval.progress import silent
-from heritage_retrieval.storage.folder import Folder
 from heritage_retrieval.storage.records import Entry, Method
+from heritage_retrieval.storage.storage import Storage
 
 SETS = ("nepal-temples", "indian-styles", "arch-styles25")
 STYLES = 35
@@ -78,18 +78,18 @@ def filled(
             shutil.copyfile(photo, few / photo.parent.name / photo.name)
         collection.add(few, method=method)
         collection.remove(few)
-        with (folder := Folder(scratch)).writing():
+        with (storage := Storage(scratch)).writing():
             shown = SETS if method == "adlfig" else _PREVIEW_SETS
             previews = sorted(path for name in shown for path in data.glob(f"{name}/*/*/*.jpg"))
             blocks = made_up(real_vectors(data, work), photos, styles)
-            _fill(Draft(folder, silent), blocks, previews)
+            _fill(Draft(storage, silent), blocks, previews)
         scratch.rename(home)
     return home
 
 
 def _fill(draft: Draft, blocks: Iterator[tuple[Floats, Ints]], previews: list[Path]) -> None:
-    folder = draft.folder
-    length = folder.encoder(draft.base.model).card.dimension
+    folder = draft.storage
+    length = draft.storage.encoder(draft.base.model).card.dimension
     for vectors, labels in blocks:
         if length != vectors.shape[1]:  # For adlfig, which embeds the previews at its next step.
             vectors = vectors.take(np.arange(length), axis=1, mode="wrap")
@@ -98,7 +98,7 @@ def _fill(draft: Draft, blocks: Iterator[tuple[Floats, Ints]], previews: list[Pa
         hashes = [hashlib.sha256(b"%d" % number).hexdigest() for number in numbers]
         draft.store.add_photos(hashes)
         photos = draft.store.photo_ids(hashes)
-        folder.store_vectors(
+        draft.storage.vectors.put(
             draft.base.model, dict(zip(map(photos.get, hashes), vectors, strict=True))
         )
         for number, sha256, label in zip(numbers, hashes, labels.tolist(), strict=True):

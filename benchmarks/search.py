@@ -22,7 +22,7 @@ from benchmarks.filling import filled, real_vectors
 from heritage_retrieval.arrays import Floats, Ints
 from heritage_retrieval.search.gallery import Gallery, Latest, Sighting
 from heritage_retrieval.search.probes import Lookup
-from heritage_retrieval.storage.folder import Folder
+from heritage_retrieval.storage.storage import Storage
 
 K, QUERIES, SLOW_QUERIES, WARM_UP = 10, 300, 30, 35
 ASKED = {
@@ -110,7 +110,7 @@ def compare(gallery: Gallery, hnsw: faiss.Index, queries: Floats) -> None:
 
 
 def main(data: Path, work: Path, photos: int) -> None:
-    gallery = Latest(Folder(filled(data, work, photos))).gallery()
+    gallery = Latest(Storage(filled(data, work, photos))).gallery()
     # The index's settings were chosen on the first 500 queries.
     queries = real_vectors(data, work).queries[500:]
     compare(gallery, hnsw_of(gallery, work / f"{photos}.hnsw"), queries)

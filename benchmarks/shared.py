@@ -17,14 +17,14 @@ from unittest.mock import patch
 from benchmarks.commands import add_three_then_register, heritage, print_header, print_row
 from benchmarks.filling import filled
 from heritage_retrieval import Collection
-from heritage_retrieval.storage.location import open_folder
+from heritage_retrieval.storage.location import open_storage
 from heritage_retrieval.viewer import Viewer
 from tests.postgres import Server
 
 
 def forget(place: str) -> None:
     """Delete this machine's copy of a shared collection's vectors, so that pgvector searches."""
-    shutil.rmtree(open_folder(place).vectors.parent)
+    shutil.rmtree(open_storage(place).vectors.parent)
 
 
 def compare_answers(server: Server, data: Path, scratch: Path) -> None:

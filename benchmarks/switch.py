@@ -14,13 +14,13 @@ from benchmarks.filling import filled, real_vectors
 from benchmarks.search import QUERIES, K, timed
 from heritage_retrieval.arrays import Floats
 from heritage_retrieval.search import gallery as galleries
-from heritage_retrieval.storage.folder import Folder
+from heritage_retrieval.storage.storage import Storage
 
 
 def mean_ms(home: Path, queries: Floats, *, indexed: bool) -> float:
     """Time whole answers: the style named, and ten matches ranked by style."""
     galleries.INDEXED_FROM = 0 if indexed else sys.maxsize
-    gallery = galleries.Latest(Folder(home)).gallery()
+    gallery = galleries.Latest(Storage(home)).gallery()
     times, _ = timed(
         lambda n: gallery.order(next(gallery.sight(queries[[n]])), "style", K), QUERIES
     )

@@ -24,7 +24,7 @@ from heritage_retrieval.images.decode import read_photo
 from heritage_retrieval.images.prepare import PREVIEW_SIDE
 from heritage_retrieval.search.gallery import Latest
 from heritage_retrieval.sources.read import photos_under
-from heritage_retrieval.storage.folder import Folder
+from heritage_retrieval.storage.storage import Storage
 
 CLIENTS = 20
 
@@ -45,7 +45,7 @@ def milliseconds(work: Callable[..., object], *given: object, **named: object) -
 
 def warm_search(client: httpx2.Client, collection: Path, photos: list[Path]) -> None:
     """Take turns, so that a change in the machine's load falls on both alike."""
-    gallery = Latest(Folder(collection)).gallery()
+    gallery = Latest(Storage(collection)).gallery()
     pairs = [
         (
             milliseconds(gallery.encoder.embed, read_photo(photo, PREVIEW_SIDE), alone=True),

@@ -10,16 +10,16 @@ from typing import TYPE_CHECKING
 
 from heritage_retrieval.changes import adding, corrections, history, selection
 from heritage_retrieval.changes.draft import Draft
-from heritage_retrieval.changes.learners import choose_learner, refuse_other_learner
 from heritage_retrieval.errors import HeritageError, InputError
+from heritage_retrieval.learning import methods
 from heritage_retrieval.progress import Progress, silent
 from heritage_retrieval.results import Added, Change, Checked, Status
 from heritage_retrieval.sources.listing import Listing, Skipped, joined
 from heritage_retrieval.sources.nothing import nothing_usable
 from heritage_retrieval.sources.options import CatalogueOptions
 from heritage_retrieval.sources.read import photos_under, read_source
-from heritage_retrieval.storage.folder import delete
-from heritage_retrieval.storage.location import open_folder
+from heritage_retrieval.storage import own_files
+from heritage_retrieval.storage.location import open_storage
 from heritage_retrieval.storage.records import NO_STYLE, LearnerSpec, Method
 from heritage_retrieval.storage.styles import valid_name
 
@@ -47,10 +47,10 @@ class Collection:
     """
 
     def __init__(self, path: Location | None = None, *, progress: Progress = silent) -> None:
-        self._folder = open_folder(
+        self.storage = open_storage(
             path or os.environ.get("HERITAGE_COLLECTION") or "heritage-collection"
         )
-        self.location = self._folder.location
+        self.location = self.storage.location
         """The folder, or the address without its password and options."""
         self.progress = progress
         self._latest: Latest | None = None
@@ -58,7 +58,7 @@ class Collection:
     @property
     def path(self) -> Path:
         """The folder; for a collection in PostgreSQL, the shared one."""
-        return self._folder.root
+        return self.storage.folder.root
 
     def add(
         self,
@@ -100,8 +100,8 @@ class Collection:
         from heritage_retrieval.changes import uploads
 
         uploads.require_photo(content)
-        if not self._folder.exists():
-            with self._folder.writing(create=True):
+        if not self.storage.exists():
+            with self.storage.writing(create=True):
                 pass
         return uploads.keep(self.path, name, content)
 
@@ -131,12 +131,12 @@ class Collection:
         With `crop`, matches are the photos that contain something like that part of the query.
         An unreadable file is an error, unless `on_skip` is there to be told of it.
         """
-        model = "" if self._latest else self._folder.store.latest().model
+        model = "" if self._latest else self.storage.store.latest().model
         listing = photos_under(_paths(photos), exclude=self.path)
         encoder = None
         if model:  # A first query loads it while the rest is imported and the photo is read.
             with suppress(HeritageError):  # The gallery explains what is wrong.
-                encoder = self._folder.encoder(model)
+                encoder = self.storage.encoder(model)
                 encoder.start_warming_up(alone=len(listing.items) == 1 or crop is not None)
 
         from heritage_retrieval.search import querying
@@ -195,7 +195,7 @@ class Collection:
 
     def status(self) -> Status:
         """Count the photos of each style."""
-        store = self._folder.store
+        store = self.storage.store
         revision = store.latest()
         counts, learner = store.counts(revision.id), revision.learner
         return Status(
@@ -209,12 +209,12 @@ class Collection:
 
     def history(self) -> list[Change]:
         """List the changes, oldest first."""
-        return history.history(self._folder.store)
+        return history.history(self.storage.store)
 
     def undo(self, revision: int | None = None) -> Change:
         """Take back the last change that is still in force. It must be `revision`, if given."""
         if revision is None:  # Never a change that someone else makes while this one waits.
-            revision = self._folder.store.latest().origin
+            revision = self.storage.store.latest().origin
         with self._draft() as draft:
             return history.undo(draft, revision)
 
@@ -246,21 +246,23 @@ class Collection:
     ) -> Change:
         """Learn everything again from the stored previews, with this or another model."""
         with self._draft() as draft:
-            learner = choose_learner(draft.base.learner, method, encoder, settings)
+            learner = methods.choose(draft.base.learner, method, encoder, settings)
             return corrections.rebuild(draft, learner)
 
     def purge(self) -> Change:
         """Erase removed photos, old models and the history. This cannot be undone."""
+        from heritage_retrieval.changes.purging import purge
+
         with self._draft() as draft:
-            return history.purge(draft)
+            return purge(draft)
 
     def check(self, *, repair: bool = False) -> Checked:
         """Verify the database, previews, model, vectors and head."""
         from heritage_retrieval.changes.checking import check
 
         self._latest = None
-        with self._folder.writing(progress=self.progress) if repair else nullcontext():
-            return check(self._folder, self.progress, repair=repair)
+        with self.storage.writing(progress=self.progress) if repair else nullcontext():
+            return check(self.storage, self.progress, repair=repair)
 
     def export(self, out: Location) -> list[Path]:
         """Write catalogue.csv, vectors.npy and export.json into the folder `out`."""
@@ -275,24 +277,25 @@ class Collection:
         if not os.fspath(to):
             raise InputError("Name the folder or database to copy to.")
         target = Collection(to, progress=self.progress)
-        copy(self._folder, target._folder, self.progress)
+        copy(self.storage, target.storage, self.progress)
         return target
 
     def _gallery(self, encoder: Encoder | None = None) -> Gallery:
         from heritage_retrieval.search.gallery import Latest
 
-        latest = self._latest = self._latest or Latest(self._folder, encoder=encoder)
+        latest = self._latest = self._latest or Latest(self.storage, encoder=encoder)
         gallery = latest.gallery()
         gallery.require_photos()
         return gallery
 
     @contextmanager
     def _draft(self, *, create: bool = False) -> Iterator[Draft]:
-        with self._folder.writing(create=create, progress=self.progress):
-            draft = Draft(self._folder, self.progress)
+        with self.storage.writing(create=create, progress=self.progress):
+            draft = Draft(self.storage, self.progress)
             yield draft
             if draft.revision.model != draft.base.model:
-                delete(self._folder.training)
+                for job in own_files.training_jobs(draft.folder):
+                    own_files.erase(job)
 
     @contextmanager
     def _adding(
@@ -300,15 +303,10 @@ class Collection:
     ) -> Iterator[tuple[Draft, LearnerSpec]]:
         if not listing.items:
             raise nothing_usable(listing.skipped)
-        if not self._folder.exists():
-            choose_learner(None, method, encoder, settings)  # A mistake should create nothing.
+        if not self.storage.exists():
+            methods.choose(None, method, encoder, settings)  # A mistake should create nothing.
         with self._draft(create=True) as draft:
-            current = draft.base.learner
-            learner = choose_learner(current, method, encoder, settings)
-            if current:
-                refuse_other_learner(current, learner)
-                learner = learner._replace(encoder=current.encoder)
-            yield draft, learner
+            yield draft, methods.choose_for_adding(draft.base.learner, method, encoder, settings)
 
 
 def _connected(cluster: str | None) -> AbstractContextManager[None]:

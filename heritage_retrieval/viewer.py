@@ -53,8 +53,8 @@ class Viewer:
 
     def __init__(self, collection: Collection, *, public: bool = False) -> None:
         self.collection, self.public = collection, public
-        self._folder = collection._folder
-        self._latest = Latest(self._folder, PublicGallery if public else Gallery)
+        self._storage = collection.storage
+        self._latest = Latest(self._storage, PublicGallery if public else Gallery)
         self._kept = WeakKeyDictionary[Gallery, dict[object, Any]]()
         self._locks = defaultdict[object, threading.Lock](threading.Lock)
         # More searches at once would be no faster, and would starve a `register` beside them.
@@ -62,7 +62,7 @@ class Viewer:
 
     def overview(self) -> cards.Overview:
         """Describe the styles and filters. A collection that does not exist yet is empty."""
-        if not self._folder.exists():
+        if not self._storage.exists():
             return cards.Overview(0, 0, 0, [], {})
         return self._once(cards.overview, self._latest.gallery())
 
@@ -127,7 +127,7 @@ class Viewer:
 
     def preview(self, sha256: str) -> Path:
         self._position(self._latest.gallery(), sha256)
-        return self._folder.preview(sha256)
+        return self._storage.folder.preview(sha256)
 
     def preview_of(self, content: bytes) -> bytes:
         """Return any supported photo as an upright JPEG, which every browser can show."""
@@ -161,13 +161,13 @@ class Viewer:
 
     def questions(self) -> list[review.Question]:
         """List the doubtful labels, unlabelled photos and near copies that are still open."""
-        settled = review.dismissed(self._folder.root)
+        settled = review.dismissed(self._storage.folder.root)
         return [q for q in self._once(self._audit, self._curated()) if q.key not in settled]
 
     def dismiss(self, key: str, dismissed: bool = True) -> None:
         """Record that a question needs no change, or open it again."""
         self._curated()
-        review.set_dismissed(self._folder.root, key, dismissed)
+        review.set_dismissed(self._storage.folder.root, key, dismissed)
 
     def _score(self, gallery: Gallery) -> Report:
         return evaluate.evaluate_own_photos(gallery, "style", self.collection.progress)

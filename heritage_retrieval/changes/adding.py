@@ -4,9 +4,9 @@ import time
 from collections.abc import Sequence
 
 from heritage_retrieval.changes.draft import Draft
-from heritage_retrieval.changes.learners import train_network, use_pretrained
 from heritage_retrieval.changes.reconcile import recognise, reconcile
 from heritage_retrieval.errors import InputError, PhotoError
+from heritage_retrieval.learning.methods import trains
 from heritage_retrieval.names import counted, name_key, printable
 from heritage_retrieval.results import Added
 from heritage_retrieval.sources.listing import Item, Listing, Skipped
@@ -88,24 +88,25 @@ def _read(
     draft: Draft, learner: LearnerSpec, items: Sequence[Item], result: Added, remotely: bool
 ) -> dict[str, int | PhotoError]:
     from heritage_retrieval.changes.intake import take_in
+    from heritage_retrieval.changes.models import learn
     from heritage_retrieval.learning.gpu import fastest
 
     if draft.base.model:
-        draft.folder.forget_strays()
-    if learner.method == "adlfig":
+        draft.storage.vectors.forget_strays()
+    if trains(learner):
         encoder = None
     elif draft.base.model:
-        encoder = draft.folder.encoder(draft.base.model)
+        encoder = draft.storage.encoder(draft.base.model)
     else:
-        encoder = use_pretrained(draft, learner.encoder)
+        encoder = learn(draft, learner, [], afresh=True)
     if not (remotely and items):
         encoder = encoder and fastest(encoder, learner, len(items), draft.progress)
-        return take_in(draft.folder, items, encoder, draft.progress)
+        return take_in(draft.storage, items, encoder, draft.progress)
     from heritage_retrieval.changes.cluster import take_in_remotely
 
-    found = take_in_remotely(draft.folder, items, encoder, draft.progress)
+    found = take_in_remotely(draft.storage, items, encoder, draft.progress)
     left = [item for item in items if item.path not in found]
-    here = take_in(draft.folder, left, encoder, draft.progress)
+    here = take_in(draft.storage, left, encoder, draft.progress)
     if rescued := sum(isinstance(photo, int) for photo in here.values()):
         result.notes.append(
             f"Read {counted(rescued, 'photo')} on this machine, because a worker could not. "
@@ -115,11 +116,13 @@ def _read(
 
 
 def _learn(draft: Draft, learner: LearnerSpec, result: Added) -> None:
-    if learner.method != "adlfig":
+    if not trains(learner):
         return
+    from heritage_retrieval.changes.models import learn
+
     novel = [entry for entry in draft.edits.values() if entry and entry.style in draft.names]
     if novel or not draft.base.model:
-        train_network(draft, learner, novel, first=not draft.base.model)
+        learn(draft, learner, novel, afresh=not draft.base.model)
     if indexed := result.added - len(novel):
         result.notes.append(
             f"Indexed {counted(indexed, 'photo')} without training: adlfig trains only on new "

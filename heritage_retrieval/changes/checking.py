@@ -8,22 +8,23 @@ from typing import NamedTuple
 import numpy as np
 
 from heritage_retrieval.changes.intake import write_preview
-from heritage_retrieval.changes.learners import install
+from heritage_retrieval.changes.models import install
 from heritage_retrieval.classifier.stored_heads import fit_and_save, load_head
 from heritage_retrieval.encoders.exported import is_intact
 from heritage_retrieval.encoders.pretrained import pretrained_encoder
 from heritage_retrieval.errors import CollectionError, PhotoError
 from heritage_retrieval.images.decode import read_photo
 from heritage_retrieval.images.prepare import PREVIEW_SIDE
+from heritage_retrieval.learning.methods import trains
 from heritage_retrieval.names import counted
 from heritage_retrieval.progress import Progress
 from heritage_retrieval.results import Checked
 from heritage_retrieval.search.embedding import embed_previews, photo_hash
 from heritage_retrieval.search.gallery import Gallery
-from heritage_retrieval.storage.folder import Folder
 from heritage_retrieval.storage.records import Entry
 from heritage_retrieval.storage.snapshot import Snapshot
-from heritage_retrieval.storage.vectors import VectorFile
+from heritage_retrieval.storage.storage import Storage
+from heritage_retrieval.storage.vector_file import VectorFile
 from heritage_retrieval.workers import batches, in_parallel
 
 
@@ -34,8 +35,8 @@ class _Fault(NamedTuple):
     """Whether the later checks depend on this part."""
 
 
-def check(folder: Folder, progress: Progress, *, repair: bool) -> Checked:
-    gallery = Gallery(folder, folder.store.latest())
+def check(storage: Storage, progress: Progress, *, repair: bool) -> Checked:
+    gallery = Gallery(storage, storage.store.latest())
     problems, repaired = [], []
     for fault in _faults(gallery, progress):
         if repair and fault.mend:
@@ -57,35 +58,37 @@ def check(folder: Folder, progress: Progress, *, repair: bool) -> Checked:
 
 def _faults(snapshot: Gallery, progress: Progress) -> Iterator[_Fault]:
     """Yield faults in an order in which each one's remedy needs only the parts before it."""
-    folder, revision = snapshot.folder, snapshot.revision
-    if damage := folder.store.damage():
+    storage, revision = snapshot.storage, snapshot.revision
+    if damage := storage.store.damage():
         yield _Fault(f"The database is damaged ({damage[0]}). Restore it from a copy.", blocks=True)
     for positions in batches(range(len(snapshot.photos)), "Checking previews", progress):
         batch = snapshot.entries(np.array(positions))
-        read = in_parallel(lambda entry: read_photo(folder.preview(entry.sha256), 32), batch)
+        read = in_parallel(
+            lambda entry: read_photo(storage.folder.preview(entry.sha256), 32), batch
+        )
         for entry, result in zip(batch, read, strict=True):
             if isinstance(result, PhotoError):
                 text = f"The preview of {entry.path} is missing or damaged."
-                yield _Fault(text, partial(_remake_preview, folder, entry))
+                yield _Fault(text, partial(_remake_preview, storage, entry))
     if not len(snapshot.photos):
         return
-    if not is_intact(folder.models / revision.model, revision.model):
+    if not is_intact(storage.folder.models / revision.model, revision.model):
         text = f"The model {revision.model} is missing or damaged."
         yield _Fault(text, partial(_reinstall, snapshot, progress), blocks=True)
     if lost := _lost_vectors(snapshot):
         text = f"The vectors of {counted(len(lost), 'photo')} are missing or damaged."
-        yield _Fault(text, partial(embed_previews, folder, snapshot.encoder, lost, progress), True)
+        yield _Fault(text, partial(embed_previews, storage, snapshot.encoder, lost, progress), True)
     if snapshot.styles and (lost or not _head_fits(snapshot)):
         yield _Fault("The head that names styles needs refitting.", partial(_refit, snapshot))
     if snapshot.is_large and (lost or not _index_fits(snapshot)):
         yield _Fault("The search index is damaged or out of date.", partial(_reindex, snapshot))
 
 
-def _remake_preview(folder: Folder, entry: Entry) -> None:
+def _remake_preview(storage: Storage, entry: Entry) -> None:
     try:
         if photo_hash(Path(entry.path)) != entry.sha256:
             raise PhotoError("it has changed")
-        write_preview(folder, entry.sha256, read_photo(Path(entry.path), PREVIEW_SIDE))
+        write_preview(storage, entry.sha256, read_photo(Path(entry.path), PREVIEW_SIDE))
     except PhotoError as error:
         raise CollectionError(
             f"Its original cannot be used ({error}). Connect its drive, or `heritage remove` it."
@@ -94,7 +97,7 @@ def _remake_preview(folder: Folder, entry: Entry) -> None:
 
 def _reinstall(snapshot: Snapshot, progress: Progress) -> None:
     learner = snapshot.revision.learner
-    if learner and learner.method == "analytic":
+    if learner and not trains(learner):
         encoder = pretrained_encoder(learner.encoder, progress)
         if encoder.card.fingerprint == snapshot.revision.model:
             install(snapshot.folder, encoder)
@@ -103,8 +106,8 @@ def _reinstall(snapshot: Snapshot, progress: Progress) -> None:
 
 
 def _lost_vectors(snapshot: Snapshot) -> list[int]:
-    snapshot.folder.reload_vectors(snapshot.revision.model)
-    path = snapshot.folder.vector_file(snapshot.revision.model)
+    snapshot.storage.vectors.reload(snapshot.revision.model)
+    path = snapshot.storage.vectors.file(snapshot.revision.model)
     file, whole = (
         VectorFile(path, snapshot.encoder.card.dimension),
         np.zeros(len(snapshot.positions), bool),
@@ -121,7 +124,7 @@ def _index_fits(gallery: Gallery) -> bool:
 
 
 def _reindex(gallery: Gallery) -> None:
-    gallery.folder.index_file(gallery.revision.model).unlink(missing_ok=True)
+    gallery.storage.vectors.index_file(gallery.revision.model).unlink(missing_ok=True)
     _ = gallery.index
 
 
@@ -133,5 +136,5 @@ def _head_fits(snapshot: Snapshot) -> bool:
 
 
 def _refit(snapshot: Snapshot) -> None:
-    snapshot.folder.workings_file(snapshot.revision.model).unlink(missing_ok=True)
+    snapshot.storage.vectors.workings_file(snapshot.revision.model).unlink(missing_ok=True)
     fit_and_save(snapshot)

@@ -27,7 +27,7 @@ from heritage_retrieval.names import printable
 from heritage_retrieval.progress import Progress
 from heritage_retrieval.search.embedding import photo_hash
 from heritage_retrieval.sources.listing import Item
-from heritage_retrieval.storage.folder import Folder
+from heritage_retrieval.storage.storage import Storage
 
 # Ray reads these as it loads.
 os.environ |= {
@@ -86,7 +86,7 @@ def _require_listener(address: str) -> None:
 
 
 def take_in_remotely(
-    folder: Folder, items: Sequence[Item], encoder: Encoder | None, progress: Progress
+    storage: Storage, items: Sequence[Item], encoder: Encoder | None, progress: Progress
 ) -> dict[str, int | PhotoError]:
     """Do as `take_in` does, while `connected`, but leave out the files that workers cannot read."""
     found, done = dict[str, int | PhotoError](), 0
@@ -94,17 +94,17 @@ def take_in_remotely(
     for rows in _results(items, encoder):
         read = [row for row in rows if row["sha256"]]
         batch, hashes = [items[row["index"]] for row in read], [row["sha256"] for row in read]
-        unpack = partial(_unpacked, folder, dict(zip(hashes, read, strict=True)))
-        found |= record(folder, encoder, batch, hashes, unpack)
+        unpack = partial(_unpacked, storage, dict(zip(hashes, read, strict=True)))
+        found |= record(storage, encoder, batch, hashes, unpack)
         progress(_STAGE, done := done + len(rows), len(items))
     return found
 
 
 def _unpacked(
-    folder: Folder, rows: dict[str, Any], new: dict[str, Item]
+    storage: Storage, rows: dict[str, Any], new: dict[str, Item]
 ) -> Iterator[Floats | None]:
     for sha256 in new:
-        store_preview(folder, sha256, rows[sha256]["preview"])
+        store_preview(storage, sha256, rows[sha256]["preview"])
         vector = rows[sha256]["vector"]
         yield np.frombuffer(vector, "<f4") if vector else None
 

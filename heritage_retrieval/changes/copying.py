@@ -16,10 +16,11 @@ from heritage_retrieval.encoders.exported import is_intact
 from heritage_retrieval.errors import CollectionError, InputError
 from heritage_retrieval.files import UNFINISHED, flush, flush_disk, replacing
 from heritage_retrieval.progress import Progress
-from heritage_retrieval.storage.folder import Folder, delete
+from heritage_retrieval.storage import own_files
 from heritage_retrieval.storage.records import Revision
 from heritage_retrieval.storage.snapshot import Snapshot
-from heritage_retrieval.storage.vectors import VectorFile, map_vectors
+from heritage_retrieval.storage.storage import Storage
+from heritage_retrieval.storage.vector_file import VectorFile, map_vectors
 from heritage_retrieval.workers import in_parallel
 
 _PARTS = ("models", "heads", "originals", "dismissed")
@@ -27,12 +28,14 @@ _BATCH = 8192
 _FLUSHED_AT_ONCE = sys.platform == "linux"
 
 
-def copy(source: Folder, target: Folder, progress: Progress) -> None:
+def copy(source: Storage, target: Storage, progress: Progress) -> None:
     """The target stays empty until the last commit, and a second attempt keeps its previews."""
     if not (latest := source.store.latest()).id:
         raise InputError(f"{source.location} is empty, so there is nothing to copy.")
-    if target.root.resolve().is_relative_to(source.root.resolve()):
-        raise InputError(f"The copy cannot lie in {source.root}. Name another place with --to.")
+    if target.folder.root.resolve().is_relative_to(source.folder.root.resolve()):
+        raise InputError(
+            f"The copy cannot lie in {source.folder.root}. Name another place with --to."
+        )
     _require_empty(target)
     if latest.model:
         Snapshot(source, latest).require_vectors()
@@ -44,23 +47,24 @@ def copy(source: Folder, target: Folder, progress: Progress) -> None:
         state = source.store.latest(), source.store.last_photo()
         _copy_previews(source, target, progress)
         progress("Copying the models", 0, 0)
-        for path in (path for part in _PARTS for path in (source.root / part).rglob("*")):
+        for path in (path for part in _PARTS for path in (source.folder.root / part).rglob("*")):
             if path.is_file() and path.suffix != UNFINISHED:
-                _copy_file(path, target.root / path.relative_to(source.root))
+                _copy_file(path, target.folder.root / path.relative_to(source.folder.root))
         target.store.start_copy(source.store)
-        delete(target.vectors)
+        for stale in own_files.vector_files(target.vectors.folder):
+            own_files.erase(stale)
         for model in sorted({r.model for r in source.store.revisions().values()} - {""}):
             _copy_vectors(source, target, model, progress)
         progress("Copying the records", 0, 0)
         target.store.publish_copy(source.store, partial(_require_unchanged, source, state))
 
 
-def _require_unchanged(source: Folder, state: tuple[Revision, int]) -> None:
+def _require_unchanged(source: Storage, state: tuple[Revision, int]) -> None:
     if state != (source.store.latest(), source.store.last_photo()):
         raise CollectionError(f"{source.location} was changed during the copy. Copy it again.")
 
 
-def _require_empty(target: Folder) -> None:
+def _require_empty(target: Storage) -> None:
     if target.exists() and target.store.latest().id:
         raise CollectionError(
             f"{target.location} holds a collection already, and a copy replaces nothing. "
@@ -68,11 +72,11 @@ def _require_empty(target: Folder) -> None:
         )
 
 
-def _copy_previews(source: Folder, target: Folder, progress: Progress) -> None:
+def _copy_previews(source: Storage, target: Storage, progress: Progress) -> None:
     """Return once they are on disk. Flushing each in turn takes over twice as long."""
 
     def copy_shelf(shelf: Path) -> int:
-        (place := target.previews / shelf.name).mkdir(parents=True, exist_ok=True)
+        (place := target.folder.previews / shelf.name).mkdir(parents=True, exist_ok=True)
         there, names = {path.name for path in place.iterdir()}, _previews_on(shelf)
         for name in names:
             if not (name in there and filecmp.cmp(shelf / name, place / name, shallow=False)):
@@ -81,13 +85,13 @@ def _copy_previews(source: Folder, target: Folder, progress: Progress) -> None:
             flush(place / name for name in names)
         return len(names)
 
-    shelves = list(source.previews.glob("*/"))
+    shelves = list(source.folder.previews.glob("*/"))
     done, total = 0, sum(len(_previews_on(shelf)) for shelf in shelves)
     with closing(in_parallel(copy_shelf, shelves)) as counts:
         for count in counts:
             progress("Copying previews", done := done + cast(int, count), total)
     if _FLUSHED_AT_ONCE and shelves:
-        flush_disk(target.previews)
+        flush_disk(target.folder.previews)
 
 
 def _previews_on(shelf: Path) -> list[str]:
@@ -99,16 +103,17 @@ def _copy_file(old: Path, new: Path) -> None:
         shutil.copyfileobj(read, written)
 
 
-def _copy_vectors(source: Folder, target: Folder, model: str, progress: Progress) -> None:
-    if not is_intact(source.models / model, model):
+def _copy_vectors(source: Storage, target: Storage, model: str, progress: Progress) -> None:
+    if not is_intact(source.folder.models / model, model):
         return  # Its vectors are no use without it.
-    source.reload_vectors(model)
-    path, dimension = source.vector_file(model), source.encoder(model).card.dimension
+    source.vectors.reload(model)
+    path, dimension = source.vectors.file(model), source.encoder(model).card.dimension
     file, rows = VectorFile(path, dimension), len(map_vectors(path, dimension))
     photos = [photo for photo in source.store.with_vector(model) if photo < rows]
     for start in range(0, len(photos), _BATCH):
         progress("Copying vectors", start, len(photos))
         batch = photos[start : start + _BATCH]
-        target.store_vectors(model, dict(zip(batch, file[np.array(batch)], strict=True)))
-    if (workings := source.workings_file(model)).exists():  # They take far longer to make again.
-        _copy_file(workings, target.workings_file(model))
+        target.vectors.put(model, dict(zip(batch, file[np.array(batch)], strict=True)))
+    # The workings take far longer to make again than to copy.
+    if (workings := source.vectors.workings_file(model)).exists():
+        _copy_file(workings, target.vectors.workings_file(model))

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from heritage_retrieval.changes.draft import Draft
-from heritage_retrieval.changes.learners import train_network, use_pretrained
 from heritage_retrieval.errors import InputError
+from heritage_retrieval.learning.methods import trains
 from heritage_retrieval.names import counted, name_key, printable
 from heritage_retrieval.results import Change
 from heritage_retrieval.storage.records import Entry, LearnerSpec
@@ -56,6 +56,7 @@ def rename(draft: Draft, old: str, new: str) -> Change:
 
 
 def rebuild(draft: Draft, learner: LearnerSpec) -> Change:
+    from heritage_retrieval.changes.models import learn
     from heritage_retrieval.encoders.exported import is_intact
 
     store, at, model = draft.store, draft.base.id, draft.base.model
@@ -66,11 +67,9 @@ def rebuild(draft: Draft, learner: LearnerSpec) -> Change:
         entry for entry in store.entries(at, store.ever_trained(at)).values() if entry.trained
     ]
     draft.edits = {entry.photo: entry._replace(trained=False) for entry in trained}
-    if learner.method == "adlfig":
-        train_network(
-            draft, learner, [e for e in store.entries(at).values() if e.style], first=True
-        )
+    if trains(learner):
+        learn(draft, learner, [e for e in store.entries(at).values() if e.style], afresh=True)
     elif learner != draft.base.learner or not is_intact(draft.folder.models / model, model):
-        use_pretrained(draft, learner.encoder)
+        learn(draft, learner, [], afresh=True)
     draft.prepare(refit=True)
     return draft.publish("rebuild", f"Rebuilt with {learner.method} on '{learner.encoder}'")

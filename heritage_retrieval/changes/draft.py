@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 from heritage_retrieval.names import name_key
 from heritage_retrieval.progress import Progress
 from heritage_retrieval.results import Change
-from heritage_retrieval.storage.folder import Folder
+from heritage_retrieval.storage import own_files
 from heritage_retrieval.storage.records import Entry, Revision
+from heritage_retrieval.storage.storage import Storage
 from heritage_retrieval.storage.styles import by_key
 
 if TYPE_CHECKING:
@@ -19,8 +20,9 @@ if TYPE_CHECKING:
 
 
 class Draft:
-    def __init__(self, folder: Folder, progress: Progress) -> None:
-        self.folder, self.store, self.progress = folder, folder.store, progress
+    def __init__(self, storage: Storage, progress: Progress) -> None:
+        self.storage, self.store, self.folder = storage, storage.store, storage.folder
+        self.progress = progress
         self.base = self.store.latest()
         self.styles = self.store.styles(self.base.id)
         self.keys = by_key(self.styles)
@@ -47,7 +49,7 @@ class Draft:
         from heritage_retrieval.classifier.stored_heads import fit_and_save
 
         # Listed before `stage` proves that this is still the only writer, so none is another's.
-        new, heads = self.revision, list(self.folder.heads.glob("*.npz"))
+        new, heads = self.revision, own_files.heads(self.folder)
         self.store.stage(new.id, self.names, self.edits)
         if not (refit or self.edits) and new.model == self.base.model:
             return None
@@ -73,7 +75,7 @@ class Draft:
         """The new revision, once it is staged."""
         from heritage_retrieval.search.gallery import Gallery
 
-        return Gallery(self.folder, self.revision)
+        return Gallery(self.storage, self.revision)
 
     def update_index(self) -> None:
         if self.gallery.is_large:
@@ -86,14 +88,14 @@ class Draft:
         from heritage_retrieval.search.embedding import embed_previews
 
         model = self.revision.model
-        encoder = self.folder.encoder(model)
-        self.folder.forget_lost_vectors(model, encoder.card.dimension)
+        encoder = self.storage.encoder(model)
+        self.storage.vectors.forget_lost(model, encoder.card.dimension)
         # A vector file loses its end and is refilled in order, so any gap includes the last photo.
         whole = model == self.base.model and self.store.last_has_vector(self.base.id, model)
         missing = self.store.without_vector(self.revision.id, model, new_only=whole)
         assert self.revision.learner
         encoder = fastest(encoder, self.revision.learner, len(missing), self.progress)
-        embed_previews(self.folder, encoder, missing, self.progress)
+        embed_previews(self.storage, encoder, missing, self.progress)
 
     def described(self, action: str, summary: str) -> Revision:
         time = datetime.now(UTC).isoformat(timespec="seconds")
@@ -104,7 +106,7 @@ class Draft:
 
         revision = self.described(action, summary)
         self.store.publish(revision)
-        ColumnCache(self.folder, revision)  # Brings its file up to date, so that no query has to.
+        ColumnCache(self.storage, revision)  # Brings its file up to date, so that no query has to.
         return as_change(revision, notes=notes)
 
 

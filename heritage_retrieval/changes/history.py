@@ -1,11 +1,8 @@
-"""List changes, take the last one back, or give up the past for good."""
+"""List the changes, and take the last one back."""
 
 from heritage_retrieval.changes.draft import Draft, as_change
 from heritage_retrieval.errors import InputError
-from heritage_retrieval.files import UNFINISHED
 from heritage_retrieval.results import Change
-from heritage_retrieval.storage.folder import delete
-from heritage_retrieval.storage.originals import FOLDER
 from heritage_retrieval.storage.store import Store
 
 
@@ -39,44 +36,3 @@ def undo(draft: Draft, expected: int) -> Change:
         draft.fill_vectors()
         draft.update_index()
     return draft.publish("undo", f"Undid: {revisions[draft.base.origin].summary}")
-
-
-def purge(draft: Draft) -> Change:
-    """Erase the records first, so that a second run can finish erasing the files."""
-    import numpy as np
-
-    from heritage_retrieval.classifier.stored_heads import settle_workings
-    from heritage_retrieval.storage.vectors import write_vectors
-
-    folder = draft.folder
-    revision = draft.described("purge", "Purged removed photos, old models and earlier history")
-    draft.store.publish_alone(revision)
-    draft.revision = revision
-    for shelf in folder.previews.glob("*"):
-        held = set(draft.store.hashes(draft.store.photos_hashed(shelf.name)).values())
-        for path in shelf.glob("*"):
-            if path.stem not in held:
-                delete(path)
-    kept = {folder.models / revision.model, folder.head_file(revision.head)}
-    kept |= {folder.vector_file(revision.model), folder.workings_file(revision.model)}
-    for scratch in folder.vectors.glob(f"*{UNFINISHED}"):
-        delete(scratch)  # A search may be about to rename it, so these go before the listing.
-    stored = [*folder.models.glob("*"), *folder.heads.glob("*"), *folder.vectors.glob("*")]
-    for path in [*stored, folder.training]:
-        if path not in kept:
-            delete(path)
-    if revision.model:
-        settle_workings(snapshot := draft.gallery)
-        table = snapshot.all_vectors()
-        unused = np.flatnonzero(
-            snapshot.positions.take(np.arange(len(table)), mode="clip") < 0
-        ).tolist()
-        blank = np.zeros(table.shape[1])
-        write_vectors(folder.vector_file(revision.model), dict.fromkeys(unused, blank))
-        draft.update_index()
-    note = "An adlfig network keeps traces of removed photos until `heritage rebuild` and a purge."
-    trained = revision.learner is not None and revision.learner.method == "adlfig"
-    notes = [note] if trained else []
-    if (uploads := folder.root / FOLDER).exists():
-        notes.append(f"Uploaded originals stay in {uploads}, since they may be the only copies.")
-    return as_change(revision, notes=tuple(notes))

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from heritage_retrieval.changes.draft import Draft
+from heritage_retrieval.learning.methods import trains
 from heritage_retrieval.names import name_key
 from heritage_retrieval.results import Added
 from heritage_retrieval.sources.conflicts import agreeing_on_style
@@ -38,8 +39,7 @@ def reconcile(draft: Draft, copies: Mapping[int, list[Item]], result: Added) -> 
     entries, hashes = store.entries(at, copies), store.hashes(copies)
     _follow_renames(draft, copies, entries)
     # A network remembers a photo that was removed and comes back.
-    adlfig = draft.base.learner and draft.base.learner.method == "adlfig"
-    trained = store.ever_trained(at) if adlfig else set()
+    trained = store.ever_trained(at) if trains(draft.base.learner) else set()
     for photo, listed in copies.items():
         old = entries.get(photo)
         if old and old.style:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from heritage_retrieval.arrays import Floats, Ints
-from heritage_retrieval.storage.vectors import VectorFile
+from heritage_retrieval.storage.vector_file import VectorFile
 
 SAVED_FROM = 256
 """Adding fewer photos again takes less time than writing the workings."""

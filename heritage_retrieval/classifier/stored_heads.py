@@ -25,8 +25,8 @@ def solve_snapshot(snapshot: Snapshot, *, keep_workings: bool = True) -> "Ridge"
     """Solve the regression over the photos that have a style, in the order of `labelled`."""
     from heritage_retrieval.classifier.ridge import solve
 
-    cache = snapshot.folder.workings_file(snapshot.revision.model)
-    keep = partial(keep_derived, snapshot.folder, snapshot.revision, cache, updated=cache.exists())
+    cache = snapshot.storage.vectors.workings_file(snapshot.revision.model)
+    keep = partial(keep_derived, snapshot.storage, snapshot.revision, cache, updated=cache.exists())
     return solve(_examples(snapshot), cache, keep if keep_workings else None)
 
 
@@ -34,7 +34,7 @@ def settle_workings(snapshot: Snapshot) -> None:
     """Leave no removed photo in the saved workings, since its vector is about to be erased."""
     from heritage_retrieval.classifier.gram_sums import as_arrays, summed
 
-    cache = snapshot.folder.workings_file(snapshot.revision.model)
+    cache = snapshot.storage.vectors.workings_file(snapshot.revision.model)
     if cache.exists() and len(snapshot.labelled) > heads.EXACT_LIMIT:
         examples = _examples(snapshot)
         with replacing(cache) as file:

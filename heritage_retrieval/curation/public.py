@@ -13,8 +13,8 @@ from heritage_retrieval.sources.fields import without_coordinates
 from heritage_retrieval.sources.privacy import denials, is_consent, kind_of
 from heritage_retrieval.storage.column_cache import ColumnCache
 from heritage_retrieval.storage.columns import Catalogue, Column
-from heritage_retrieval.storage.folder import Folder
 from heritage_retrieval.storage.records import Entry, Revision
+from heritage_retrieval.storage.storage import Storage
 
 _LOCAL_PATH = re.compile(
     r"""(?:^|[\s|("'=])(?:[a-z]:[\\/]|\\\\\w|file:/|smb:/|~/|/[^\s/]+/)""", re.IGNORECASE
@@ -69,8 +69,8 @@ class _PublicCatalogue(Catalogue):
 class PublicGallery(Gallery):
     """Filters see only what is shown, so that they cannot be used to guess the rest."""
 
-    def __init__(self, folder: Folder, revision: Revision) -> None:
-        super().__init__(folder, revision)
+    def __init__(self, storage: Storage, revision: Revision) -> None:
+        super().__init__(storage, revision)
         self.shown = public_items(self.catalogue)
         self.catalogue = _PublicCatalogue(self.catalogue.roster, self.shown)
 

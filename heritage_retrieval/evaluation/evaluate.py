@@ -75,7 +75,7 @@ def evaluate_test_set(gallery: Gallery, test: Listing, rank: Rank, progress: Pro
 
     # A style that the collection lacks gets a row too; none of its photos can be named rightly.
     names, columns = list(gallery.names), {name_key(n): i for i, n in enumerate(gallery.names)}
-    for key, style in former_names(gallery.folder.store, gallery.revision.id).items():
+    for key, style in former_names(gallery.store, gallery.revision.id).items():
         columns[key] = list(gallery.styles).index(style)
     for item in scored.values():
         if columns.setdefault(name_key(item.style or ""), len(names)) == len(names):

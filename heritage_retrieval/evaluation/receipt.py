@@ -113,7 +113,7 @@ def _after_and_before(
         after = ridge.scores_without(positions, left_out)
         if not last:
             return _summary(gallery.names, ridge.counts, truth, after), None
-        earlier, old = Gallery(gallery.folder, base), queries[gallery.columns[queries] < last]
+        earlier, old = Gallery(gallery.storage, base), queries[gallery.columns[queries] < last]
         positions, left_out = in_ridge(
             earlier, trials(earlier, earlier.positions[gallery.photos[old]])
         )

@@ -37,7 +37,7 @@ def _replaceable(catalogue: Path, vectors: Path, about: Path) -> bool:
 
 
 def _write(snapshot: Snapshot, catalogue: Path, vectors: Path, about: Path) -> None:
-    revision, table, store = snapshot.revision, snapshot.table, snapshot.folder.store
+    revision, table, store = snapshot.revision, snapshot.table, snapshot.store
     # `add` uses the first row for a path, which in this order is the photo that is there now.
     photos = np.array(store.photos_by_path(revision.id))
     blocks = np.split(photos, range(_BLOCK, len(photos), _BLOCK))

@@ -14,7 +14,7 @@ from heritage_retrieval.files import file_hash
 from heritage_retrieval.images.decode import read_photo
 from heritage_retrieval.images.prepare import PREVIEW_SIDE
 from heritage_retrieval.progress import Progress
-from heritage_retrieval.storage.folder import Folder
+from heritage_retrieval.storage.storage import Storage
 from heritage_retrieval.workers import batches, in_parallel
 
 
@@ -44,15 +44,15 @@ def embed_photos(
 
 
 def embed_previews(
-    folder: Folder, encoder: Encoder, photos: Sequence[int], progress: Progress
+    storage: Storage, encoder: Encoder, photos: Sequence[int], progress: Progress
 ) -> None:
     """Store vectors made from the photos' previews, so that the originals may be offline."""
     for batch in batches(photos, "Indexing photos", progress):
-        hashes = folder.store.hashes(batch)
-        previews = [folder.preview(sha256) for sha256 in hashes.values()]
+        hashes = storage.store.hashes(batch)
+        previews = [storage.folder.preview(sha256) for sha256 in hashes.values()]
         vectors = in_parallel(lambda path: encoder.embed(read_preview(path)), previews)
         made = dict(zip(hashes, cast(Iterator[Floats], vectors), strict=True))
-        folder.store_vectors(encoder.card.fingerprint, made)
+        storage.vectors.put(encoder.card.fingerprint, made)
 
 
 def read_preview(preview: Path) -> Image.Image:

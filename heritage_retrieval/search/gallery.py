@@ -18,9 +18,9 @@ from heritage_retrieval.search.probes import NOTHING, Lookup, Probe, Remote, Sca
 from heritage_retrieval.search.ranking import Rank, rank_by_look, rank_by_style, similarity_rows
 from heritage_retrieval.search.subsets import Subset
 from heritage_retrieval.sources.fields import Condition
-from heritage_retrieval.storage.folder import Folder
 from heritage_retrieval.storage.records import NO_STYLE, Revision
 from heritage_retrieval.storage.snapshot import Snapshot
+from heritage_retrieval.storage.storage import Storage
 from heritage_retrieval.storage.styles import find_style
 
 if TYPE_CHECKING:
@@ -43,8 +43,8 @@ class Sighting(NamedTuple):
 
 
 class Gallery(Snapshot):
-    def __init__(self, folder: Folder, revision: Revision) -> None:
-        super().__init__(folder, revision)
+    def __init__(self, storage: Storage, revision: Revision) -> None:
+        super().__init__(storage, revision)
         self._selected: dict[tuple[tuple[str, ...], ...], Subset] = {}
 
     @property
@@ -54,7 +54,7 @@ class Gallery(Snapshot):
     @property
     def remote(self) -> "Embeddings | None":
         """The server's vectors, if they are many and this machine has no copy of them."""
-        return self.folder.remote_vectors(self.revision.model) if self.is_large else None
+        return self.storage.vectors.remote(self.revision.model) if self.is_large else None
 
     @cached_property
     def index(self) -> "Index | None":
@@ -227,19 +227,19 @@ class Latest:
     """Keeps one gallery, of the newest revision, for all threads."""
 
     def __init__(
-        self, folder: Folder, kind: type[Gallery] = Gallery, encoder: Encoder | None = None
+        self, storage: Storage, kind: type[Gallery] = Gallery, encoder: Encoder | None = None
     ) -> None:
         """The first gallery gets `encoder`, if that is its model's."""
-        self._folder, self._kind, self._lock = folder, kind, threading.Lock()
+        self._storage, self._kind, self._lock = storage, kind, threading.Lock()
         self._offered = encoder
         self._last: Gallery | None = None
 
     def gallery(self) -> Gallery:
         with self._lock:
-            revision, last = self._folder.store.latest(), self._last
+            revision, last = self._storage.store.latest(), self._last
             if last and last.revision == revision:
                 return last
-            self._last = self._kind(self._folder, revision)
+            self._last = self._kind(self._storage, revision)
             # Loading a model takes longer than a search, and most changes keep it.
             encoder, self._offered = vars(last).get("encoder") if last else self._offered, None
             if encoder and encoder.card.fingerprint == revision.model:

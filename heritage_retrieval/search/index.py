@@ -25,7 +25,7 @@ _BLOCK = 8192
 class Index:
     def __init__(self, snapshot: Snapshot) -> None:
         self._photos, self._positions = snapshot.photos, snapshot.positions
-        path = snapshot.folder.index_file(snapshot.revision.model)
+        path = snapshot.storage.vectors.index_file(snapshot.revision.model)
         # There are √n cells, laid out anew once the collection has grown fourfold.
         cells, saved = round(len(snapshot.photos) ** 0.5), _read(path)
         fits = saved is not None and 2 * faiss.extract_index_ivf(saved).nlist > cells
@@ -38,7 +38,7 @@ class Index:
                 self._faiss.add_with_ids(snapshot.vectors(block), snapshot.photos[block])
             self._cells = self._find_cells()
             arrays = {"index": faiss.serialize_index(self._faiss)}
-            keep_derived(snapshot.folder, snapshot.revision, path, arrays, updated=fits)
+            keep_derived(snapshot.storage, snapshot.revision, path, arrays, updated=fits)
 
     def candidates(
         self, vectors: Floats, count: int, among: Subset, reach: float, without: Ints | None = None
@@ -84,7 +84,7 @@ def is_sound(snapshot: Snapshot, everything: Subset) -> bool:
 
     A missing file is no fault, since a copy or another machine starts without one.
     """
-    path = snapshot.folder.index_file(snapshot.revision.model)
+    path = snapshot.storage.vectors.index_file(snapshot.revision.model)
     if path.exists() and _read(path) is None:
         return False
     sample = snapshot.vectors(everything.positions[:200])

@@ -17,14 +17,16 @@ from heritage_retrieval.arrays import Ints
 from heritage_retrieval.errors import CollectionError
 from heritage_retrieval.progress import Progress
 from heritage_retrieval.search.embedding import read_preview
-from heritage_retrieval.storage.folder import Folder
+from heritage_retrieval.storage.storage import Storage
 from heritage_retrieval.workers import batches, in_parallel
 
 
 class SideIndex:
-    def __init__(self, folder: Folder, name: str, kind: DTypeLike, shape: tuple[int, ...]) -> None:
+    def __init__(
+        self, storage: Storage, name: str, kind: DTypeLike, shape: tuple[int, ...]
+    ) -> None:
         # `purge` erases whatever lies beside the vector file.
-        self._folder, self.path = folder, folder.vectors / name
+        self._storage, self.path = storage, storage.vectors.folder / name
         self._row = np.dtype([("value", kind, shape), ("done", "<u4")])
 
     def values(self) -> NDArray:
@@ -44,8 +46,8 @@ class SideIndex:
     ) -> None:
         """Make the records of those photos that have none. An interruption loses one batch."""
         for batch in batches(self.missing(photos).tolist(), stage, progress):
-            hashes = self._folder.store.hashes(batch)
-            previews = [self._folder.preview(sha256) for sha256 in hashes.values()]
+            hashes = self._storage.store.hashes(batch)
+            previews = [self._storage.folder.preview(sha256) for sha256 in hashes.values()]
             records = in_parallel(lambda path: describe(read_preview(path)), previews)
             self._write(dict(zip(hashes, records, strict=True)))
 
@@ -61,7 +63,7 @@ class SideIndex:
             self.path.touch()
             with self.path.open("r+b") as file:
                 # A purge before this has dropped its photos, and one after it deletes this file.
-                records = {photo: records[photo] for photo in self._folder.store.hashes(records)}
+                records = {photo: records[photo] for photo in self._storage.store.hashes(records)}
                 for photo, record in records.items():
                     file.seek(photo * self._row.itemsize)
                     file.write(record.astype(self._row["value"].base).tobytes())

@@ -16,8 +16,8 @@ from numpy.typing import NDArray
 
 from heritage_retrieval.arrays import Ints
 from heritage_retrieval.storage.derived import UNREADABLE, keep_derived
-from heritage_retrieval.storage.folder import Folder
 from heritage_retrieval.storage.records import Revision
+from heritage_retrieval.storage.storage import Storage
 
 KEPT_FROM = 2000
 """The file is written once this many photos would have to be read from the database."""
@@ -37,11 +37,11 @@ _EMPTY = Cells(np.empty(0, np.int64), np.empty(0, np.int64), [])
 
 
 class ColumnCache:
-    def __init__(self, folder: Folder, revision: Revision) -> None:
-        self._folder, self._revision = folder, revision
+    def __init__(self, storage: Storage, revision: Revision) -> None:
+        self._storage, self._revision = storage, revision
         self._fresh: dict[bytes, dict[str, Cells]] = {}
         saved, changed = self._load("members")
-        rows = folder.store.members(revision.id, changed)
+        rows = storage.store.members(revision.id, changed)
         self.members = np.array([(int(row[0], 16), *row[1:]) for row in rows], _MEMBER)
         """In the order of their content hashes, which no history affects."""
         self.members = self.members[np.argsort(self.members["key"], kind="stable")]
@@ -50,7 +50,7 @@ class ColumnCache:
             kept = old.compress(~np.isin(old["photo"], changed)) if changed else old
             self.members = _merged(kept, self.members) if rows else kept
         read = len(rows if changed is None else changed)
-        if read >= KEPT_FROM and folder.store.latest() == revision:
+        if read >= KEPT_FROM and storage.store.latest() == revision:
             self._save()
 
     @cached_property
@@ -74,10 +74,10 @@ class ColumnCache:
 
     def _load(self, *names: str) -> tuple[list[NDArray], list[int] | None]:
         """Return those arrays if the file has them, and the photos to read again (None: all)."""
-        store = self._folder.store
+        store = self._storage.store
         with (
             suppress(*UNREADABLE),
-            np.load(self._folder.roster_file) as saved,
+            np.load(self._storage.vectors.column_cache_file) as saved,
         ):
             at, headers = int(saved["at"]), json.loads(saved["headers"].tobytes())
             # No checksum covers the names, and a lost column could make private photos public.
@@ -96,7 +96,7 @@ class ColumnCache:
             )
             for start in range(0, len(listed), _BLOCK):
                 block = listed[start : start + _BLOCK]
-                for photo, metadata in self._folder.store.metadata(
+                for photo, metadata in self._storage.store.metadata(
                     self._revision.id, block
                 ).items():
                     for header, text in metadata.items():
@@ -119,7 +119,9 @@ class ColumnCache:
             column = np.array([photos, np.array(merged, np.int64)[codes]], np.int32)
             arrays.update(zip(_keys(header), (column, _as_bytes(list(numbers))), strict=True))
         about = {"at": self._revision.id, "revision": repr(self._revision)}
-        keep_derived(self._folder, self._revision, self._folder.roster_file, about | arrays)
+        keep_derived(
+            self._storage, self._revision, self._storage.vectors.column_cache_file, about | arrays
+        )
         self._fresh.clear()
 
 

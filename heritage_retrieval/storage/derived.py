@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from heritage_retrieval.files import replacing
-from heritage_retrieval.storage.folder import Folder
 from heritage_retrieval.storage.records import Revision
+from heritage_retrieval.storage.storage import Storage
 
 UNREADABLE = (OSError, ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile)
 """What reading a missing or damaged archive can raise."""
@@ -20,7 +20,12 @@ class _Superseded(Exception):
 
 
 def keep_derived(
-    folder: Folder, revision: Revision, path: Path, arrays: dict[str, Any], *, updated: bool = False
+    storage: Storage,
+    revision: Revision,
+    path: Path,
+    arrays: dict[str, Any],
+    *,
+    updated: bool = False,
 ) -> None:
     """Save what was worked out from the newest revision, if the collection can be written.
 
@@ -31,6 +36,6 @@ def keep_derived(
     if updated and revision.action == "purge":
         return
     with suppress(OSError, _Superseded), replacing(path) as file:
-        if folder.store.latest().id > revision.id:
+        if storage.store.latest().id > revision.id:
             raise _Superseded
         np.savez(file, allow_pickle=False, **arrays)

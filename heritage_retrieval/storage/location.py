@@ -5,7 +5,7 @@ import re
 
 from heritage_retrieval.errors import CollectionError
 from heritage_retrieval.files import typed_path
-from heritage_retrieval.storage.folder import Folder
+from heritage_retrieval.storage.storage import Storage
 
 # Mistyped addresses count too. Taken for a folder, one would show its password in every message.
 _ADDRESS = re.compile(r"\s*(postgres(ql)?:|[a-z][\w+:.-]+://)|.*\bpassword=", re.I)
@@ -15,15 +15,15 @@ def is_address(location: str) -> bool:
     return bool(_ADDRESS.match(location))
 
 
-def open_folder(location: str | os.PathLike[str]) -> Folder:
+def open_storage(location: str | os.PathLike[str]) -> Storage:
     """Neither connects nor creates anything yet."""
     if not is_address(os.fspath(location)):
-        return Folder(typed_path(location))
+        return Storage(typed_path(location))
     try:
-        from heritage_retrieval.storage.postgres.folder import SharedFolder
+        from heritage_retrieval.storage.postgres.storage import SharedStorage
     except ImportError as error:
         raise CollectionError(
             f"A collection in PostgreSQL needs the postgres extra ({error}). "
             'Install it with `pip install "heritage-retrieval[postgres]"`.'
         ) from error
-    return SharedFolder(os.fspath(location))
+    return SharedStorage(os.fspath(location))

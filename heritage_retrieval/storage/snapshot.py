@@ -10,9 +10,9 @@ from heritage_retrieval.encoders.exported import Encoder
 from heritage_retrieval.errors import InputError
 from heritage_retrieval.storage.column_cache import ColumnCache
 from heritage_retrieval.storage.columns import Catalogue
-from heritage_retrieval.storage.folder import Folder
 from heritage_retrieval.storage.records import NO_STYLE, Entry, Revision
-from heritage_retrieval.storage.vectors import VectorFile, map_vectors, vectors_lost
+from heritage_retrieval.storage.storage import Storage
+from heritage_retrieval.storage.vector_file import VectorFile, map_vectors, vectors_lost
 
 _READ_ROWS = 4096
 
@@ -20,11 +20,12 @@ _READ_ROWS = 4096
 class Snapshot:
     """A position is an index into `photos`, which are in the order of their content hashes."""
 
-    def __init__(self, folder: Folder, revision: Revision) -> None:
-        self.folder, self.revision = folder, revision
-        self.styles = folder.store.styles(revision.id)
+    def __init__(self, storage: Storage, revision: Revision) -> None:
+        self.storage, self.revision = storage, revision
+        self.store, self.folder = storage.store, storage.folder
+        self.styles = storage.store.styles(revision.id)
         self.names = list(self.styles.values())
-        roster = ColumnCache(folder, revision)
+        roster = ColumnCache(storage, revision)
         self.catalogue = Catalogue(roster)
         self.photos, self.labels = roster.members["photo"].copy(), roster.members["style"].copy()
         self.trained = roster.members["trained"] > 0
@@ -36,23 +37,25 @@ class Snapshot:
 
     def require_photos(self) -> None:
         if not len(self.photos):
-            raise InputError(f"{self.folder.location} has no photos. Add some with `heritage add`.")
+            raise InputError(
+                f"{self.storage.location} has no photos. Add some with `heritage add`."
+            )
 
     @cached_property
     def encoder(self) -> Encoder:
-        return self.folder.encoder(self.revision.model)
+        return self.storage.encoder(self.revision.model)
 
     def all_vectors(self) -> Floats:
         """Map the model's vector file, with whatever other revisions have put in it."""
-        path = self.folder.vector_file(self.revision.model)
+        path = self.storage.vectors.file(self.revision.model)
         return map_vectors(path, self.encoder.card.dimension)
 
     def require_vectors(self) -> None:
         short = len(self.all_vectors()) <= self.photos.max(initial=-1)
         # A file that is being refilled may be long enough already, with zeros in its gaps.
-        refilled = self.folder.store.last_has_vector(self.revision.id, self.revision.model)
+        refilled = self.store.last_has_vector(self.revision.id, self.revision.model)
         if short or (len(self.photos) and not refilled):
-            raise vectors_lost(self.folder.vector_file(self.revision.model))
+            raise vectors_lost(self.storage.vectors.file(self.revision.model))
 
     @cached_property
     def table(self) -> Floats:
@@ -65,7 +68,7 @@ class Snapshot:
     def file(self) -> VectorFile:
         """Like `table`, for reading parts of a large collection."""
         self.require_vectors()
-        return VectorFile(self.folder.vector_file(self.revision.model), self.table.shape[1])
+        return VectorFile(self.storage.vectors.file(self.revision.model), self.table.shape[1])
 
     def vectors(self, positions: Ints) -> Floats:
         return self.file[self.photos[positions]]
@@ -83,7 +86,7 @@ class Snapshot:
 
     def entries(self, positions: Ints) -> list[Entry]:
         photos = self.photos[positions].tolist()
-        found = self.folder.store.entries(self.revision.id, photos)
+        found = self.store.entries(self.revision.id, photos)
         return [found[photo] for photo in photos]
 
     def all_entries(self) -> Iterator[Entry]:
@@ -91,7 +94,7 @@ class Snapshot:
         photos = np.sort(self.photos)
         for start in range(0, len(photos), _READ_ROWS):
             block = photos[start : start + _READ_ROWS].tolist()
-            yield from self.folder.store.entries(self.revision.id, block).values()
+            yield from self.store.entries(self.revision.id, block).values()
 
     @cached_property
     def positions(self) -> Ints:
@@ -102,6 +105,6 @@ class Snapshot:
 
     def position_of(self, hashes: list[str]) -> dict[str, int]:
         """Return the positions of those of the hashes that this revision holds, in their order."""
-        found = sorted(self.folder.store.photo_ids(hashes).items())
+        found = sorted(self.store.photo_ids(hashes).items())
         positions = ((h, int(self.positions.take(photo, mode="clip"))) for h, photo in found)
         return {sha256: position for sha256, position in positions if position >= 0}

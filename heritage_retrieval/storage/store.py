@@ -246,6 +246,11 @@ class Store:
         with self._database.changing() as transaction:
             _insert(transaction, revision)
 
+    def reword(self, revision: int, summary: str) -> None:
+        with self._database.changing() as transaction:
+            query = "UPDATE revisions SET summary = :summary WHERE id = :id"
+            transaction.run(query, summary=summary, id=revision)
+
     def publish_copy(self, source: "Store", confirm: Callable[[], None]) -> None:
         """Take over every revision of `source`, after `start_copy`, unless `confirm` raises."""
         with source._database.reading() as old, self._database.changing() as new:

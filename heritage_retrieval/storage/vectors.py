@@ -1,76 +1,82 @@
-"""A model's vector file: little-endian float32, with photo n's vector in row n."""
+"""Keep each model's vectors, beside the files that are derived from them."""
 
-import os
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
-from io import FileIO
+from collections.abc import Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from heritage_retrieval.arrays import Floats, Ints
-from heritage_retrieval.errors import CollectionError
+from heritage_retrieval.arrays import Floats
+from heritage_retrieval.encoders.exported import read_card
+from heritage_retrieval.errors import ModelError
+from heritage_retrieval.storage import own_files
+from heritage_retrieval.storage.folder import Folder
+from heritage_retrieval.storage.store import Store
+from heritage_retrieval.storage.vector_file import map_vectors, write_vectors
 
-_TYPE = np.dtype("<f4")
-_BLOCK_BYTES = 1 << 26
-
-
-def vectors_lost(path: Path) -> CollectionError:
-    return CollectionError(
-        f"The vectors in {path.parent} are missing or cut short. Run `heritage check --repair`."
-    )
-
-
-def write_vectors(path: Path, vectors: Mapping[int, Floats]) -> None:
-    """Write the rows, and return once they are on disk."""
-    path.parent.mkdir(exist_ok=True)
-    path.touch()
-    with path.open("r+b") as file:
-        for photo, vector in vectors.items():
-            file.seek(photo * len(vector) * _TYPE.itemsize)
-            file.write(vector.astype(_TYPE).tobytes())
-        file.flush()
-        os.fsync(file.fileno())
+if TYPE_CHECKING:
+    from heritage_retrieval.storage.postgres.embeddings import Embeddings
 
 
-def map_vectors(path: Path, dimension: int) -> Floats:
-    """Return the file's whole rows, memory-mapped. A missing file has none."""
-    rows = path.stat().st_size // (dimension * _TYPE.itemsize) if path.exists() else 0
-    if not rows:
-        return np.empty((0, dimension), _TYPE)
-    return np.asarray(np.memmap(path, _TYPE, "r", shape=(rows, dimension)))
+class Vectors:
+    """Vectors in the collection's own folder. A model goes by its fingerprint."""
 
+    def __init__(self, folder: Folder, store: Store) -> None:
+        self._home, self._store = folder, store
 
-class VectorFile:
-    """Reads rows without mapping the whole file, which would soon be resident in the process."""
+    @property
+    def folder(self) -> Path:
+        return self._home.vectors
 
-    def __init__(self, path: Path, dimension: int) -> None:
-        self._path, self._dimension, self._row_bytes = path, dimension, dimension * _TYPE.itemsize
+    def file(self, model: str) -> Path:
+        return self.folder / f"{model}.f32"
 
-    def __len__(self) -> int:
-        with self._opened(0) as file:
-            return file.seek(0, os.SEEK_END) // self._row_bytes
+    def workings_file(self, model: str) -> Path:
+        return self.folder / f"{model}.workings.npz"
 
-    def __getitem__(self, rows: Ints) -> Floats:
-        vectors = np.zeros((len(rows), self._dimension), _TYPE)
-        with self._opened(rows.max(initial=-1) + 1) as file:
-            for offset, vector in zip((rows * self._row_bytes).tolist(), vectors, strict=True):
-                file.seek(offset)
-                file.readinto(vector.data)
-        return vectors
+    def index_file(self, model: str) -> Path:
+        return self.folder / f"{model}.index.npz"
 
-    def blocks(self, rows: int) -> Iterator[tuple[slice, Floats]]:
-        """Yield the first `rows` rows, a few megabytes at a time."""
-        step = _BLOCK_BYTES // self._row_bytes
-        for start in range(0, rows, step):
-            shape = (min(step, rows - start), self._dimension)
-            with self._opened(rows) as file:
-                block = np.memmap(file, _TYPE, "r", start * self._row_bytes, shape)
-            yield slice(start, start + len(block)), np.asarray(block)
+    @property
+    def column_cache_file(self) -> Path:
+        return self.folder / "roster.npz"
 
-    def _opened(self, rows: int) -> FileIO:
-        """The file may be deleted or shortened while a server runs."""
-        with suppress(FileNotFoundError):
-            if self._path.stat().st_size >= rows * self._row_bytes:
-                return FileIO(self._path)
-        raise vectors_lost(self._path)
+    def put(self, model: str, vectors: Mapping[int, Floats]) -> None:
+        """Write the photos' vectors, and only then record that they exist."""
+        if vectors:
+            # Writing past a gap would fill it with zeros.
+            self.forget_lost(model, len(next(iter(vectors.values()))))
+            write_vectors(self.file(model), vectors)
+            self._store.add_vectors(model, vectors)
+
+    def remote(self, model: str) -> "Embeddings | None":
+        """Return the vectors on the server, if this machine has no copy of them."""
+        return None
+
+    def reload(self, model: str) -> None:
+        """Make the vector file true to the original, where it is only a copy."""
+
+    def forget_lost(self, model: str, dimension: int) -> None:
+        """Drop the records of vectors that a deleted or shortened file no longer has."""
+        rows = len(map_vectors(self.file(model), dimension))
+        if self._store.has_vectors_from(model, rows):
+            # They may cover removed photos, whose vectors nothing makes again.
+            self.workings_file(model).unlink(missing_ok=True)
+            self._store.drop_vectors(model, rows)
+
+    def forget_strays(self) -> None:
+        """Erase what was made from photos that a restored database no longer knows.
+
+        Their identifiers will go to other photos.
+        """
+        first, files = self._store.last_photo() + 1, own_files.vector_files(self.folder)
+        for path in (file for file in files if file.suffix == ".f32"):
+            try:
+                table = map_vectors(path, read_card(self._home.models / path.stem).dimension)
+            except ModelError:  # Nothing reads vectors without their model.
+                continue
+            if table[first:].any():
+                for derived in (file for file in files if file.suffix != ".f32"):
+                    own_files.erase(derived)
+                blank = np.zeros(table.shape[1])
+                write_vectors(path, dict.fromkeys(range(first, len(table)), blank))

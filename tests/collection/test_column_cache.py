@@ -7,16 +7,16 @@ import pytest
 
 from heritage_retrieval.sources.fields import column_value
 from heritage_retrieval.storage import column_cache
-from heritage_retrieval.storage.folder import Folder
 from heritage_retrieval.storage.records import Entry
 from heritage_retrieval.storage.snapshot import Snapshot
+from heritage_retrieval.storage.storage import Storage
 from tests.samples import save_photo
 
 HEADERS = ("era", "Period", "dcterms:temporal", "site", "note\0")
 
 
-def assert_as_stored(folder, revision):
-    snapshot, entries = Snapshot(folder, revision), folder.store.entries(revision.id).values()
+def assert_as_stored(storage, revision):
+    snapshot, entries = Snapshot(storage, revision), storage.store.entries(revision.id).values()
     assert snapshot.photos.tolist() == [entry.photo for entry in entries]
     assert snapshot.labels.tolist() == [entry.style for entry in entries]
     assert snapshot.catalogue.headers() == sorted({h for entry in entries for h in entry.metadata})
@@ -29,8 +29,8 @@ def assert_as_stored(folder, revision):
 @pytest.mark.parametrize("seed", range(3))
 def test_every_revision_reads_as_stored_whatever_the_file_holds(tmp_path, monkeypatch, seed):
     monkeypatch.setattr(column_cache, "KEPT_FROM", 12)
-    rng, folder = random.Random(seed), Folder(tmp_path / "collection")
-    with folder.writing(create=True) as store:
+    rng, storage = random.Random(seed), Storage(tmp_path / "collection")
+    with storage.writing(create=True) as store:
         store.add_photos(hashes := [rng.randbytes(32).hex() for _ in range(40)])
         photos = store.photo_ids(hashes)
 
@@ -44,31 +44,33 @@ def test_every_revision_reads_as_stored_whatever_the_file_holds(tmp_path, monkey
             else:
                 store.stage_return(at, rng.randrange(1, at))
             revision = store.latest()._replace(id=at)
-            assert_as_stored(folder, revision)
+            assert_as_stored(storage, revision)
             store.publish(revision)
             for number in (at, rng.randrange(at)):
-                assert_as_stored(folder, store.revisions()[number])
-        whole = folder.roster_file.read_bytes()
-        folder.roster_file.write_bytes(whole[: len(whole) // 2])
-        assert_as_stored(folder, store.latest())
+                assert_as_stored(storage, store.revisions()[number])
+        whole = storage.vectors.column_cache_file.read_bytes()
+        storage.vectors.column_cache_file.write_bytes(whole[: len(whole) // 2])
+        assert_as_stored(storage, store.latest())
 
 
 def test_the_file_of_another_collection_is_not_believed(collection, photos, monkeypatch):
     monkeypatch.setattr(column_cache, "KEPT_FROM", 1)
     collection.remove(styles="Blue")
-    folder = Folder(collection.path)
-    Snapshot(folder, folder.store.latest())
+    storage = Storage(collection.path)
+    Snapshot(storage, storage.store.latest())
     other = type(collection)(collection.path.with_name("other"))
     other.add(photos, encoder=collection.status().encoder)
     other.remove(styles="Red")
-    Folder(other.path).roster_file.write_bytes(folder.roster_file.read_bytes())
-    assert_as_stored(Folder(other.path), Folder(other.path).store.latest())
+    Storage(other.path).vectors.column_cache_file.write_bytes(
+        storage.vectors.column_cache_file.read_bytes()
+    )
+    assert_as_stored(Storage(other.path), Storage(other.path).store.latest())
 
 
 @pytest.mark.parametrize(("stored", "typed"), [("NFC", "NFD"), ("NFD", "NFC")])
 def test_a_folder_is_found_in_either_unicode_form(collection, tmp_path, stored, typed):
     for seed, name in enumerate(("Chùa Một Cột", "Chu")):
-        folder = tmp_path / "more" / unicodedata.normalize(stored, name)
+        storage = tmp_path / "more" / unicodedata.normalize(stored, name)
         save_photo(folder / "a.png", "Red", seed)
     collection.add(tmp_path / "more")
     collection.remove(tmp_path / "more" / unicodedata.normalize(typed, "Chùa Một Cột"))

@@ -93,7 +93,7 @@ def test_a_source_that_cannot_be_locked_is_copied_unless_it_changes(
 
     owner = collection.copy(tmp_path / "owned")
     reader = Collection(owner.location, progress=meddle)
-    reader._folder._database.locked = read_only
+    reader.storage._database.locked = read_only
     with pytest.raises(HeritageError, match="changed during the copy"):
         reader.copy(place := new_place("copy"))
     assert Collection(place).history() == []

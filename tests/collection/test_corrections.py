@@ -67,7 +67,7 @@ def test_purge_leaves_no_trace_and_the_same_answers(collection, photos, probes, 
     marks = (b"secret-shrine", b"Hidden style", file_hash(secret).encode(), vector)
 
     def traces():
-        paths = {*collection.path.rglob("*"), *collection._folder.vectors.rglob("*")}
+        paths = {*collection.path.rglob("*"), *collection.storage.vectors.folder.rglob("*")}
         held = b"".join(p.name.encode() + p.read_bytes() for p in paths if p.is_file())
         if backend == "postgres":
             held += request.getfixturevalue("server").table_files(collection.location)
@@ -124,7 +124,7 @@ def test_check_finds_damage_and_repairs_it(collection, probes, part, backend, re
 
 def test_a_deleted_vector_file_never_gives_zero_vectors(collection, photos, probes):
     before = answers(collection, probes, k=18)
-    shutil.rmtree(collection._folder.vectors)
+    shutil.rmtree(collection.storage.vectors.folder)
     collection.add(photos)
     collection.undo()
     assert collection.check().ok

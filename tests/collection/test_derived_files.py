@@ -30,7 +30,7 @@ def large(photos, tmp_path, monkeypatch, few_features):
 def assert_as_without_sums(collection):
     gallery = collection._gallery()
     weights = gallery.head.weights
-    gallery.folder.workings_file(gallery.revision.model).unlink()
+    gallery.storage.vectors.workings_file(gallery.revision.model).unlink()
     collection.rebuild()
     assert weights == pytest.approx(collection._gallery().head.weights, abs=1e-3)
 
@@ -44,7 +44,7 @@ def test_sums_do_not_outlive_the_vector_of_a_removed_photo(large, photos):
 
 def test_gaps_left_by_an_interrupted_refill_are_not_read_as_vectors(large, photos):
     gallery = large._gallery()
-    folder, model, vector = gallery.folder, gallery.revision.model, gallery.table[1].copy()
+    folder, model, vector = gallery.storage, gallery.revision.model, gallery.table[1].copy()
     folder.vector_file(model).unlink()
     folder.store_vectors(model, {int(gallery.photos.max()): vector})
     folder.store.drop_vectors(model, 0)
@@ -106,7 +106,7 @@ def test_a_search_during_a_purge_writes_nothing_back(large, photos, monkeypatch,
 
 def test_a_photo_purged_while_it_is_described_gets_no_record(large, photos):
     gallery = large._gallery()
-    side = SideIndex(gallery.folder, "model.details", "u1", (1,))
+    side = SideIndex(gallery.storage, "model.details", "u1", (1,))
 
     def describe(_):
         large.remove(styles="Amber")
@@ -150,7 +150,7 @@ def test_a_roster_with_a_damaged_list_of_contents_is_not_believed(large, photos,
     table = tmp_path / "catalogue.csv"
     table.write_text(f"path,style,private\n{photos}/Red/0.png,Red,yes\n")
     large.add(table)
-    folder, revision = large._folder, large._folder.store.latest()
+    folder, revision = large.storage, large.storage.store.latest()
     whole = folder.roster_file.read_bytes()
     method = whole.rindex(b"members.npy") - 36
     for at in (method, *map(whole.rindex, (b"members.npy", b"headers.npy", b"-codes", b"-texts"))):

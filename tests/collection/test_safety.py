@@ -59,7 +59,7 @@ def test_a_full_disk_is_explained_and_loses_nothing(collection, photos, probes, 
 
 
 def test_a_second_writer_stops_while_queries_go_on(collection, photos, probes, monkeypatch):
-    collection._folder.patience = 0.05
+    collection.storage.patience = 0.05
     before, stages = answers(collection, probes), []
 
     def meanwhile(stage, done, total):

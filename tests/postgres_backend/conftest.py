@@ -14,5 +14,5 @@ def elsewhere(collection, tmp_path, monkeypatch):
     other = Collection(collection.location)
     with monkeypatch.context() as patch:
         patch.setenv("HERITAGE_CACHE", str(tmp_path / "elsewhere"))
-        _ = other._folder.vectors
+        _ = other.storage.vectors.folder
     return other

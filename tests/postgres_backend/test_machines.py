@@ -81,9 +81,9 @@ def test_a_writer_that_lost_its_lock_changes_nothing(collection, elsewhere, serv
         server.disconnect(collection.location)
         elsewhere.remove(styles="Amber")
         after.extend(answers(elsewhere, probes))
-        return collection._folder.head_file(head)
+        return collection.storage.folder.head_file(head)
 
-    writer._folder.head_file = cut_off
+    writer.storage.folder.head_file = cut_off
     with pytest.raises(HeritageError, match="Nothing is lost"):
         writer.add(photos)
     assert answers(collection, probes) == after
@@ -131,7 +131,7 @@ def test_a_restored_database_meets_no_stale_cache(collection, elsewhere, server,
 
 def test_a_damaged_cache_is_fetched_again(collection, probes):
     before = seen_by(collection, probes)
-    [file] = collection._folder.vectors.glob("*.f32")
+    [file] = collection.storage.vectors.folder.glob("*.f32")
     file.write_bytes(file.read_bytes()[:300])
     assert seen_by(collection, probes) == before
     file.write_bytes(bytes(file.stat().st_size))

@@ -13,7 +13,7 @@ from heritage_retrieval.cli.main import app
 from heritage_retrieval.search import details
 from heritage_retrieval.search.heat import Seen, explain
 from heritage_retrieval.search.regions import as_box, read_part
-from heritage_retrieval.storage.location import open_folder
+from heritage_retrieval.storage.location import open_storage
 from heritage_retrieval.viewer import Viewer
 
 pytestmark = pytest.mark.both_backends
@@ -56,7 +56,7 @@ def test_sliding_agrees_with_a_plain_loop():
 def test_the_index_follows_changes_and_is_purged(collection, photos):
     viewer, photo = Viewer(collection), photos / "Red/0.png"
     assert viewer.unindexed("details") == 18
-    with open_folder(collection.location).writing():  # A running writer does not hold it up.
+    with open_storage(collection.location).writing():  # A running writer does not hold it up.
         before = found(collection, photo)
     collection.register("Red", photos / "Red")
     assert viewer.unindexed("details") == 6
@@ -64,7 +64,7 @@ def test_the_index_follows_changes_and_is_purged(collection, photos):
     collection.undo()
     assert (viewer.unindexed("details"), found(collection, photo)) == (0, before)
     collection.purge()
-    assert not list(collection._folder.vectors.glob("*.details"))
+    assert not list(collection.storage.vectors.folder.glob("*.details"))
     assert found(collection, photo) == before
 
 

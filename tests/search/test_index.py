@@ -18,8 +18,8 @@ from heritage_retrieval.search import index
 from heritage_retrieval.search.copies import copies_of, neighbours
 from heritage_retrieval.search.gallery import Latest
 from heritage_retrieval.search.ranking import leading_styles, rank_by_style
-from heritage_retrieval.storage.folder import Folder
 from heritage_retrieval.storage.records import Entry
+from heritage_retrieval.storage.storage import Storage
 
 PHOTOS = 2400
 
@@ -39,17 +39,17 @@ def filled(tmp_path_factory, archive, tiny_encoder, few_features):
     collection = Collection(tmp_path_factory.mktemp("large") / "collection")
     collection.add(archive / "Amber", encoder=tiny_encoder)
     collection.remove(archive / "Amber")
-    with pytest.MonkeyPatch.context() as patch, (folder := Folder(collection.path)).writing():
+    with pytest.MonkeyPatch.context() as patch, (storage := Storage(collection.path)).writing():
         patch.setattr("heritage_retrieval.classifier.head.EXACT_LIMIT", 100)
-        draft, preview = Draft(folder, silent), next(folder.previews.glob("*/*"))
-        encoder = folder.encoder(draft.base.model)
+        draft, preview = Draft(storage, silent), next(storage.folder.previews.glob("*/*"))
+        encoder = storage.encoder(draft.base.model)
         vectors, labels = scattered(PHOTOS, encoder.card.dimension, 1)
         vectors[:20] = vectors[20] + 0.05 * vectors[:20]
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
         rng = np.random.default_rng(2)
-        folder.store.add_photos(hashes := [rng.bytes(32).hex() for _ in labels])
-        photos = folder.store.photo_ids(hashes)
-        folder.store_vectors(
+        storage.store.add_photos(hashes := [rng.bytes(32).hex() for _ in labels])
+        photos = storage.store.photo_ids(hashes)
+        storage.vectors.put(
             draft.base.model, dict(zip(map(photos.get, hashes), vectors, strict=True))
         )
         for n, sha256 in enumerate(hashes):
@@ -58,8 +58,8 @@ def filled(tmp_path_factory, archive, tiny_encoder, few_features):
                 {"site": f"{n // 10}", "era": f"{n % 3}"},
             )
             draft.edits[photos[sha256]] = Entry(photos[sha256], sha256, f"/{n}", style, cells)
-            folder.preview(sha256).parent.mkdir(exist_ok=True)
-            folder.preview(sha256).hardlink_to(preview)
+            storage.folder.preview(sha256).parent.mkdir(exist_ok=True)
+            storage.folder.preview(sha256).hardlink_to(preview)
         draft.prepare()
         draft.publish("add", "Filled")
         yield collection.path
@@ -77,7 +77,7 @@ def large(filled, tmp_path, monkeypatch):
 
 
 def gallery_of(collection):
-    return Latest(Folder(collection.path)).gallery()
+    return Latest(Storage(collection.path)).gallery()
 
 
 def assert_agrees(collection, rank="style", styles=(), where=()):
@@ -118,7 +118,7 @@ def test_pgvector_finds_exactly_what_a_scan_finds(large, server, tmp_path, monke
             found = remote.order(asked, rank, 10, remote.select(*filters))
             assert found.tolist() == local.order(scanned, rank, 10, local.select(*filters)).tolist()
             assert asked.similarity[found] == pytest.approx(scanned.similarity[found], abs=1e-6)
-    assert not list(shared._folder.vectors.glob("*.f32"))
+    assert not list(shared.storage.vectors.folder.glob("*.f32"))
     remote.load()
     assert np.array_equal(remote.table, local.table) and remote.index
 
@@ -153,7 +153,7 @@ def test_add_remove_and_undo_extend_the_index_without_training_it(large, probes,
 def test_check_finds_and_remakes_a_damaged_or_foreign_index(large, filled):
     (large.path / "previews").symlink_to(filled / "previews")
     gallery = gallery_of(large)
-    _, path = gallery.index, gallery.folder.index_file(gallery.revision.model)
+    _, path = gallery.index, gallery.storage.vectors.index_file(gallery.revision.model)
     assert index.is_sound(gallery, gallery.everything)
     whole = bytearray(path.read_bytes())
     whole[len(whole) // 2] ^= 1
@@ -170,7 +170,7 @@ def test_a_purge_takes_removed_photos_out_of_the_sums_and_the_index(large):
     large.remove([f"/{number}" for number in range(50)])
     large.purge()
     gallery = gallery_of(large)
-    sums = gallery.folder.workings_file(gallery.revision.model)
+    sums = gallery.storage.vectors.workings_file(gallery.revision.model)
     assert gallery.index._faiss.ntotal == PHOTOS - 50 and sums.exists()
     kept = solve_snapshot(gallery, keep_workings=False).weights
     sums.unlink()

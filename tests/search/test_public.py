@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from heritage_retrieval.changes import uploads
 from heritage_retrieval.curation.public import PublicGallery, public_metadata
-from heritage_retrieval.storage.folder import Folder
 from heritage_retrieval.storage.records import Entry
+from heritage_retrieval.storage.storage import Storage
 
 
 @pytest.fixture
@@ -13,13 +13,13 @@ def public_items(tmp_path):
     """Tell which of the photos with these rows of metadata a visitor may see."""
 
     def shown(rows):
-        folder = Folder(tmp_path / "marks")
-        with folder.writing(create=True) as store:
+        storage = Storage(tmp_path / "marks")
+        with storage.writing(create=True) as store:
             hashes = [f"{number:016x}" for number in range(len(rows))]
             store.add_photos(hashes)
             pairs = zip(sorted(store.photo_ids(hashes).items()), rows, strict=True)
             store.stage(1, {}, {n: Entry(n, sha256, "", 0, row) for (sha256, n), row in pairs})
-            return PublicGallery(folder, store.latest()._replace(id=1)).shown
+            return PublicGallery(storage, store.latest()._replace(id=1)).shown
 
     return shown
 

@@ -14,7 +14,7 @@ from filelock import FileLock
 from heritage_retrieval.errors import CollectionError
 from heritage_retrieval.storage.postgres.database import Postgres
 from heritage_retrieval.storage.postgres.embeddings import Embeddings
-from heritage_retrieval.storage.vectors import write_vectors
+from heritage_retrieval.storage.vector_file import write_vectors
 
 
 class Cache:

@@ -2,23 +2,22 @@
 
 import hashlib
 import uuid
-from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from heritage_retrieval.arrays import Floats
 from heritage_retrieval.errors import CollectionError
 from heritage_retrieval.files import SHARED_MARK, replacing
 from heritage_retrieval.machine import cache_folder
-from heritage_retrieval.storage.folder import Folder, holds_files
+from heritage_retrieval.storage import own_files
+from heritage_retrieval.storage.folder import Folder
 from heritage_retrieval.storage.postgres.address import parse_address
-from heritage_retrieval.storage.postgres.cache import Cache
 from heritage_retrieval.storage.postgres.database import Postgres
-from heritage_retrieval.storage.postgres.embeddings import Embeddings
+from heritage_retrieval.storage.postgres.vectors import SharedVectors
+from heritage_retrieval.storage.storage import Storage, holds_files
 
 
-class SharedFolder(Folder):
+class SharedStorage(Storage):
     patience = 60.0
 
     def __init__(self, address: str) -> None:
@@ -28,40 +27,18 @@ class SharedFolder(Folder):
         self._mounted: Path | None = None
 
     @property
-    def root(self) -> Path:
+    def folder(self) -> Folder:
         if not self._mounted and self.exists():
             self._mounted = self._find_root()
         if root := self._mounted or self._named:
-            return root
+            return Folder(root)
         raise self._absent()
 
-    @property
-    def vectors(self) -> Path:
-        return self._cache.folder()
-
-    def vector_file(self, model: str) -> Path:
-        return self._cache.vector_file(model)
-
-    def store_vectors(self, model: str, vectors: Mapping[int, Floats]) -> None:
-        Embeddings(self._server, model).put(vectors)
-
-    def remote_vectors(self, model: str) -> Embeddings | None:
-        return None if self._cache.has(model) else Embeddings(self._server, model)
-
-    def forget_lost_vectors(self, model: str, dimension: int) -> None:
-        """The database has them, whatever happens to the file."""
-
-    def forget_strays(self) -> None:
-        """The cache notices a restored database by itself."""
-
-    def reload_vectors(self, model: str) -> None:
-        self._cache.vector_file(model, afresh=True)
-
     @cached_property
-    def _cache(self) -> Cache:
+    def vectors(self) -> SharedVectors:
         # A clone of the database keeps the identifier, but has a future of its own.
         key = hashlib.sha256(f"{self._server.identity()[0]} {self.location}".encode())
-        return Cache(self._server, cache_folder() / "collections" / key.hexdigest()[:24])
+        return SharedVectors(self._server, cache_folder() / "collections" / key.hexdigest()[:24])
 
     def _find_root(self) -> Path:
         identifier, first = self._server.identity()
@@ -86,7 +63,7 @@ class SharedFolder(Folder):
         """The folder is looked at in `_create`, when no other machine can be creating it."""
 
     def _create(self) -> None:
-        root, identifier = self.root, uuid.uuid4().hex
+        root, identifier = self.folder.root, uuid.uuid4().hex
         # Making the folder would hide a share that is not mounted.
         if not root.is_dir() or holds_files(root):
             raise CollectionError(
@@ -99,3 +76,5 @@ class SharedFolder(Folder):
     def _tidy(self) -> None:
         self._mounted = self._find_root()  # The share may have gone since a server started.
         super()._tidy()
+        for leftover in own_files.scratch_files(self.vectors.folder):
+            own_files.erase(leftover)

@@ -1,0 +1,72 @@
+"""The learner that trains a network on each new style, under distillation from the old one."""
+
+import hashlib
+import shutil
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from heritage_retrieval.errors import InputError
+from heritage_retrieval.files import creating_folder
+from heritage_retrieval.learning.learner import Learned, Lesson
+from heritage_retrieval.storage.records import Entry, LearnerSpec
+
+if TYPE_CHECKING:
+    from heritage_retrieval.learning.recipe import Recipe
+
+
+class Adlfig:
+    trains = True
+
+    def specify(
+        self, kept: LearnerSpec | None, encoder: str | None, settings: Sequence[str]
+    ) -> LearnerSpec:
+        if kept and encoder in (None, kept.encoder) and not settings:
+            return kept
+        from heritage_retrieval.learning.recipe import load_recipe
+
+        backbone = [f"backbone={encoder}"] if encoder else []
+        joined = (*(kept.settings if kept else ()), *backbone, *settings)
+        return LearnerSpec("adlfig", load_recipe(joined).backbone, joined)
+
+    def same_encoder(self, stored: LearnerSpec, wanted: LearnerSpec) -> bool:
+        return stored.encoder == wanted.encoder
+
+    def learn(self, spec: LearnerSpec, lesson: Lesson) -> Learned:
+        from heritage_retrieval.encoders.export.describers import trained_describer
+        from heritage_retrieval.encoders.export.graphs import write_encoder
+        from heritage_retrieval.encoders.exported import NETWORK, Encoder
+        from heritage_retrieval.learning.recipe import load_recipe
+        from heritage_retrieval.learning.training.adlfig import train_step
+
+        folder, progress, recipe = lesson.folder, lesson.progress, load_recipe(spec.settings)
+        if not lesson.entries:
+            raise InputError(
+                "adlfig needs photos with a style to train on. Sort some into subfolders."
+            )
+        chosen = _training_share(lesson.entries, recipe)
+        previous = folder.models / lesson.previous / NETWORK if lesson.previous else None
+        job = repr((lesson.previous, [(entry.sha256, entry.style) for entry in chosen], recipe))
+        # The same job finds the same folder, and so whatever an interrupted attempt finished.
+        workplace = folder.training / hashlib.sha256(job.encode()).hexdigest()[:24]
+        workplace.mkdir(parents=True, exist_ok=True)
+        network, model = workplace / NETWORK, workplace / "model"
+        if not network.exists():
+            previews = [folder.preview(entry.sha256) for entry in chosen]
+            train_step(previews, [e.style for e in chosen], previous, network, recipe, progress)
+        if not model.exists():
+            progress("Exporting the network", 0, 0)
+            with creating_folder(model) as scratch:
+                shutil.copyfile(network, scratch / NETWORK)
+                write_encoder(trained_describer(network, recipe.side), scratch)
+        return Learned(Encoder(model), chosen)
+
+
+def _training_share(entries: Sequence[Entry], recipe: "Recipe") -> list[Entry]:
+    from heritage_retrieval.sources.splits import held_out, site_groups
+
+    ordered = sorted(entries, key=lambda entry: entry.sha256)
+    if not recipe.held_out:
+        return ordered
+    groups = site_groups(entry.metadata for entry in ordered)
+    held = held_out([entry.style for entry in ordered], groups, recipe.held_out, recipe.seed)
+    return [entry for entry, kept_out in zip(ordered, held, strict=True) if not kept_out]
