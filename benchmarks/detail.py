@@ -53,14 +53,14 @@ def main() -> None:
     parser.add_argument("--skip", type=int, default=120, help="photos that chose the settings")
     parser.add_argument("--heat-maps", type=int, default=30)
     options = parser.parse_args()
-    viewer, folder = Viewer(Collection(options.collection)), Storage(options.collection)
-    entries = list(folder.store.entries(folder.store.latest().id).values())
+    viewer, storage = Viewer(Collection(options.collection)), Storage(options.collection)
+    entries = list(storage.store.entries(storage.store.latest().id).values())
 
     missing, began = viewer.unindexed("details"), time.process_time()
     viewer.prepare("details")
     if missing:
         print(f"index: {(time.process_time() - began) / missing:.3f} core-seconds a photo")
-    size = sum(path.stat().st_size for path in folder.vectors.glob("*.details"))
+    size = sum(path.stat().st_size for path in storage.vectors.folder.glob("*.details"))
     print(f"index: {size / len(entries) / 1000:.1f} kB a photo, {len(entries)} photos")
 
     rng, chosen = np.random.default_rng(0), entries[options.skip :]
@@ -76,7 +76,7 @@ def main() -> None:
             f"{name}: first {first:.1%}, top 5 {five:.1%} of {len(crops)}; {cost:.2f} core-s each"
         )
 
-    model = Encoder(folder.models / folder.store.latest().model)
+    model = Encoder(storage.folder.models / storage.store.latest().model)
     lost = [similarity_lost(viewer, model, e.sha256, rng) for e in chosen[: options.heat_maps]]
     hottest, random = np.mean(lost, axis=0)
     print(f"cosine lost without the hottest quarter {hottest:.2f}, a random one {random:.2f}")

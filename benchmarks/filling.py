@@ -88,7 +88,7 @@ def filled(
 
 
 def _fill(draft: Draft, blocks: Iterator[tuple[Floats, Ints]], previews: list[Path]) -> None:
-    folder = draft.storage
+    folder = draft.folder
     length = draft.storage.encoder(draft.base.model).card.dimension
     for vectors, labels in blocks:
         if length != vectors.shape[1]:  # For adlfig, which embeds the previews at its next step.

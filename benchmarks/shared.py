@@ -24,7 +24,7 @@ from tests.postgres import Server
 
 def forget(place: str) -> None:
     """Delete this machine's copy of a shared collection's vectors, so that pgvector searches."""
-    shutil.rmtree(open_storage(place).vectors.parent)
+    shutil.rmtree(open_storage(place).vectors.folder.parent)
 
 
 def compare_answers(server: Server, data: Path, scratch: Path) -> None:

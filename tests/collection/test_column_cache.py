@@ -70,7 +70,7 @@ def test_the_file_of_another_collection_is_not_believed(collection, photos, monk
 @pytest.mark.parametrize(("stored", "typed"), [("NFC", "NFD"), ("NFD", "NFC")])
 def test_a_folder_is_found_in_either_unicode_form(collection, tmp_path, stored, typed):
     for seed, name in enumerate(("Chùa Một Cột", "Chu")):
-        storage = tmp_path / "more" / unicodedata.normalize(stored, name)
+        folder = tmp_path / "more" / unicodedata.normalize(stored, name)
         save_photo(folder / "a.png", "Red", seed)
     collection.add(tmp_path / "more")
     collection.remove(tmp_path / "more" / unicodedata.normalize(typed, "Chùa Một Cột"))

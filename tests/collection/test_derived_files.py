@@ -44,10 +44,10 @@ def test_sums_do_not_outlive_the_vector_of_a_removed_photo(large, photos):
 
 def test_gaps_left_by_an_interrupted_refill_are_not_read_as_vectors(large, photos):
     gallery = large._gallery()
-    folder, model, vector = gallery.storage, gallery.revision.model, gallery.table[1].copy()
-    folder.vector_file(model).unlink()
-    folder.store_vectors(model, {int(gallery.photos.max()): vector})
-    folder.store.drop_vectors(model, 0)
+    storage, model, vector = gallery.storage, gallery.revision.model, gallery.table[1].copy()
+    storage.vectors.file(model).unlink()
+    storage.vectors.put(model, {int(gallery.photos.max()): vector})
+    storage.store.drop_vectors(model, 0)
     with pytest.raises(HeritageError, match="check --repair"):
         Collection(large.path).query(photos / "Amber" / "0.png")
 
@@ -58,7 +58,7 @@ def test_a_restored_database_meets_nothing_made_from_the_lost_photos(large, tmp_
     database = large.path / "collection.sqlite"
     backup = shutil.copy(database, tmp_path / "backup")
     large.extend("Amber", [save_photo(tmp_path / f"{n}.png", "Amber", n) for n in (10, 11)])
-    (details := large.path / "vectors" / "model.details").touch()
+    (details := large.path / "vectors" / "colour-1.details").touch()
     shutil.copy(backup, database)
     large.extend("Amber", [save_photo(tmp_path / f"{n}.png", "Blue", n) for n in (12, 13)])
     assert not details.exists()
@@ -106,7 +106,7 @@ def test_a_search_during_a_purge_writes_nothing_back(large, photos, monkeypatch,
 
 def test_a_photo_purged_while_it_is_described_gets_no_record(large, photos):
     gallery = large._gallery()
-    side = SideIndex(gallery.storage, "model.details", "u1", (1,))
+    side = SideIndex(gallery.storage, "colour-1.details", "u1", (1,))
 
     def describe(_):
         large.remove(styles="Amber")
@@ -150,12 +150,12 @@ def test_a_roster_with_a_damaged_list_of_contents_is_not_believed(large, photos,
     table = tmp_path / "catalogue.csv"
     table.write_text(f"path,style,private\n{photos}/Red/0.png,Red,yes\n")
     large.add(table)
-    folder, revision = large.storage, large.storage.store.latest()
-    whole = folder.roster_file.read_bytes()
+    storage, revision = large.storage, large.storage.store.latest()
+    whole = storage.vectors.column_cache_file.read_bytes()
     method = whole.rindex(b"members.npy") - 36
     for at in (method, *map(whole.rindex, (b"members.npy", b"headers.npy", b"-codes", b"-texts"))):
-        folder.roster_file.write_bytes(whole[:at] + b"?" + whole[at + 1 :])
-        snapshot = Snapshot(folder, revision)
+        storage.vectors.column_cache_file.write_bytes(whole[:at] + b"?" + whole[at + 1 :])
+        snapshot = Snapshot(storage, revision)
         assert len(snapshot.photos) == 24 and snapshot.catalogue.headers() == ["private"]
 
 

@@ -76,14 +76,16 @@ def test_a_waiting_undo_spares_the_change_it_waited_for(collection, photos):
 def test_a_writer_that_lost_its_lock_changes_nothing(collection, elsewhere, server, photos, probes):
     after, writer = [], Collection(collection.location)
 
-    def cut_off(head):
+    def cut_off(folder, head):
         """Just before the writer saves its head, another takes the same revision."""
+        monkeypatch.undo()
         server.disconnect(collection.location)
         elsewhere.remove(styles="Amber")
         after.extend(answers(elsewhere, probes))
-        return collection.storage.folder.head_file(head)
+        return folder.head_file(head)
 
-    writer.storage.folder.head_file = cut_off
+    monkeypatch = pytest.MonkeyPatch()
+    monkeypatch.setattr("heritage_retrieval.storage.folder.Folder.head_file", cut_off)
     with pytest.raises(HeritageError, match="Nothing is lost"):
         writer.add(photos)
     assert answers(collection, probes) == after
