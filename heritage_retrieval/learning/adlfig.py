@@ -32,11 +32,11 @@ class Adlfig:
         return stored.encoder == wanted.encoder
 
     def learn(self, spec: LearnerSpec, lesson: Lesson) -> Learned:
-        from heritage_retrieval.encoders.export.describers import trained_describer
         from heritage_retrieval.encoders.export.graphs import write_encoder
         from heritage_retrieval.encoders.exported import NETWORK, Encoder
         from heritage_retrieval.learning.recipe import load_recipe
         from heritage_retrieval.learning.training.adlfig import train_step
+        from heritage_retrieval.learning.training.describer import trained_describer
 
         folder, progress, recipe = lesson.folder, lesson.progress, load_recipe(spec.settings)
         if not lesson.entries:
