@@ -13,7 +13,8 @@ from heritage_retrieval.sources.listing import Item, Listing, Skipped
 from heritage_retrieval.sources.options import CatalogueOptions
 from heritage_retrieval.sources.privacy import denials, is_consent
 from heritage_retrieval.sources.references import References
-from heritage_retrieval.sources.tables import Row, read_sheets
+from heritage_retrieval.sources.rows import Row
+from heritage_retrieval.sources.tables import read_sheets
 from heritage_retrieval.sources.tropy import one_photo_a_row
 
 STYLE_IDENTIFIER = "style identifier"

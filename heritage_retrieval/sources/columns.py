@@ -9,7 +9,7 @@ from heritage_retrieval.images.formats import PHOTO_EXTENSIONS
 from heritage_retrieval.names import name_key, suggestion, tidy
 from heritage_retrieval.sources.fields import FIELDS, is_link, term, terms
 from heritage_retrieval.sources.options import NO_STYLE_COLUMN, CatalogueOptions
-from heritage_retrieval.sources.tables import Row
+from heritage_retrieval.sources.rows import Row
 
 PATH_NAMES = terms(
     "path, file path, image path, photo path, relative path, full path, file, files, file name,"
@@ -70,9 +70,9 @@ def find_table(rows: list[Row], options: CatalogueOptions) -> Table:
     header = max(top[:first_photo], key=likeness)
     width = len(header.cells)
     body = [
-        Row(number, cells + [""] * (width - len(cells)))
-        for number, cells in rows
-        if number > header.number and cells != header.cells  # joined files repeat the header
+        row._replace(cells=row.cells + [""] * (width - len(row.cells)))
+        for row in rows
+        if row.number > header.number and row.cells != header.cells  # Joined files repeat it.
     ]
     return Table([tidy(cell) for cell in header.cells], body)
 

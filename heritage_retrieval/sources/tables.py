@@ -5,16 +5,13 @@ import io
 import logging
 import re
 from pathlib import Path
-from typing import NamedTuple
 
 import chardet
 import clevercsv
 
 from heritage_retrieval.errors import InputError
+from heritage_retrieval.sources.rows import MAX_BYTES, SAVE_AS, Row, check_size
 from heritage_retrieval.sources.spreadsheet import unguarded
-
-MAX_BYTES = 500_000_000
-"""For a text file, and for a workbook once unzipped."""
 
 _ENCODINGS = (
     "utf-8",
@@ -27,13 +24,9 @@ _ENCODINGS = (
     "cp874",
 )
 _SAMPLE_CHARACTERS = 20_000
-SAVE_AS = "Save it as xlsx or CSV UTF-8."
-
-
-class Row(NamedTuple):
-    number: int
-    """As a spreadsheet shows it."""
-    cells: list[str]
+_OTHER_ARCHIVES = re.compile(
+    rb"7z\xbc\xaf|Rar!\x1a|\x1f\x8b|\xfd7zXZ|BZh\d1AY|.{257}ustar[\0 ]", re.S
+)
 
 
 def read_sheets(path: Path, encoding: str | None) -> dict[str, list[Row]]:
@@ -43,41 +36,42 @@ def read_sheets(path: Path, encoding: str | None) -> dict[str, list[Row]]:
         content = path.read_bytes()
     except OSError as error:
         raise InputError(f"it cannot be read: {error.strerror}.") from error
-    if content.startswith(b"PK\x03\x04"):
-        from heritage_retrieval.sources.workbook import workbook_rows
+    if content.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        from heritage_retrieval.sources.xlsx.workbook import workbook_rows
 
         sheets = workbook_rows(content)
     elif content.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(f"it is an old or password-protected Office file. {SAVE_AS}")
+    elif _OTHER_ARCHIVES.match(content):
+        raise InputError("it is a packed archive. Unpack it first, and add what it holds.")
     else:
-        sheets = {"": _text_rows(_decoded(content, encoding))}
+        sheets = {"": _text_rows(_decoded(content, encoding or _encoding_of(content)))}
     return {
-        name: [Row(n, [unguarded(c) for c in cells]) for n, cells in rows if "".join(cells).strip()]
+        name: [
+            row._replace(cells=list(map(unguarded, row.cells)))
+            for row in rows
+            if "".join(row.cells).strip()
+        ]
         for name, rows in sheets.items()
     }
 
 
-def check_size(size: int) -> None:
-    if size > MAX_BYTES:
-        raise InputError(
-            f"its {size // 10**6:,} MB are past the limit of {MAX_BYTES // 10**6} MB for a "
-            "catalogue. Split it, and add the parts one after another."
-        )
-
-
-def _decoded(content: bytes, encoding: str | None) -> str:
+def _encoding_of(content: bytes) -> str:
+    # Among 200 plain rows, chardet takes one row of Windows-1252 or Thai for MacRoman.
+    telling = b" ".join(cell for cell in re.split(rb"[,;\t\r\n]", content) if not cell.isascii())
+    encoding = chardet.detect(telling, include_encodings=_ENCODINGS)["encoding"]
     if encoding is None:
-        # Thousands of plain ASCII cells would drown the few that tell encodings apart.
-        telling = b" ".join(
-            cell for cell in re.split(rb"[,;\t\r\n]", content) if not cell.isascii()
+        raise InputError(f"it is neither a photo nor text. {SAVE_AS}")
+    if not encoding.lower().startswith("utf"):
+        logging.getLogger(__name__).warning(
+            "The catalogue is not UTF-8 and is read as %s. If its letters look wrong, "
+            "add it again with --encoding.",
+            encoding,
         )
-        encoding = chardet.detect(telling, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
-        if not encoding.lower().startswith("utf"):
-            logging.getLogger(__name__).warning(
-                "The catalogue is not UTF-8 and is read as %s. If its letters look wrong, "
-                "add it again with --encoding.",
-                encoding,
-            )
+    return encoding
+
+
+def _decoded(content: bytes, encoding: str) -> str:
     try:
         text = content.decode(encoding)
     except (LookupError, UnicodeError) as error:
@@ -97,7 +91,7 @@ def _text_rows(text: str) -> list[Row]:
         dialect = clevercsv.Sniffer().sniff(text[:_SAMPLE_CHARACTERS], delimiters=[",", ";", "\t"])
         delimiter = (dialect and dialect.delimiter) or ","
     csv.field_size_limit(MAX_BYTES)
-    lines = io.StringIO(text, newline="")
+    lines = io.StringIO(_with_leading_quotations_kept(text, delimiter), newline="")
     rows: list[Row] = []
     try:
         for cells in csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True):
@@ -108,3 +102,15 @@ def _text_rows(text: str) -> list[Row]:
             'Close it, and write a quotation mark inside a cell twice ("").'
         ) from error
     return rows
+
+
+def _with_leading_quotations_kept(text: str, delimiter: str) -> str:
+    """Quote each cell like `"Golden" chedi`, which programs that never quote write as it is."""
+    ends = re.escape(delimiter) + r"\r\n"
+    quoted = rf'"(?:[^"]++|"")*+"(?![^{ends}])'
+    starts_with_quotation = rf'"[^"{ends}]++"(?= *[^ "{ends}])[^{ends}]*+'
+
+    def requoted(cell: re.Match[str]) -> str:
+        return '"{}"'.format(cell[1].replace('"', '""')) if cell[1] else cell[0]
+
+    return re.sub(rf"(?<![^{ends}]) *+(?:{quoted}|({starts_with_quotation}))", requoted, text)

@@ -2,7 +2,7 @@
 
 from heritage_retrieval.sources.columns import Table
 from heritage_retrieval.sources.fields import term
-from heritage_retrieval.sources.tables import Row
+from heritage_retrieval.sources.rows import Row
 
 _PATH = "https://tropy.org/v1/tropy#path"
 
@@ -16,7 +16,7 @@ def one_photo_a_row(table: Table) -> Table:
     width = end - first
     own = [f"photo:{term(name)}" for name in table.header[first + 1 : end]]
     rows = []
-    for number, cells in table.rows:
+    for number, cells, *_ in table.rows:
         groups = [cells[start : start + width] for start in range(first, len(cells), width)]
         for group in [group for group in groups if any(group)] or [[]]:
             rows.append(Row(number, cells[:first] + group + [""] * (width - len(group))))

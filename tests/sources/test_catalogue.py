@@ -8,7 +8,7 @@ import openpyxl
 import pytest
 
 from heritage_retrieval.errors import InputError
-from heritage_retrieval.sources import tables
+from heritage_retrieval.sources import rows as limits
 from heritage_retrieval.sources.fields import Condition, standard_fields, values
 from heritage_retrieval.sources.options import CatalogueOptions
 from heritage_retrieval.sources.read import read_source
@@ -158,7 +158,7 @@ def test_an_unusable_catalogue_gets_cause_and_remedy(read, content, options, mes
 
 @pytest.mark.parametrize("content", ["x" * 20_000, workbook([["x" * 20_000]])], ids=["csv", "xlsx"])
 def test_the_size_limit_counts_a_workbook_unzipped(read, monkeypatch, content):
-    monkeypatch.setattr(tables, "MAX_BYTES", 10_000)
+    monkeypatch.setattr(limits, "MAX_BYTES", 10_000)
     with pytest.raises(InputError, match="past the limit"):
         read(content)
 

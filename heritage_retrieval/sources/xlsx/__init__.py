@@ -1,0 +1,1 @@
+"""Excel workbooks, read as the text that their sheets show."""
