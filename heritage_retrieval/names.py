@@ -1,6 +1,7 @@
 """Comparing and showing names that people typed."""
 
 import difflib
+import math
 import os
 import unicodedata
 from collections.abc import Iterable
@@ -34,6 +35,11 @@ def suggestion(wrong: str, known: Iterable[str]) -> str:
     by_key = {name_key(name): name for name in known}
     nearest = difflib.get_close_matches(name_key(wrong), by_key, n=1)
     return f" Did you mean '{by_key[nearest[0]]}'?" if nearest else ""
+
+
+def percent_number(share: float, digits: int = 1) -> str:
+    """Return 13/16 as "81.3". Halves round up, by the same arithmetic as in the web app."""
+    return f"{math.floor(share * 10 ** (digits + 2) + 0.5) / 10**digits:.{digits}f}"
 
 
 def counted(count: int, noun: str) -> str:

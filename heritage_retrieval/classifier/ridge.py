@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg
@@ -20,6 +21,14 @@ LARGE_GROUP = 2048
 _BLOCK = 1024
 _SINGLE_PRECISION = 32_768
 """Up to this many photos, rounding the sums to float32 stays far below the penalty."""
+
+
+class _Group(NamedTuple):
+    """Photos that are left out together."""
+
+    members: Ints
+    asked: list[int]
+    """The places, among the positions to score, that are scored without these members."""
 
 
 class Ridge(ABC):
@@ -46,53 +55,75 @@ class Ridge(ABC):
     def scores_without(self, positions: Ints, left_out: Sequence[Ints]) -> Floats:
         """Score each position with the head that a refit without its `left_out` would give.
 
-        Each `left_out` is sorted and includes the position itself.
+        Each `left_out` is sorted and includes the position itself. The result has shape
+        (n_positions, n_styles).
         """
-        return self.scores_without_also(positions, left_out, np.empty(0, np.intp))[0]
-
-    def scores_without_also(
-        self, positions: Ints, left_out: Sequence[Ints], also: Ints
-    ) -> tuple[Floats, Floats]:
-        """Return `scores_without`, and the same had the photos `also` never been there.
-
-        The second is meaningless for positions that are among `also`.
-        """
-        misses = np.zeros((2, len(positions), len(self.styles)))
-        extra, extra_residuals = self._factors(also)
-        inverse = np.linalg.inv(self._coupling(extra))
+        misses = np.zeros((len(positions), len(self.styles)))
         for batch in _batches(left_out):
-            if len(batch[0][0]) > LARGE_GROUP:
-                [(group, asked)] = batch
-                for side, rows in enumerate(
-                    [group, np.union1d(group, also)][: 1 + bool(len(also))]
-                ):
-                    misses[side, asked] = self._misses_of_many(rows, positions[asked])
+            if len(batch[0].members) > LARGE_GROUP:
+                [(members, asked)] = batch
+                misses[asked] = self._misses_of_many(members, positions[asked])
                 continue
-            rows = np.unique(np.concatenate([group for group, _ in batch]))
-            factors, residuals = self._factors(rows)
-            # Eliminating `also` from the system leaves a Schur complement for each group.
-            links = self._SIGN * (factors.T @ extra)
-            passed = links @ inverse
-            reduced, stays = residuals - passed @ extra_residuals, ~np.isin(rows, also)
-            if not len(also) and all(len(g) == 1 for g, _ in batch):
-                places = np.concatenate([asked for _, asked in batch])
+            rows, factors, residuals = self._factors_of(batch)
+            if all(len(group.members) == 1 for group in batch):
+                places = np.concatenate([group.asked for group in batch])
                 couplings = self._DIAGONAL + self._SIGN * np.einsum("ij,ij->j", factors, factors)
                 alone = residuals / couplings[:, None]
-                misses[0, places] = alone[np.searchsorted(rows, positions[places])]
+                misses[places] = alone[np.searchsorted(rows, positions[places])]
                 continue
-            overlapping = sum(len(group) ** 2 for group, _ in batch) > len(rows) ** 2
-            shared = self._coupling(factors) if overlapping else None
-            for group, asked in batch:
-                at, wanted = np.searchsorted(rows, group), np.searchsorted(group, positions[asked])
-                coupling = self._coupling(factors[:, at]) if shared is None else shared[at][:, at]
-                misses[0, asked] = _solved(coupling, residuals[at])[wanted]
-                if len(also) and (kept := stays[at]).any():
-                    rest, found = at[kept], np.zeros((len(at), len(self.styles)))
-                    coupling = coupling[kept][:, kept] - passed[rest] @ links[rest].T
-                    found[kept] = _solved(coupling, reduced[rest])
-                    misses[1, asked] = found[wanted]
-        scores = self.targets(positions) - misses
-        return scores[0], scores[1]
+            for (members, asked), at, coupling in self._couplings(batch, rows, factors):
+                wanted = np.searchsorted(members, positions[asked])
+                misses[asked] = _solved(coupling, residuals[at])[wanted]
+        return self.targets(positions) - misses
+
+    def scores_with_and_without(
+        self, newcomers: Ints, positions: Ints, left_out: Sequence[Ints]
+    ) -> tuple[Floats, Floats]:
+        """Return `scores_without`, and the same had the photos `newcomers` never been added.
+
+        The second is meaningless for positions that are among the newcomers.
+        """
+        misses_with, misses_without = np.zeros((2, len(positions), len(self.styles)))
+        new_factors, new_residuals = self._factors(newcomers)
+        new_inverse = np.linalg.inv(self._coupling(new_factors))
+        for batch in _batches(left_out):
+            if len(batch[0].members) > LARGE_GROUP:
+                [(members, asked)] = batch
+                misses_with[asked] = self._misses_of_many(members, positions[asked])
+                both = np.union1d(members, newcomers)
+                misses_without[asked] = self._misses_of_many(both, positions[asked])
+                continue
+            rows, factors, residuals = self._factors_of(batch)
+            # Eliminating the newcomers from the system leaves a Schur complement for each group.
+            links = self._SIGN * (factors.T @ new_factors)
+            passed = links @ new_inverse
+            reduced, is_old = residuals - passed @ new_residuals, ~np.isin(rows, newcomers)
+            for (members, asked), at, coupling in self._couplings(batch, rows, factors):
+                wanted = np.searchsorted(members, positions[asked])
+                misses_with[asked] = _solved(coupling, residuals[at])[wanted]
+                if (kept := is_old[at]).any():
+                    old, found = at[kept], np.zeros((len(at), len(self.styles)))
+                    complement = coupling[kept][:, kept] - passed[old] @ links[old].T
+                    found[kept] = _solved(complement, reduced[old])
+                    misses_without[asked] = found[wanted]
+        targets = self.targets(positions)
+        return targets - misses_with, targets - misses_without
+
+    def _factors_of(self, batch: list[_Group]) -> tuple[Ints, Floats, Floats]:
+        """Return the positions in any of the groups, in increasing order, with their U and r."""
+        rows = np.unique(np.concatenate([group.members for group in batch]))
+        return rows, *self._factors(rows)
+
+    def _couplings(
+        self, batch: list[_Group], rows: Ints, factors: Floats
+    ) -> Iterator[tuple[_Group, Ints, Floats]]:
+        """Yield each group with its members' places in `rows`, and its M."""
+        overlapping = sum(len(group.members) ** 2 for group in batch) > len(rows) ** 2
+        shared = self._coupling(factors) if overlapping else None
+        for group in batch:
+            at = np.searchsorted(rows, group.members)
+            coupling = self._coupling(factors[:, at]) if shared is None else shared[np.ix_(at, at)]
+            yield group, at, coupling
 
     def _coupling(self, factors: Floats) -> Floats:
         return self._DIAGONAL * np.eye(factors.shape[1]) + self._SIGN * (factors.T @ factors)
@@ -170,28 +201,28 @@ def solve(examples: Examples, cache: Path | None = None, keep: Keep | None = Non
     return SummedRidge(examples, cache, keep)
 
 
-def _batches(left_out: Sequence[Ints]) -> Iterator[list[tuple[Ints, list[int]]]]:
+def _batches(left_out: Sequence[Ints]) -> Iterator[list[_Group]]:
     """Yield each distinct group with the places that ask for it, a block of photos at a time."""
-    groups: dict[bytes, tuple[Ints, list[int]]] = {}
+    groups: dict[bytes, _Group] = {}
     for place, group in enumerate(left_out):
-        groups.setdefault(group.tobytes(), (group, []))[1].append(place)
+        groups.setdefault(group.tobytes(), _Group(group, [])).asked.append(place)
     if not groups:
         return
     # Groups around one burst of near copies come together, so that they share its factors.
     uses = np.bincount(np.concatenate([group for group, _ in groups.values()]))
 
-    def typical_member(pair: tuple[Ints, list[int]]) -> int:
-        counts = uses[pair[0]]
-        return pair[0][(counts == np.sort(counts)[len(counts) // 2]).argmax()]
+    def typical_member(group: _Group) -> int:
+        counts = uses[group.members]
+        return group.members[(counts == np.sort(counts)[len(counts) // 2]).argmax()]
 
-    batch, rows = list[tuple[Ints, list[int]]](), set[int]()
+    batch, rows = list[_Group](), set[int]()
     for group, places in sorted(groups.values(), key=typical_member):
         members = set(group.tolist())
         full = len(rows) + len(members - rows) > max(_BLOCK, 1.5 * len(group))
-        if batch and (full or max(len(group), len(batch[0][0])) > LARGE_GROUP):
+        if batch and (full or max(len(group), len(batch[0].members)) > LARGE_GROUP):
             yield batch
             batch, rows = [], set()
-        batch.append((group, places))
+        batch.append(_Group(group, places))
         rows |= members
     if batch:
         yield batch

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 from datetime import timedelta
 from typing import TYPE_CHECKING, TypeVar
 
-from heritage_retrieval.names import printable
+from heritage_retrieval.names import percent_number, printable
 from heritage_retrieval.progress import Progress
 from heritage_retrieval.sources.listing import Skipped
 
@@ -55,8 +55,8 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], align: 
         print("  ".join(cells).rstrip())
 
 
-def percent(share: float | None) -> str:
-    return "-" if share is None else f"{share:.1%}"
+def percent(share: float | None, digits: int = 1) -> str:
+    return "-" if share is None else f"{percent_number(share, digits)}%"
 
 
 class _Reporter:

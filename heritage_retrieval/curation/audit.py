@@ -22,7 +22,7 @@ _BLOCK = 1024
 
 
 @dataclass(frozen=True)
-class Photo:
+class AuditedPhoto:
     path: str
     style: str | None
     sha256: str
@@ -30,15 +30,15 @@ class Photo:
 
 @dataclass(frozen=True)
 class Suggestion:
-    photo: Photo
+    photo: AuditedPhoto
     suggested: str
     probability: float
 
 
 @dataclass(frozen=True)
 class NearCopy:
-    photo: Photo
-    other: Photo
+    photo: AuditedPhoto
+    other: AuditedPhoto
     similarity: float
 
 
@@ -49,7 +49,7 @@ class Audit:
     unlabelled: list[Suggestion]
     """Photos without a style that look like a known one, most certain first."""
     near_copies: list[NearCopy]
-    groups: list[list[Photo]]
+    groups: list[list[AuditedPhoto]]
     """Similar unlabelled or unknown photos, the largest group and its most typical photo first."""
 
     def to_json(self) -> dict[str, Any]:
@@ -74,9 +74,9 @@ def audit(gallery: Gallery, progress: Progress) -> Audit:
     likely = likely[np.argsort(-probability[likely], kind="stable")]
     groups = _groups(gallery, np.flatnonzero(unlabelled | ~known)[:_GROUP_CANDIDATES], known)
 
-    def photos(positions: Ints | list[int]) -> list[Photo]:
+    def photos(positions: Ints | list[int]) -> list[AuditedPhoto]:
         entries = gallery.entries(np.array(positions, np.int64))
-        return [Photo(e.path, gallery.styles.get(e.style), e.sha256) for e in entries]
+        return [AuditedPhoto(e.path, gallery.styles.get(e.style), e.sha256) for e in entries]
 
     def suggest(positions: Ints) -> list[Suggestion]:
         names = (gallery.names[column] for column in named[positions])

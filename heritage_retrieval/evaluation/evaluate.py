@@ -1,17 +1,28 @@
 """Score a collection on a test set, or on its own photos."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from heritage_retrieval.arrays import Ints
+from heritage_retrieval.arrays import Ints, Mask
+from heritage_retrieval.classifier.stored_heads import solve_snapshot
 from heritage_retrieval.errors import InputError, PhotoError
+from heritage_retrieval.evaluation.leave_out import (
+    choose_queries,
+    describe,
+    in_ridge,
+    positions_of,
+    trials,
+)
+from heritage_retrieval.evaluation.monuments import SiteFigures, outside_figures, own_figures
 from heritage_retrieval.evaluation.outcomes import as_outcomes
 from heritage_retrieval.evaluation.report import Mistake, Report
+from heritage_retrieval.metrics.intervals import Estimate
 from heritage_retrieval.metrics.retrieval import outcome_of_ranks
-from heritage_retrieval.metrics.scores import KS, summarise
+from heritage_retrieval.metrics.scores import KS, Outcomes, summarise
 from heritage_retrieval.names import counted, name_key
 from heritage_retrieval.progress import Progress
 from heritage_retrieval.search.embedding import embed_photos
@@ -34,7 +45,19 @@ class _Query(NamedTuple):
     photo: Path
     path: str
     truth: int
+    site: int
+    """A number shared by the queries of one site, or 0."""
     sighting: Sighting
+
+
+class _Results(NamedTuple):
+    """What the queries came to. The arrays of `outcomes` and `answered` have one item a query."""
+
+    outcomes: Outcomes
+    answered: Mask
+    near_copies: int
+    mistakes: list[Mistake]
+    cells: dict[tuple[str, str], list[str]]
 
 
 def _require_styles(gallery: Gallery) -> None:
@@ -48,6 +71,11 @@ def _sites(gallery: Gallery) -> set[str]:
 
 
 def evaluate_test_set(gallery: Gallery, test: Listing, rank: Rank, progress: Progress) -> Report:
+    """Score photos from outside the collection.
+
+    Raises:
+        InputError: The collection has no style, or no test photo can be scored.
+    """
     _require_styles(gallery)
     skipped = [*test.skipped, *(Skipped(i.path, "has no style") for i in test.items if not i.style)]
     items = [item for item in test.items if item.style]
@@ -80,94 +108,112 @@ def evaluate_test_set(gallery: Gallery, test: Listing, rank: Rank, progress: Pro
     for item in scored.values():
         if columns.setdefault(name_key(item.style or ""), len(names)) == len(names):
             names.append(item.style or "")
-    sightings = gallery.sight(
-        np.stack([vectors[sha256] for sha256 in scored]), scan=not _in_bands(gallery, rank)
-    )
+    sightings = gallery.sight(np.stack([vectors[sha256] for sha256 in scored]), scan=rank == "look")
+    keys = [site_key(item.metadata) for item in scored.values()]
+    numbers = {key: number for number, key in enumerate(dict.fromkeys([None, *keys]))}
     queries = (
-        _Query(sha256, Path(item.path), item.path, columns[name_key(item.style or "")], sighting)
-        for (sha256, item), sighting in zip(scored.items(), sightings, strict=True)
+        _Query(
+            sha256,
+            Path(item.path),
+            item.path,
+            columns[name_key(item.style or "")],
+            numbers[key],
+            sighting,
+        )
+        for (sha256, item), key, sighting in zip(scored.items(), keys, sightings, strict=True)
     )
-    sites = _sites(gallery)
-    return _report(
-        gallery,
-        names,
-        queries,
-        rank,
-        basis=f"Measured on {counted(len(scored), 'test photo')} from outside the collection.",
-        in_collection=in_collection,
-        shared_site=sum(site_key(item.metadata) in sites for item in scored.values()),
-        skipped=skipped,
+    results = _run(gallery, names, queries, rank)
+    outcomes, own_sites = results.outcomes, _sites(gallery)
+    shared = np.array([key in own_sites for key in keys])
+    right = outcomes.truth == outcomes.predicted
+    figures = outside_figures(gallery, right, outcomes.site_numbers, shared)
+    basis = f"Measured on {counted(len(scored), 'test photo')} from outside the collection."
+    report = _report(gallery, results, figures, rank, basis)
+    return replace(
+        report, in_collection=in_collection, shared_site=int(shared.sum()), skipped=skipped
     )
 
 
 def evaluate_own_photos(gallery: Gallery, rank: Rank, progress: Progress) -> Report:
-    from heritage_retrieval.classifier.stored_heads import solve_snapshot
-    from heritage_retrieval.evaluation.leave_out import choose_queries, describe, in_ridge, trials
+    """Score the labelled photos, each as if the collection lacked it.
 
+    The accuracy is that of new monuments, where they can be measured.
+
+    Raises:
+        InputError: The collection has no style.
+    """
     _require_styles(gallery)
     limit = max(_LARGE_QUERIES, 5 * len(gallery.styles)) if gallery.index else _OWN_QUERIES
     chosen = choose_queries(gallery, min(limit, _OWN_QUERIES), _OWN_QUERIES)
+    progress("Scoring photos", 0, len(chosen))
+    tried, ridge = trials(gallery, chosen), solve_snapshot(gallery)
 
     def queries() -> Iterator[_Query]:
-        progress("Scoring photos", 0, len(chosen))
-        tried = trials(gallery, chosen)
-        scores = solve_snapshot(gallery).scores_without(*in_ridge(gallery, tried))
-        positions = np.array([trial.position for trial in tried], np.int64)
-        left_out, scan = [trial.left_out for trial in tried], not _in_bands(gallery, rank)
-        sightings = gallery.sight(gallery.vectors(positions), scores, left_out, scan=scan)
-        cases = zip(gallery.entries(positions), gallery.columns[positions], sightings, strict=True)
-        for done, (entry, truth, sighting) in enumerate(cases, 1):
+        positions, left_out = positions_of(tried.tabled), [trial.left_out for trial in tried.tabled]
+        scores = ridge.scores_without(*in_ridge(gallery, tried.tabled))
+        sightings = gallery.sight(gallery.vectors(positions), scores, left_out, scan=rank == "look")
+        cases = zip(positions, gallery.entries(positions), sightings, strict=True)
+        for done, (position, entry, sighting) in enumerate(cases, 1):
+            truth, site = gallery.columns[position], gallery.catalogue.sites.codes[position]
             preview = gallery.folder.preview(entry.sha256)
-            yield _Query(entry.sha256, preview, entry.path, int(truth), sighting)
-            progress("Scoring photos", done, len(tried))
+            yield _Query(entry.sha256, preview, entry.path, int(truth), int(site), sighting)
+            progress("Scoring photos", done, len(positions))
 
-    about = {"basis": describe(gallery, chosen), "in_collection": 0, "shared_site": 0}
-    return _report(gallery, gallery.names, queries(), rank, **about, skipped=[])
-
-
-def _in_bands(gallery: Gallery, rank: Rank) -> bool:
-    """Tell whether the order, past its first places, is one whole style after another."""
-    return rank == "style" and len(gallery.labelled) == len(gallery.photos)
+    results = _run(gallery, gallery.names, queries(), rank)
+    figures = own_figures(gallery, ridge, tried, results.outcomes.predicted)
+    report = _report(gallery, results, figures, rank, describe(gallery, chosen, tried))
+    if new := figures.new_sites:
+        accuracy = Estimate(new.accuracy, *new.interval)
+        return replace(report, scores=replace(report.scores, accuracy=accuracy))
+    return report
 
 
 def _ranked(gallery: Gallery, sighting: Sighting, rank: Rank, true: int) -> tuple[int, Ints]:
-    """Return the first match, and the ranks from 1 of all the photos of the true style."""
-    if not _in_bands(gallery, rank):
-        order = gallery.order(sighting, rank, len(gallery.photos))
+    """Return the first match, and the ranks from 1 of all the photos of the true style.
+
+    Only labelled photos are ranked, since nobody knows whether another is right or wrong.
+    """
+    labelled = gallery.styled
+    if rank == "look":
+        order = gallery.order(sighting, rank, len(labelled), labelled)
         return order[0], np.flatnonzero(gallery.columns[order] == true) + 1
+    # Past its first places, the order by style is one whole style after another.
     k = max(*KS, FIRST_PAGE)
-    order = gallery.order(sighting, rank, k)
+    order = gallery.order(sighting, rank, k, labelled)
     while len(order) == k and sighting.similarity[order[-1:]][0] >= gallery.near_copy:
-        order = gallery.order(sighting, rank, k := 4 * k)
+        order = gallery.order(sighting, rank, k := 4 * k, labelled)
     ranks = np.flatnonzero(gallery.columns[order] == true) + 1
     if true >= len(gallery.styles):
         return order[0], ranks
-    rest = counts_without(
-        gallery, gallery.everything, np.append(order, sighting.similarity.left_out)
-    )
+    rest = counts_without(gallery, labelled, np.append(order, sighting.similarity.left_out))
     bands = np.argsort(-sighting.probabilities, kind="stable")
     first = len(order) + rest[bands[: np.argmax(bands == true)]].sum() + 1
     return order[0], np.append(ranks, np.arange(first, first + rest[true]))
 
 
-def _report(
-    gallery: Gallery, names: list[str], queries: Iterable[_Query], rank: Rank, **about: Any
-) -> Report:
-    truth, predicted, answered, results = [], [], [], []
+def _run(gallery: Gallery, names: list[str], queries: Iterable[_Query], rank: Rank) -> _Results:
+    truth, predicted, sites, answered, results = [], [], [], [], []
     wrong: list[tuple[float, str, Path, int, int, int]] = []
     near_copies, cells = 0, dict[tuple[str, str], list[str]]()
-    for sha256, photo, path, true, sighting in queries:
+    for sha256, photo, path, true, site, sighting in queries:
         match, ranks = _ranked(gallery, sighting, rank, true)
         named = int(sighting.probabilities.argmax())
         cells.setdefault((names[true], names[named]), []).append(sha256)
         truth.append(true)
         predicted.append(named)
+        sites.append(site)
         answered.append(sighting.known)
         results.append(outcome_of_ranks(ranks))
-        near_copies += sighting.similarity.nearest(gallery.everything) >= gallery.near_copy
+        near_copies += sighting.similarity.nearest(gallery.styled) >= gallery.near_copy
         if named != true:
             wrong.append((float(sighting.probabilities[named]), path, photo, true, named, match))
-    outcomes = as_outcomes(names, np.array(truth, np.int64), np.array(predicted, np.int64), results)
+    outcomes = as_outcomes(
+        names,
+        np.array(truth, np.int64),
+        np.array(predicted, np.int64),
+        results,
+        np.array(sites, np.int64),
+    )
     worst = sorted(wrong, reverse=True)[:_MISTAKES]
     matches = gallery.entries(np.array([case[-1] for case in worst], np.int64))
     mistakes = [
@@ -176,16 +222,29 @@ def _report(
         )
         for (odds, path, photo, true, named, _), m in zip(worst, matches, strict=True)
     ]
+    return _Results(outcomes, np.array(answered, bool), near_copies, mistakes, cells)
+
+
+def _report(
+    gallery: Gallery, results: _Results, figures: SiteFigures, rank: Rank, basis: str
+) -> Report:
     learner = gallery.revision.learner
     assert learner is not None
     return Report(
-        scores=summarise(outcomes),
-        answered=summarise(outcomes.subset(np.flatnonzero(answered))),
+        scores=summarise(results.outcomes),
+        basis=basis,
         method=learner.method,
         encoder=learner.encoder,
         rank=rank,
-        near_copies=near_copies,
-        mistakes=mistakes,
-        cells=cells,
-        **about,
+        in_collection=0,
+        shared_site=0,
+        near_copies=results.near_copies,
+        skipped=[],
+        mistakes=results.mistakes,
+        answered=summarise(results.outcomes.subset(results.answered)),
+        cells=results.cells,
+        known_sites=figures.known_sites,
+        new_sites=figures.new_sites,
+        site_advice=figures.advice,
+        unlabelled=len(gallery.photos) - len(gallery.labelled),
     )

@@ -7,8 +7,8 @@ import numpy as np
 from heritage_retrieval.arrays import Floats, Ints
 from heritage_retrieval.classifier.calibration import boosts_for
 from heritage_retrieval.classifier.ridge import Ridge
+from heritage_retrieval.metrics.sites import separated
 from heritage_retrieval.search.gallery import Gallery
-from heritage_retrieval.sources.splits import site_groups
 
 _MOST_PHOTOS = 1000
 """A larger style gets no curve: it would take longer than learning it did."""
@@ -30,7 +30,9 @@ def learning_curve(gallery: Gallery, ridge: Ridge, column: int) -> list[CurvePoi
     own = np.flatnonzero(ridge.columns == column)
     if gallery.trained.any() or len(own) > _MOST_PHOTOS:
         return []
-    sites = site_groups(entry.metadata for entry in gallery.entries(gallery.labelled[own]))
+    sites = np.unique(
+        separated(gallery.catalogue.sites.codes[gallery.labelled[own]]), return_inverse=True
+    )[1]
     if sites.max() < 3:
         return []
     vectors = ridge.examples.vectors_at(own)

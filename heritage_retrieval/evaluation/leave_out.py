@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from heritage_retrieval.arrays import Ints
+from heritage_retrieval.names import counted
 from heritage_retrieval.search.copies import copies_of
 from heritage_retrieval.search.gallery import Gallery
 
@@ -14,7 +15,21 @@ _FEW_SITES = 3
 class Trial(NamedTuple):
     position: int
     left_out: Ints
-    """The photo, its near copies and the other photos of its site."""
+    """The positions that the collection is judged without, in increasing order."""
+
+
+class Trials(NamedTuple):
+    """The ways in which queries can be judged. Each leaves the query's style a photo."""
+
+    known_sites: list[Trial]
+    """Without the photo and its near copies, if it has no site or its site keeps a photo."""
+    new_sites: list[Trial]
+    """Without the photo, its near copies and its whole site, for the photos that have a site."""
+    tabled: list[Trial]
+    """One trial a photo, for the tables: `new_sites`, and `known_sites` for photos without a site.
+
+    If no site can be left out, these are all of `known_sites`.
+    """
 
 
 def choose_queries(gallery: Gallery, limit: int, reach: int, among: Ints | None = None) -> Ints:
@@ -53,35 +68,61 @@ def _places(columns: Ints) -> Ints:
     return places
 
 
-def describe(gallery: Gallery, queries: Ints) -> str:
-    """Say in one sentence how `trials` measures."""
+def describe(gallery: Gallery, queries: Ints, tried: Trials) -> str:
+    """Say how the tables are measured."""
     held_out = gallery.trained.any()
     which = "photos kept out of the network's training" if held_out else "photos"
     unseen = int((~gallery.trained[gallery.labelled]).sum())
     sample = f" (a sample of {len(queries):,} of {unseen:,})" if len(queries) < unseen else ""
-    site = ", its site" if gallery.catalogue.sites.codes.any() else ""
+    site = ", its site" if tried.new_sites else ""
+    unsited = len(tried.tabled) - len(tried.new_sites) if tried.new_sites else 0
+    mixed = f" The tables include {counted(unsited, 'photo')} without a site." if unsited else ""
     return (
         f"Leave-one-out on the collection's {which}{sample}: each is judged as if it{site} and its "
         "near copies had never been added, and is not scored if that leaves its style empty."
+        f"{mixed}"
     )
 
 
-def trials(gallery: Gallery, queries: Ints) -> list[Trial]:
-    """Return a trial for each query whose style keeps a photo once the query is left out."""
-    sites, counts, found = gallery.catalogue.sites.codes, gallery.everything.counts, []
+def trials(gallery: Gallery, queries: Ints) -> Trials:
+    """Work out what to leave out for each of the labelled positions `queries`."""
+    sites, columns = gallery.catalogue.sites.codes, gallery.columns
+    members = _site_members(sites, queries)
+
+    def keeps_style(trial: Trial) -> bool:
+        column = columns[trial.position]
+        return bool((columns[trial.left_out] == column).sum() < gallery.everything.counts[column])
+
+    known, new, tabled = list[Trial](), list[Trial](), list[Trial]()
+    for query, copies in zip(queries.tolist(), copies_of(gallery, queries), strict=True):
+        alone = Trial(query, np.union1d(copies, [query]))
+        if not keeps_style(alone):
+            continue
+        if not sites[query]:
+            known.append(alone)
+            tabled.append(alone)
+            continue
+        site = members[sites[query]]
+        # Photos without copies share their site's array, which `in_ridge` then converts once.
+        with_site = Trial(query, np.union1d(copies, site) if len(copies) else site)
+        if (columns[with_site.left_out] >= 0).sum() > (columns[alone.left_out] >= 0).sum():
+            known.append(alone)
+        if keeps_style(with_site):
+            new.append(with_site)
+            tabled.append(with_site)
+    return Trials(known, new, tabled if new else known)
+
+
+def _site_members(sites: Ints, queries: Ints) -> dict[int, Ints]:
+    """Return the positions of all the photos of each query's site, by the site's code."""
     sited = np.flatnonzero(np.isin(sites, sites[queries]) & (sites > 0))
     sited = sited[np.argsort(sites[sited], kind="stable")]
     codes, starts = np.unique(sites[sited], return_index=True)
-    members = dict(zip(codes, np.split(sited, starts)[1:], strict=True))
-    for query, copies in zip(queries, copies_of(gallery, queries), strict=True):
-        left_out = members.get(sites[query], np.array([query]))
-        if len(copies):
-            left_out = np.union1d(copies, left_out)
-        if (gallery.columns[left_out] == gallery.columns[query]).sum() < counts[
-            gallery.columns[query]
-        ]:
-            found.append(Trial(int(query), left_out))
-    return found
+    return dict(zip(codes, np.split(sited, starts)[1:], strict=True))
+
+
+def positions_of(chosen: list[Trial]) -> Ints:
+    return np.array([trial.position for trial in chosen], np.int64)
 
 
 def in_ridge(gallery: Gallery, chosen: list[Trial]) -> tuple[Ints, list[Ints]]:
@@ -92,5 +133,5 @@ def in_ridge(gallery: Gallery, chosen: list[Trial]) -> tuple[Ints, list[Ints]]:
 
     shared = {id(trial.left_out): trial.left_out for trial in chosen}
     groups = {key: among_labelled(left_out) for key, left_out in shared.items()}
-    queries = among_labelled(np.array([trial.position for trial in chosen], np.int64))
+    queries = among_labelled(positions_of(chosen))
     return queries, [groups[id(trial.left_out)] for trial in chosen]

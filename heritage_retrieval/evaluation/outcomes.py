@@ -11,11 +11,15 @@ from heritage_retrieval.search.ranking import rank_by_look, rank_by_style, simil
 
 
 def as_outcomes(
-    styles: Sequence[str], truth: Ints, predicted: Ints, results: Sequence[tuple[int, float]]
+    styles: Sequence[str],
+    truth: Ints,
+    predicted: Ints,
+    results: Sequence[tuple[int, float]],
+    sites: Ints | None = None,
 ) -> Outcomes:
     """Join the named styles with each query's `rank_outcome`."""
     first_hits, precisions = np.array(results).reshape(-1, 2).T
-    return Outcomes(styles, truth, predicted, first_hits.astype(np.int64), precisions)
+    return Outcomes(styles, truth, predicted, first_hits.astype(np.int64), precisions, sites)
 
 
 def score_vectors(

@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -15,8 +16,16 @@ from heritage_retrieval.evaluation.learning_curve import (
     learning_curve,
     more_photos_help,
 )
-from heritage_retrieval.evaluation.leave_out import choose_queries, describe, in_ridge, trials
+from heritage_retrieval.evaluation.leave_out import (
+    Trial,
+    choose_queries,
+    describe,
+    in_ridge,
+    trials,
+)
+from heritage_retrieval.evaluation.monuments import own_figures
 from heritage_retrieval.metrics.scores import Outcomes, Scores, summarise
+from heritage_retrieval.metrics.sites import SiteAccuracy
 from heritage_retrieval.search.gallery import Gallery
 from heritage_retrieval.storage.records import Revision
 
@@ -54,6 +63,12 @@ class Receipt:
     """The new style's recall with a quarter, half and all of its photos, if measurable."""
     more_photos_help: bool | None
     basis: str
+    known_sites: SiteAccuracy | None
+    """The new style's recall on other photos of the monuments that it was learned from."""
+    new_sites: SiteAccuracy | None
+    """Its recall on a monument that it was not learned from. None means not measurable."""
+    site_advice: str | None
+    """How to get `new_sites`, if it is missing."""
 
 
 def write_receipt(gallery: Gallery, ridge: Ridge, base: Revision, started: float) -> Receipt:
@@ -64,7 +79,10 @@ def write_receipt(gallery: Gallery, ridge: Ridge, base: Revision, started: float
     sampled = len(old) < (~gallery.trained[others]).sum()
     share = len(old) // (len(gallery.names) - 1) + 1 if sampled else _OLD_QUERIES
     queries = np.concatenate([old, np.flatnonzero(is_new & ~gallery.trained)[:share]])
-    scores, before = _after_and_before(gallery, ridge, base, queries)
+    tried = trials(gallery, queries)
+    outcomes, earlier = _after_and_before(gallery, ridge, base, tried.tabled)
+    scores = summarise(outcomes)
+    figures = own_figures(gallery, ridge, tried, outcomes.predicted, only=len(gallery.names) - 1)
     after = _figures(scores)
     mixed = Counter[str]()
     for true, named, count in scores.confusion_cells():
@@ -80,14 +98,17 @@ def write_receipt(gallery: Gallery, ridge: Ridge, base: Revision, started: float
         photos=int(is_new.sum()),
         seconds=time.monotonic() - started,
         new=new,
-        before=_figures(before) if before else {},
+        before=_figures(summarise(earlier)) if earlier else {},
         after=after,
         confused_with=confused_with,
         confusions=confusions,
         duplicate_of=_duplicate_of(scores),
         learning_curve=curve,
         more_photos_help=more_photos_help(curve),
-        basis=describe(gallery, queries),
+        basis=describe(gallery, queries, tried),
+        known_sites=figures.known_sites,
+        new_sites=figures.new_sites,
+        site_advice=figures.advice,
     )
 
 
@@ -101,34 +122,45 @@ def _duplicate_of(scores: Scores) -> str | None:
 
 
 def _after_and_before(
-    gallery: Gallery, ridge: Ridge, base: Revision, queries: Ints
-) -> tuple[Scores, Scores | None]:
-    tried, last = trials(gallery, queries), len(gallery.names) - 1
+    gallery: Gallery, ridge: Ridge, base: Revision, tried: list[Trial]
+) -> tuple[Outcomes, Outcomes | None]:
+    """Return the outcomes of all trials now, and of the old styles' trials before the change."""
+    last = len(gallery.names) - 1
     new, (positions, left_out) = np.flatnonzero(ridge.columns == last), in_ridge(gallery, tried)
     truth = ridge.columns[positions]
-    if last and base.model == gallery.revision.model and len(new) <= LARGE_GROUP:
-        after, before = ridge.scores_without_also(positions, left_out, new)
-        old_truth, before = truth[truth < last], before[truth < last, :last]
+    is_old = truth < last
+    if not last:
+        return _named(
+            gallery.names, ridge.counts, truth, ridge.scores_without(positions, left_out)
+        ), None
+    if base.model == gallery.revision.model and len(new) <= LARGE_GROUP:
+        after, without_new = ridge.scores_with_and_without(new, positions, left_out)
+        before = without_new[is_old, :last]
     else:
         after = ridge.scores_without(positions, left_out)
-        if not last:
-            return _summary(gallery.names, ridge.counts, truth, after), None
-        earlier, old = Gallery(gallery.storage, base), queries[gallery.columns[queries] < last]
-        positions, left_out = in_ridge(
-            earlier, trials(earlier, earlier.positions[gallery.photos[old]])
-        )
-        fitted = solve_snapshot(earlier, keep_workings=False)
-        old_truth, before = fitted.columns[positions], fitted.scores_without(positions, left_out)
+        before = _earlier_scores(gallery, base, list(compress(tried, is_old)))
     return (
-        _summary(gallery.names, ridge.counts, truth, after),
-        _summary(gallery.names[:last], ridge.counts[:last], old_truth, before),
+        _named(gallery.names, ridge.counts, truth, after),
+        _named(gallery.names[:last], ridge.counts[:last], truth[is_old], before),
     )
 
 
-def _summary(names: list[str], counts: Ints, truth: Ints, scores: Floats) -> Scores:
+def _earlier_scores(gallery: Gallery, base: Revision, tried: list[Trial]) -> Floats:
+    """Repeat the trials on the revision `base`, which may have another model."""
+    earlier = Gallery(gallery.storage, base)
+
+    def moved(positions: Ints) -> Ints:
+        found = earlier.positions.take(gallery.photos[positions], mode="clip")
+        return np.sort(found[found >= 0])
+
+    repeated = [Trial(moved(np.array([t.position]))[0], moved(t.left_out)) for t in tried]
+    return solve_snapshot(earlier, keep_workings=False).scores_without(*in_ridge(earlier, repeated))
+
+
+def _named(names: list[str], counts: Ints, truth: Ints, scores: Floats) -> Outcomes:
     predicted = (boosts_for(counts) * scores).argmax(axis=1)
     unranked = np.zeros_like(truth), np.full(len(truth), np.nan)
-    return summarise(Outcomes(names, truth, predicted, *unranked))
+    return Outcomes(names, truth, predicted, *unranked)
 
 
 def _figures(scores: Scores) -> dict[str, Figures]:

@@ -1,14 +1,14 @@
 """The result of scoring a collection."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from heritage_retrieval.metrics.scores import Scores
-from heritage_retrieval.names import valid_text
-
-if TYPE_CHECKING:
-    from heritage_retrieval.sources.listing import Skipped
+from heritage_retrieval.metrics.sites import SiteAccuracy
+from heritage_retrieval.names import counted, valid_text
+from heritage_retrieval.rendering.report_files import write_report
+from heritage_retrieval.sources.listing import Skipped
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Report:
 
     scores: Scores
     basis: str
-    """One sentence on how the scores were measured."""
+    """How the scores were measured."""
     method: str
     encoder: str
     rank: str
@@ -39,14 +39,30 @@ class Report:
     shared_site: int
     """Scored photos from a site that the collection also shows."""
     near_copies: int
-    """Scored photos that nearly copy one in the collection."""
-    skipped: "list[Skipped]"
+    """Scored photos that nearly copy a labelled one in the collection."""
+    skipped: list[Skipped]
     mistakes: list[Mistake]
     """The worst first."""
     answered: Scores
     """Scores of the queries that were not called unknown."""
     cells: dict[tuple[str, str], list[str]] = field(default_factory=dict)
     """The hashes of the queries, by true and predicted style."""
+    known_sites: SiteAccuracy | None = None
+    """Other photos of monuments that the collection shows, and photos without a site."""
+    new_sites: SiteAccuracy | None = None
+    """Photos of monuments that the collection does not show. None means not measurable."""
+    site_advice: str | None = None
+    """How to get `new_sites`, or which folders were taken as sites."""
+    unlabelled: int = 0
+    """The collection's photos without a style, which no score includes."""
+
+    @property
+    def retrieval_basis(self) -> str:
+        """One sentence on what Recall@K and mAP are measured among."""
+        rest = f", without the {counted(self.unlabelled, 'unlabelled photo')}"
+        return (
+            f"Recall@K and mAP are scored among labelled photos{rest if self.unlabelled else ''}."
+        )
 
     @property
     def answered_share(self) -> float | None:
@@ -54,12 +70,15 @@ class Report:
 
     def to_json(self) -> dict[str, Any]:
         """Return the document that `heritage report --json` prints."""
-        about = ("basis", "method", "encoder", "rank")
-        counts = ("in_collection", "shared_site", "near_copies")
+        about = ("basis", "retrieval_basis", "method", "encoder", "rank")
+        counts = ("in_collection", "shared_site", "near_copies", "unlabelled")
         return {
             **{name: valid_text(getattr(self, name)) for name in about},
             **{name: int(getattr(self, name)) for name in counts},
             **self.scores.to_json(),
+            "known_sites": self.known_sites and asdict(self.known_sites),
+            "new_sites": self.new_sites and asdict(self.new_sites),
+            "site_advice": self.site_advice,
             "answered": {
                 "share": self.answered_share,
                 "accuracy": self.answered.accuracy and self.answered.accuracy.value,
@@ -81,7 +100,9 @@ class Report:
         }
 
     def write(self, out: str | Path) -> list[Path]:
-        """Write the JSON, CSV and HTML files into the folder `out` and return their paths."""
-        from heritage_retrieval.rendering.report_files import write_report
+        """Write the JSON, CSV and HTML files into the folder `out` and return their paths.
 
+        Raises:
+            InputError: The folder cannot be written to.
+        """
         return write_report(self, Path(out))

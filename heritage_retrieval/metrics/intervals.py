@@ -1,4 +1,8 @@
-"""Measures from 0 to 1 with their 95% intervals, taking queries to be independent."""
+"""Measures from 0 to 1 with their 95% intervals.
+
+Views of one site are not independent, so each function takes `evidence`: the number of independent
+queries that its queries are worth. Without it, every query counts as one.
+"""
 
 import math
 from dataclasses import dataclass
@@ -15,29 +19,32 @@ class Estimate:
     high: float
 
 
-def proportion(hits: int, trials: int) -> Estimate | None:
+def proportion(hits: int, trials: int, evidence: float | None = None) -> Estimate | None:
     """Return hits / trials with Wilson's score interval, or None without trials."""
     if not trials:
         return None
-    padded = trials + _Z**2
-    centre = (hits + _Z**2 / 2) / padded
-    reach = _Z * math.sqrt(hits * (trials - hits) / trials + _Z**2 / 4) / padded
-    return _around(hits / trials, centre, reach)
+    share, size = hits / trials, evidence or trials
+    padded = size + _Z**2
+    centre = (share * size + _Z**2 / 2) / padded
+    reach = _Z * math.sqrt(size * share * (1 - share) + _Z**2 / 4) / padded
+    return _around(share, centre, reach)
 
 
-def f1_score(hits: int, errors: int) -> Estimate | None:
+def f1_score(hits: int, errors: int, evidence: float | None = None) -> Estimate | None:
     """Return 2 TP / (2 TP + FP + FN), given TP and FP + FN.
 
     F1 rises with J = TP / (TP + FP + FN) as 2J / (1 + J). J is a proportion, so its Wilson
     interval carries over.
     """
-    overlap = proportion(hits, hits + errors)
+    overlap = proportion(hits, hits + errors, evidence)
     if overlap is None:
         return None
     return Estimate(*(2 * j / (1 + j) for j in (overlap.value, overlap.low, overlap.high)))
 
 
-def bounded_mean(total: float, squares: float, count: int) -> Estimate | None:
+def bounded_mean(
+    total: float, squares: float, count: int, evidence: float | None = None
+) -> Estimate | None:
     """Return the mean of `count` values from 0 to 1, given their sum and sum of squares.
 
     The interval is the normal one after adding z²/2 zeros and z²/2 ones, which for values of only
@@ -45,10 +52,11 @@ def bounded_mean(total: float, squares: float, count: int) -> Estimate | None:
     """
     if not count:
         return None
-    padded = count + _Z**2
-    centre = (total + _Z**2 / 2) / padded
-    variance = (squares + _Z**2 / 2) / padded - centre**2
-    return _around(total / count, centre, _Z * math.sqrt(variance / padded))
+    mean, mean_square, size = total / count, squares / count, evidence or count
+    padded = size + _Z**2
+    centre = (mean * size + _Z**2 / 2) / padded
+    variance = (mean_square * size + _Z**2 / 2) / padded - centre**2
+    return _around(mean, centre, _Z * math.sqrt(variance / padded))
 
 
 def _around(value: float, centre: float, reach: float) -> Estimate:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from heritage_retrieval.metrics.intervals import Estimate, bounded_mean, f1_score, proportion
+from heritage_retrieval.metrics.sites import evidence, evidence_by_style
 
 KS = (1, 2, 5, 10)
 
@@ -25,13 +26,26 @@ class Outcomes:
     predicted: NDArray[np.integer]
     first_hit: NDArray[np.integer]
     average_precision: NDArray[np.floating]
+    sites: NDArray[np.integer] | None = None
+    """Each query's site, numbered from 1. With 0, or without this array, a query is its own."""
+
+    @property
+    def site_numbers(self) -> NDArray[np.intp]:
+        unsited = np.zeros(len(self.truth), np.intp)
+        return unsited if self.sites is None else np.asarray(self.sites, np.intp)
 
     def subset(self, queries: ArrayLike) -> "Outcomes":
         """Keep the queries picked by a mask or by indices. The styles stay as they are."""
         kept = np.asarray(queries)
         if not kept.size:
             kept = kept.astype(np.intp)
-        columns = (self.truth, self.predicted, self.first_hit, self.average_precision)
+        columns = (
+            self.truth,
+            self.predicted,
+            self.first_hit,
+            self.average_precision,
+            self.site_numbers,
+        )
         return Outcomes(self.styles, *(np.asarray(column)[kept] for column in columns))
 
 
@@ -95,14 +109,29 @@ class Scores:
 
 
 def summarise(outcomes: Outcomes) -> Scores:
-    """Score the queries in a few passes over them, however many styles there are."""
-    size = len(outcomes.styles)
-    truth = np.asarray(outcomes.truth, np.intp)
-    cells = np.asarray(outcomes.predicted, np.intp) * size + truth
-    confusion = np.bincount(cells, minlength=size * size).reshape(size, size)
+    """Score the queries in a few passes over them, however many styles there are.
+
+    The intervals count sites, not queries.
+    """
+    size, sites = len(outcomes.styles), outcomes.site_numbers
+    truth, named = np.asarray(outcomes.truth, np.intp), np.asarray(outcomes.predicted, np.intp)
+    confusion = np.bincount(named * size + truth, minlength=size * size).reshape(size, size)
     correct = confusion.diagonal().tolist()
     support, predicted = confusion.sum(axis=0).tolist(), confusion.sum(axis=1).tolist()
-    sums = _retrieval_sums(outcomes)
+    found = outcomes.subset(np.asarray(outcomes.first_hit) > 0)
+    sums = _retrieval_sums(found)
+
+    wrong = named != truth
+    overall = evidence(sites)
+    for_recall = evidence_by_style(sites, truth, size).tolist()
+    for_precision = evidence_by_style(sites, named, size).tolist()
+    # A mistake enters the F1 of two styles: the true one and the named one.
+    for_f1 = evidence_by_style(
+        np.append(sites, sites[wrong]), np.append(truth, named[wrong]), size
+    ).tolist()
+    for_retrieval = evidence_by_style(
+        found.site_numbers, found.truth.astype(np.intp), size
+    ).tolist()
 
     per_style = {}
     for index, style in enumerate(outcomes.styles):
@@ -111,36 +140,39 @@ def summarise(outcomes: Outcomes) -> Scores:
         per_style[style] = StyleScores(
             support=support[index],
             predicted=predicted[index],
-            precision=proportion(hits, predicted[index]),
-            recall=proportion(hits, support[index]),
-            f1=f1_score(hits, errors) if support[index] else None,
-            accuracy=proportion(truth.size - errors, truth.size) if support[index] else None,
-            **_retrieval_scores(sums[index]),
+            precision=proportion(hits, predicted[index], for_precision[index]),
+            recall=proportion(hits, support[index], for_recall[index]),
+            f1=f1_score(hits, errors, for_f1[index]) if support[index] else None,
+            accuracy=proportion(truth.size - errors, truth.size, overall)
+            if support[index]
+            else None,
+            **_retrieval_scores(sums[index], for_retrieval[index]),
         )
     return Scores(
         queries=truth.size,
-        accuracy=proportion(sum(correct), truth.size),
+        accuracy=proportion(sum(correct), truth.size, overall),
         per_style=per_style,
         confusion=confusion,
-        **_retrieval_scores(sums.sum(axis=0)),
+        **_retrieval_scores(sums.sum(axis=0), evidence(found.site_numbers)),
     )
 
 
-def _retrieval_sums(outcomes: Outcomes) -> NDArray[np.float64]:
+def _retrieval_sums(found: Outcomes) -> NDArray[np.float64]:
     """Return a row per style: answerable queries, sum of AP, sum of AP², hits at each K."""
-    found = outcomes.subset(np.asarray(outcomes.first_hit) > 0)
     truth, precision = found.truth.astype(np.intp), found.average_precision.astype(np.float64)
     weights = [None, precision, precision**2, *(found.first_hit <= k for k in KS)]
     sums = [np.bincount(truth, weight, minlength=len(found.styles)) for weight in weights]
     return np.column_stack(sums).astype(np.float64)
 
 
-def _retrieval_scores(sums: NDArray[np.float64]) -> dict[str, Any]:
+def _retrieval_scores(sums: NDArray[np.float64], worth: float) -> dict[str, Any]:
     count, total, squares, *hits = sums.tolist()
     return {
         "answerable": int(count),
-        "map": bounded_mean(total, squares, int(count)),
-        "recall_at_k": {k: proportion(int(n), int(count)) for k, n in zip(KS, hits, strict=True)},
+        "map": bounded_mean(total, squares, int(count), worth),
+        "recall_at_k": {
+            k: proportion(int(n), int(count), worth) for k, n in zip(KS, hits, strict=True)
+        },
     }
 
 

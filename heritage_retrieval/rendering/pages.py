@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from heritage_retrieval.errors import PhotoError
 from heritage_retrieval.images.decode import read_photo
-from heritage_retrieval.names import printable
+from heritage_retrieval.names import percent_number, printable
 from heritage_retrieval.outputs import writing
 
 THUMBNAIL_SIDE = 360
@@ -35,7 +35,7 @@ def write_bytes(path: Path, content: bytes) -> Path:
 
 def percent(fraction: float | None) -> str:
     """Return 0.925 as "92.5", and a dash for what cannot be measured."""
-    return "\N{EN DASH}" if fraction is None else f"{100 * fraction:.1f}"
+    return "\N{EN DASH}" if fraction is None else percent_number(fraction)
 
 
 def _thumbnail(photo: Path | None) -> str | None:

@@ -5,10 +5,11 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import astuple
 from pathlib import Path, PureWindowsPath
+from typing import Any, Protocol
 
-from heritage_retrieval.evaluation.report import Report
 from heritage_retrieval.metrics.intervals import Estimate
 from heritage_retrieval.metrics.scores import KS, Scores
+from heritage_retrieval.metrics.sites import SiteAccuracy
 from heritage_retrieval.outputs import writing_together
 from heritage_retrieval.rendering.pages import render, write_text
 from heritage_retrieval.rendering.plots import confusion_plot, line_plot
@@ -21,23 +22,41 @@ PAGE_SKIPPED = 50
 
 _STYLE_MEASURES = ("precision", "recall", "f1", "accuracy", "map")
 _AT_K = tuple(f"recall_at_{k}" for k in KS)
+_AMONG_LABELLED = "among labelled photos"
 
 
-def write_report(report: Report, out: Path) -> list[Path]:
+class Reported(Protocol):
+    """What this module reads of `evaluation.report.Report`. The page's template reads the rest."""
+
+    @property
+    def scores(self) -> Scores: ...
+    @property
+    def known_sites(self) -> SiteAccuracy | None: ...
+    @property
+    def new_sites(self) -> SiteAccuracy | None: ...
+    @property
+    def encoder(self) -> str: ...
+    def to_json(self) -> dict[str, Any]: ...
+
+
+def write_report(report: Reported, out: Path) -> list[Path]:
     """Write every file into the folder `out` and return their paths, the page first."""
     with writing_together(out) as staging:
         return [out / path.name for path in _write_files(report, staging)]
 
 
-def _write_files(report: Report, out: Path) -> list[Path]:
+def _write_files(report: Reported, out: Path) -> list[Path]:
     document = json.dumps(report.to_json(), ensure_ascii=False, indent=2, allow_nan=False)
     written = [
         write_text(out / "report.html", _page(report)),
         write_text(out / "report.json", document + "\n"),
     ]
-    tables = {"report": _style_rows, "overall": _overall_rows, "confusion": _confusion_rows}
-    for name, rows_of in tables.items():
-        header, *rows = rows_of(report.scores)
+    tables = {
+        "report": _style_rows(report.scores),
+        "overall": _overall_rows(report),
+        "confusion": _confusion_rows(report.scores),
+    }
+    for name, (header, *rows) in tables.items():
         written.append(out / f"{name}.csv")
         write_table(written[-1], list(map(str, header)), rows)
     return written
@@ -52,12 +71,21 @@ def _style_rows(scores: Scores) -> Iterator[Sequence[object]]:
         yield [name, style.support, style.predicted, style.answerable, *cells]
 
 
-def _overall_rows(scores: Scores) -> Iterator[Sequence[object]]:
-    yield ["measure", "queries", "value", "low", "high"]
-    yield ["accuracy", scores.queries, *_cells(scores.accuracy)]
-    yield ["map", scores.answerable, *_cells(scores.map)]
+def _overall_rows(report: Reported) -> Iterator[Sequence[object]]:
+    scores = report.scores
+    yield ["measure", "queries", "value", "low", "high", "note"]
+    yield ["accuracy", scores.queries, *_cells(scores.accuracy), ""]
+    yield ["map", scores.answerable, *_cells(scores.map), _AMONG_LABELLED]
     for name, estimate in zip(_AT_K, scores.recall_at_k.values(), strict=True):
-        yield [name, scores.answerable, *_cells(estimate)]
+        yield [name, scores.answerable, *_cells(estimate), _AMONG_LABELLED]
+    for name, figure, note in (
+        ("known_sites", report.known_sites, "other photos of known monuments"),
+        ("new_sites", report.new_sites, "new monuments"),
+    ):
+        if figure:
+            yield [name, figure.photos, figure.accuracy, *figure.interval, note]
+        else:
+            yield [name, 0, *_cells(None), f"{note}: not measurable"]
 
 
 def _confusion_rows(scores: Scores) -> Iterator[Sequence[object]]:
@@ -70,7 +98,7 @@ def _cells(estimate: Estimate | None) -> Sequence[float | None]:
     return astuple(estimate) if estimate else (None, None, None)
 
 
-def _page(report: Report) -> str:
+def _page(report: Reported) -> str:
     scores = report.scores
     curves = {name: _curve(s.recall_at_k) for name, s in scores.per_style.items() if s.answerable}
     worst = heapq.nsmallest(PAGE_CURVES, curves, key=lambda name: sum(curves[name].values()))
@@ -85,8 +113,8 @@ def _page(report: Report) -> str:
         confusions=heapq.nlargest(PAGE_CONFUSIONS, errors, key=lambda cell: cell[2]),
         curves=line_plot(series, "K, the matches looked at", "Recall@K") if curves else None,
         curves_left_out=len(curves) > len(worst),
-        mistakes=report.mistakes[:PAGE_MISTAKES],
-        skipped=report.skipped[:PAGE_SKIPPED],
+        most_mistakes=PAGE_MISTAKES,
+        most_skipped=PAGE_SKIPPED,
     )
 
 

@@ -59,7 +59,8 @@ def test_leaving_out_equals_refitting(regime, few_features, monkeypatch, block):
     left_out = [np.array(rows) for rows in ([3], [20], [1, 2, 5, 13, 30], [1, 2, 5, 13, 30])]
     positions = np.array([3, 20, 13, 2])
     also = np.array([5, 31, 32])
-    found = ridge.solve(everything).scores_without_also(positions, left_out, also)
+    found = ridge.solve(everything).scores_with_and_without(also, positions, left_out)
+    assert ridge.solve(everything).scores_without(positions, left_out) == pytest.approx(found[0])
     for more, table in zip((also[:0], also), found, strict=True):
         for position, rows, scores in zip(positions, left_out, table, strict=True):
             gone = np.union1d(rows, more)

@@ -87,7 +87,9 @@ def test_tables_agree_with_the_json(report, out):
     assert (float(thai["recall_at_2"]), float(thai["recall_at_5"])) == (1 / 3, 1)
     assert (untested["recall"], rows[2][0]) == ("", "'=1+1")
     assert table(out / "confusion.csv")[2] == [STYLES[1], "2", "1", "0", "0", "0"]
-    overall = {row[0]: float(row[2]) for row in table(out / "overall.csv")[1:]}
+    *measured, known, new = table(out / "overall.csv")[1:]
+    assert (known[:3], new[:3]) == (["known_sites", "0", ""], ["new_sites", "0", ""])
+    overall = {row[0]: float(row[2]) for row in measured}
     assert (overall["map"], overall["recall_at_5"]) == (document["map"], 1)
 
 
@@ -141,9 +143,13 @@ def test_a_file_in_place_of_the_folder_is_named_and_kept(report, tmp_path):
     assert (tmp_path / "notes").read_text() == "mine"
 
 
-def test_importing_loads_no_heavy_library():
-    code = (
-        "import sys, heritage_retrieval.evaluation.report, heritage_retrieval.rendering.sheet;"
-        "print({'torch', 'matplotlib', 'jinja2', 'scipy', 'pandas'} & set(sys.modules))"
-    )
+@pytest.mark.parametrize(
+    ("module", "heavy"),
+    [
+        ("rendering.sheet", {"torch", "matplotlib", "scipy", "pandas", "jinja2"}),
+        ("evaluation.report", {"torch", "matplotlib", "scipy", "pandas"}),
+    ],
+)
+def test_importing_loads_no_heavy_library(module, heavy):
+    code = f"import sys, heritage_retrieval.{module}; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

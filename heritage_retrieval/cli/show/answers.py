@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from heritage_retrieval.cli.console import print_table, say
+from heritage_retrieval.cli.console import percent, print_table, say
 from heritage_retrieval.sources.fields import standard_fields
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ def show_answers(answers: Sequence[Answer]) -> None:
 
 
 def _show_answer(answer: Answer) -> None:
-    guesses = ", ".join(f"{g.style} {g.probability:.0%}" for g in answer.styles[:3])
+    guesses = ", ".join(f"{g.style} {percent(g.probability, 0)}" for g in answer.styles[:3])
     say(answer.query)
     if answer.style:
         say(f"Style: {answer.style} ({guesses})")

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from heritage_retrieval.evaluation.receipt import Receipt
     from heritage_retrieval.evaluation.report import Report
     from heritage_retrieval.metrics.intervals import Estimate
+    from heritage_retrieval.metrics.sites import SiteAccuracy
 
 
 def show_receipt(receipt: Receipt) -> None:
@@ -18,6 +19,8 @@ def show_receipt(receipt: Receipt) -> None:
         f"Learned '{receipt.style}' from {counted(receipt.photos, 'photo')} "
         f"in {receipt.seconds:.1f} s."
     )
+    say()
+    _show_site_figures("Its photos named correctly", receipt)
     say()
     new = receipt.new
     rows = [
@@ -44,7 +47,9 @@ def show_receipt(receipt: Receipt) -> None:
             "merge them with `heritage relabel --style NEW --to OLD`."
         )
     if receipt.more_photos_help is not None:
-        points = (f"{point.recall:.0%} from {point.photos:,}" for point in receipt.learning_curve)
+        points = (
+            f"{percent(point.recall, 0)} from {point.photos:,}" for point in receipt.learning_curve
+        )
         verdict = "more photos should help" if receipt.more_photos_help else "it has levelled off"
         say(f"Its recall is {', '.join(points)} photos: {verdict}.")
     say(receipt.basis)
@@ -52,7 +57,10 @@ def show_receipt(receipt: Receipt) -> None:
 
 def show_report(report: Report) -> None:
     scores = report.scores
+    _show_site_figures("Style named correctly", report)
+    say()
     say(report.basis)
+    say(report.retrieval_basis)
     say()
     rows = []
     for name, s in scores.per_style.items():
@@ -89,6 +97,22 @@ def show_report(report: Report) -> None:
             say(f"{remark}: {counted(count, 'photo')}.")
     for file in report.skipped:
         warn_skipped(file)
+
+
+def _show_site_figures(title: str, scored: Report | Receipt) -> None:
+    rows = [
+        ["Other photos of known monuments", *_site_cells(scored.known_sites)],
+        ["New monuments", *_site_cells(scored.new_sites)],
+    ]
+    print_table([title, "", "95% interval", "Sites"], rows, "lrlr")
+    if scored.site_advice:
+        say(scored.site_advice)
+
+
+def _site_cells(figure: SiteAccuracy | None) -> tuple[str, str, str]:
+    if figure is None:
+        return "-", "not measurable", ""
+    return percent(figure.accuracy), " to ".join(map(percent, figure.interval)), f"{figure.sites:,}"
 
 
 def _spelt(estimate: Estimate | None) -> tuple[str, str]:

@@ -31,7 +31,11 @@ export const empty = (title, ...rest) => h(".empty", h("h2", title), rest);
 export const heading = (title, ...lead) => h("header.heading", h("h1", title), lead.length > 0 && h("p", lead));
 
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
-export const percent = (share, digits = 0) => (share == null ? "–" : `${(100 * share).toFixed(digits)}%`);
+// Halves round up, by the same arithmetic as in the terminal.
+export function percent(share, digits = 0) {
+  if (share == null) return "–";
+  return `${(Math.floor(share * 10 ** (digits + 2) + 0.5) / 10 ** digits).toFixed(digits)}%`;
+}
 
 export function table(label, header, rows) {
   const line = ([first, ...rest]) => h("tr", h("th", { scope: "row" }, first), rest.map((cell) => h("td", cell)));

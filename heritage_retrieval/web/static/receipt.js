@@ -2,6 +2,7 @@
 
 import { action, counted, fill, h, percent, table } from "./dom.js";
 import { fileName } from "./photos.js";
+import { siteFigures } from "./report.js";
 import { post, refreshSite } from "./server.js";
 
 export function receipt(result, change, refused) {
@@ -25,8 +26,8 @@ export function receipt(result, change, refused) {
 }
 
 function shift(before, after) {
-  const points = before == null || after == null ? 0 : Math.round(100 * after) - Math.round(100 * before);
-  return [h("span.quiet", percent(before), " → "), h(points < 0 ? "b.worse" : "span", percent(after))];
+  const points = before == null || after == null ? 0 : Math.round(1000 * after) - Math.round(1000 * before);
+  return [h("span.quiet", percent(before, 1), " → "), h(points < 0 ? "b.worse" : "span", percent(after, 1))];
 }
 
 function scores({ style, new: own, before, after, basis, ...rest }) {
@@ -35,8 +36,10 @@ function scores({ style, new: own, before, after, basis, ...rest }) {
   const curve = rest.learning_curve.map(({ photos, recall }) => `${percent(recall)} from ${photos}`).join(", ");
   return [
     rest.duplicate_of && h("p.problem", `It can hardly be told from ${rest.duplicate_of}. If they are one style, undo this and add the photos to that one.`),
+    h("p", "Its photos named correctly:"),
+    siteFigures(rest),
     table("Scores before and after", ["Style", "Scored", "Precision", "Recall"],
-      [[h("b", style, " (new)"), own.support, percent(own.precision), percent(own.recall)], ...rows]),
+      [[h("b", style, " (new)"), own.support, percent(own.precision, 1), percent(own.recall, 1)], ...rows]),
     rest.confused_with && h("p", `Most confused with ${rest.confused_with}: ${counted(rest.confusions, "photo")}.`),
     !own.support && h("p", "The new style is not measurable yet: it needs more photos, from more than one site."),
     rest.more_photos_help != null && h("p", `Its recall is ${curve} photos: ${rest.more_photos_help ? "more photos should help" : "it has levelled off"}.`),

@@ -11,17 +11,32 @@ export function report() {
   return [heading("Report"), sheet];
 }
 
+// The two figures that a report or a receipt leads with.
+export function siteFigures(scored) {
+  const { known_sites: known, new_sites: unseen, site_advice: advice } = scored;
+  const figure = (name, found) => h("div", h("dt", name), h("dd", percent(found?.accuracy, 1)),
+    h("dd.interval", found ? `${found.interval.map((end) => percent(end, 1)).join(" to ")}, from ${counted(found.sites, "site")}` : "not measurable"));
+  return [
+    h("dl.headline", figure("Other photos of known monuments", known), figure("New monuments", unseen)),
+    advice && h("p.quiet", advice),
+  ];
+}
+
 function scores(found) {
   const atK = (recalls) => Object.values(recalls).map((share) => percent(share, 1));
   const ks = Object.keys(found.recall_at_k).map((k) => `Recall@${k}`);
-  const headline = [["Style named correctly", found.accuracy], ["Same style in the first five", found.recall_at_k[5]], ["Mean average precision", found.map]];
+  const headline = [["Same style in the first five", found.recall_at_k[5]], ["Mean average precision", found.map]];
   const rows = Object.entries(found.per_style).map(([name, style]) => [
     h("a", { href: addressOf(name) }, name), style.support,
     ...[style.precision, style.recall, style.f1].map((share) => percent(share, 1)), ...atK(style.recall_at_k)]);
   return [
-    h("p.quiet", found.basis),
+    h("h2", "Style named correctly"),
+    siteFigures(found),
+    h("h2", "Photos of the same style found"),
+    h("p.quiet", found.retrieval_basis),
     h("dl.headline", headline.map(([name, share]) => h("div", h("dt", name), h("dd", percent(share, 1))))),
     h("h2", "Each style"),
+    h("p.quiet", found.basis),
     table("Scores of each style", ["Style", "Photos", "Precision", "Recall", "F1", ...ks], rows),
     h("p.quiet", "Precision is the share of photos named as a style that are of it; recall, the share of its photos named as it. A dash means not measurable."),
     h("h2", "Confusion matrix"),
