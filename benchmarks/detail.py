@@ -76,7 +76,7 @@ def main() -> None:
             f"{name}: first {first:.1%}, top 5 {five:.1%} of {len(crops)}; {cost:.2f} core-s each"
         )
 
-    model = Encoder(storage.folder.models / storage.store.latest().model)
+    model = storage.encoder(storage.store.latest().model)
     lost = [similarity_lost(viewer, model, e.sha256, rng) for e in chosen[: options.heat_maps]]
     hottest, random = np.mean(lost, axis=0)
     print(f"cosine lost without the hottest quarter {hottest:.2f}, a random one {random:.2f}")

@@ -161,7 +161,7 @@ class Collection:
         where: str | Sequence[str] = (),
     ) -> Answer:
         """List the k photos that best fit a phrase. The first call downloads a model."""
-        from heritage_retrieval.encoders.export.word_model import fetch_word_model
+        from heritage_retrieval.encoders.word_model import fetch_word_model
         from heritage_retrieval.encoders.words import valid_words
         from heritage_retrieval.search import querying
 

@@ -13,7 +13,7 @@ _PACKAGE = "heritage-retrieval"
 _TRAINING = ("torch", "pytorch_lightning", "pytorch_metric_learning", "timm", "transformers")
 _MODULES: dict[Extra, tuple[str, ...]] = {
     "train": _TRAINING,
-    "experiments": (*_TRAINING, "avalanche", "kornia", "pandas", "sklearn"),
+    "experiments": (*_TRAINING, "avalanche", "kornia", "pandas", "sklearn", "tabulate"),
     "postgres": ("psycopg", "pgvector"),
     "cluster": ("ray", "pyarrow"),
 }
@@ -30,9 +30,14 @@ def require_extra(extra: Extra, purpose: str) -> None:
     `purpose` opens the message, as in "Training with adlfig".
     """
     if not has_extra(extra):
-        raise InputError(
-            f"{purpose} needs the `{extra}` extra. Install it with:\n{pip_command(extra)}"
-        )
+        raise missing_extra(extra, purpose)
+
+
+def missing_extra(extra: Extra, purpose: str) -> InputError:
+    """Return the error of `require_extra`, for an import that has already failed."""
+    return InputError(
+        f"{purpose} needs the `{extra}` extra. Install it with:\n{pip_command(extra)}"
+    )
 
 
 def pip_command(extra: Extra) -> str:

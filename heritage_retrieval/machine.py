@@ -1,10 +1,10 @@
 """What this machine offers: cores, a cache folder, and a name for its processor."""
 
-import hashlib
 import os
 import platform
 from pathlib import Path
 
+import numpy as np
 from platformdirs import user_cache_path
 
 
@@ -19,7 +19,4 @@ def cache_folder() -> Path:
 
 def processor_key() -> str:
     """Return a key that changes with the instruction sets from which runtimes choose kernels."""
-    from numpy._core._multiarray_umath import __cpu_features__ as features
-
-    described = f"{platform.machine()} {sorted(name for name, has in features.items() if has)}"
-    return hashlib.sha256(described.encode()).hexdigest()[:16]
+    return f"{platform.machine()} {np.show_config(mode='dicts')['SIMD Extensions']}"

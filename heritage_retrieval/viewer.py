@@ -15,7 +15,7 @@ from heritage_retrieval.api import Collection
 from heritage_retrieval.curation import review, tsne_map
 from heritage_retrieval.curation.public import PublicGallery
 from heritage_retrieval.encoders.classical.distances import Distance
-from heritage_retrieval.encoders.export.word_model import fetch_word_model
+from heritage_retrieval.encoders.word_model import fetch_word_model
 from heritage_retrieval.encoders.words import is_exported, valid_words
 from heritage_retrieval.errors import InputError
 from heritage_retrieval.evaluation import evaluate

@@ -100,7 +100,7 @@ def _read(
     else:
         encoder = learn(draft, learner, [], afresh=True)
     if not (remotely and items):
-        encoder = encoder and fastest(encoder, learner, len(items), draft.progress)
+        encoder = encoder and fastest(encoder, len(items), draft.progress)
         return take_in(draft.storage, items, encoder, draft.progress)
     from heritage_retrieval.changes.cluster import take_in_remotely
 

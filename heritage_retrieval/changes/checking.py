@@ -8,14 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from heritage_retrieval.changes.intake import write_preview
-from heritage_retrieval.changes.models import install
+from heritage_retrieval.changes.model_repair import remake_model
 from heritage_retrieval.classifier.stored_heads import fit_and_save, load_head
-from heritage_retrieval.encoders.exported import is_intact
-from heritage_retrieval.encoders.pretrained import pretrained_encoder
+from heritage_retrieval.encoders.repair import is_sound_model
 from heritage_retrieval.errors import CollectionError, PhotoError
 from heritage_retrieval.images.decode import read_photo
 from heritage_retrieval.images.prepare import PREVIEW_SIDE
-from heritage_retrieval.learning.methods import trains
 from heritage_retrieval.names import counted
 from heritage_retrieval.progress import Progress
 from heritage_retrieval.results import Checked
@@ -72,9 +70,9 @@ def _faults(snapshot: Gallery, progress: Progress) -> Iterator[_Fault]:
                 yield _Fault(text, partial(_remake_preview, storage, entry))
     if not len(snapshot.photos):
         return
-    if not is_intact(storage.folder.models / revision.model, revision.model):
+    if not is_sound_model(storage.folder.models / revision.model, revision.model):
         text = f"The model {revision.model} is missing or damaged."
-        yield _Fault(text, partial(_reinstall, snapshot, progress), blocks=True)
+        yield _Fault(text, partial(remake_model, snapshot, progress), blocks=True)
     if lost := _lost_vectors(snapshot):
         text = f"The vectors of {counted(len(lost), 'photo')} are missing or damaged."
         yield _Fault(text, partial(embed_previews, storage, snapshot.encoder, lost, progress), True)
@@ -93,16 +91,6 @@ def _remake_preview(storage: Storage, entry: Entry) -> None:
         raise CollectionError(
             f"Its original cannot be used ({error}). Connect its drive, or `heritage remove` it."
         ) from error
-
-
-def _reinstall(snapshot: Snapshot, progress: Progress) -> None:
-    learner = snapshot.revision.learner
-    if learner and not trains(learner):
-        encoder = pretrained_encoder(learner.encoder, progress)
-        if encoder.card.fingerprint == snapshot.revision.model:
-            install(snapshot.folder, encoder)
-            return
-    raise CollectionError("It cannot be made again exactly. `heritage rebuild` makes a new one.")
 
 
 def _lost_vectors(snapshot: Snapshot) -> list[int]:

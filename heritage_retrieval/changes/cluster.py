@@ -17,7 +17,9 @@ from filelock import FileLock
 from heritage_retrieval.arrays import Floats
 from heritage_retrieval.changes.intake import record, store_preview
 from heritage_retrieval.encoders.exported import CARD, Encoder, is_intact
+from heritage_retrieval.encoders.opening import open_encoder
 from heritage_retrieval.errors import ClusterError, InputError, PhotoError
+from heritage_retrieval.extras import missing_extra
 from heritage_retrieval.files import file_hash
 from heritage_retrieval.images.decode import read_photo
 from heritage_retrieval.images.prepare import PREVIEW_SIDE
@@ -43,7 +45,7 @@ try:
     import ray.data
     from ray.data.exceptions import ExecutionTimeoutError
 except ModuleNotFoundError as missing:
-    raise InputError("A cluster needs Ray. Install the package's `cluster` extra.") from missing
+    raise missing_extra("cluster", "Reading photos on a cluster") from missing
 
 _TASK, _STORED_TOGETHER = 16, 128
 _STAGE = "Reading photos on the cluster"
@@ -173,4 +175,4 @@ def _encoder(key: str, files: Any) -> Encoder:
         if not is_intact(folder):
             for name, content in ray.get(files).items():
                 (folder / name).write_bytes(content)
-    return Encoder(folder)
+    return open_encoder(folder)

@@ -93,8 +93,7 @@ class Draft:
         # A vector file loses its end and is refilled in order, so any gap includes the last photo.
         whole = model == self.base.model and self.store.last_has_vector(self.base.id, model)
         missing = self.store.without_vector(self.revision.id, model, new_only=whole)
-        assert self.revision.learner
-        encoder = fastest(encoder, self.revision.learner, len(missing), self.progress)
+        encoder = fastest(encoder, len(missing), self.progress)
         embed_previews(self.storage, encoder, missing, self.progress)
 
     def described(self, action: str, summary: str) -> Revision:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from heritage_retrieval.changes.draft import Draft
 from heritage_retrieval.encoders.exported import CARD, Encoder, is_intact
+from heritage_retrieval.encoders.opening import open_encoder
 from heritage_retrieval.files import replacing
 from heritage_retrieval.learning.learner import Lesson
 from heritage_retrieval.learning.methods import LEARNERS
@@ -28,4 +29,4 @@ def install(folder: Folder, encoder: Encoder) -> Encoder:
         for name in (*encoder.card.files, CARD):
             with (encoder.folder / name).open("rb") as source, replacing(target / name) as copy:
                 shutil.copyfileobj(source, copy)
-    return Encoder(target)
+    return open_encoder(target)

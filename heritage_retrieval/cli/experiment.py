@@ -9,6 +9,7 @@ import typer
 from heritage_retrieval.cli import console
 from heritage_retrieval.cli.options import AsJson
 from heritage_retrieval.errors import ModelError
+from heritage_retrieval.extras import require_extra
 
 app = typer.Typer(help="Compare learning methods on your own photos.", no_args_is_help=True)
 
@@ -54,6 +55,7 @@ def run(
     study = load_study(config, overrides or ())
     names = study.chosen(only or ())
 
+    require_extra("experiments", "A study")
     from heritage_retrieval.experiments.download import fetch_cifar
     from heritage_retrieval.experiments.runner import run_study
     from heritage_retrieval.learning.training.processes import cluster

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from heritage_retrieval.arrays import Floats
+from heritage_retrieval.curation.tsne import tsne
 from heritage_retrieval.search.gallery import Gallery
 
 _POINTS = 1500
@@ -34,11 +35,8 @@ def lay_out(gallery: Gallery) -> list[Point]:
 
 
 def _places(vectors: Floats) -> Floats:
-    from sklearn.manifold import TSNE
-
     left, weights, _ = np.linalg.svd(vectors - vectors.mean(axis=0), full_matrices=False)
     principal = np.pad(left * weights, ((0, 0), (0, 1)))[:, :_COMPONENTS]
     if len(vectors) < _FEW or weights[0] < 1e-4:
         return principal[:, :2]
-    tsne = TSNE(perplexity=min(30, (len(vectors) - 1) / 3), max_iter=500, random_state=0)
-    return np.asarray(tsne.fit_transform(principal))
+    return tsne(principal, perplexity=min(30, (len(vectors) - 1) / 3))

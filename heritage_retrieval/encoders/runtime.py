@@ -18,13 +18,10 @@ Session: TypeAlias = onnxruntime.InferenceSession
 
 
 def open_session(graph: Path, threads: int) -> Session:
-    options = onnxruntime.SessionOptions()
+    """Raises `ModelError` if the graph cannot be loaded."""
+    options = _options_for(graph)
     options.intra_op_num_threads = threads
-    options.log_severity_level = 4
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    # Bytes, because a folder's name need not be valid Unicode.
-    folder = os.fsencode(graph.parent)
-    options.add_session_config_entry("session.model_external_initializers_file_folder_path", folder)
     try:
         return Session(graph.read_bytes(), options, providers=["CPUExecutionProvider"])
     except Exception as error:  # The runtime's errors share no narrower base.
@@ -33,16 +30,24 @@ def open_session(graph: Path, threads: int) -> Session:
         ) from error
 
 
-def save_fused(graph: Path, weights: str) -> None:
-    """Save a graph again so that it opens quickly, with its weights in a file beside it.
+def save_fused(graph: Path, target: Path, weights: str) -> None:
+    """Save a graph as `target` so that it opens quickly, with its weights in a file beside it.
 
     Only the fusions that suit every processor are made.
     """
-    options = onnxruntime.SessionOptions()
-    options.log_severity_level = 4
+    options = _options_for(graph)
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
-    options.optimized_model_filepath = str(graph)
+    options.optimized_model_filepath = os.fsencode(target)
     options.add_session_config_entry(
         "session.optimized_model_external_initializers_file_name", weights
     )
     Session(graph.read_bytes(), options, providers=["CPUExecutionProvider"])
+
+
+def _options_for(graph: Path) -> onnxruntime.SessionOptions:
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 4
+    # Bytes, because a folder's name need not be valid Unicode.
+    folder = os.fsencode(graph.parent)
+    options.add_session_config_entry("session.model_external_initializers_file_folder_path", folder)
+    return options

@@ -13,8 +13,9 @@ import numpy as np
 
 from heritage_retrieval.arrays import Floats
 from heritage_retrieval.encoders import runtime
-from heritage_retrieval.encoders.exported import Encoder
-from heritage_retrieval.errors import InputError
+from heritage_retrieval.encoders.exported import damaged_files, read_card, require_whole
+from heritage_retrieval.encoders.onnx_encoder import OnnxEncoder, open_graph
+from heritage_retrieval.errors import InputError, ModelError
 from heritage_retrieval.machine import cache_folder, cores
 from heritage_retrieval.names import tidy
 
@@ -39,8 +40,12 @@ def export_folder() -> Path:
 
 
 def is_exported() -> bool:
-    """Tell whether a search by words can run without a download."""
-    return export_folder().exists()
+    """Tell whether a search by words can run without making the model first."""
+    folder = export_folder()
+    try:
+        return not damaged_files(folder, read_card(folder), read=())
+    except ModelError:
+        return False
 
 
 def valid_words(text: str) -> str:
@@ -51,7 +56,7 @@ def valid_words(text: str) -> str:
     return tidy(text)
 
 
-class WordEncoder(Encoder):
+class WordEncoder(OnnxEncoder):
     """Puts photos and phrases into one space."""
 
     def embed_words(self, text: str) -> Floats:
@@ -62,16 +67,18 @@ class WordEncoder(Encoder):
         ids = self._tokenizer.encode(text.lower()).ids
         if len(ids) > length:
             raise InputError(f"The model reads {length} tokens at most. Use fewer words.")
-        # The table is two thirds of the model, and a phrase needs a few of its rows.
+        # The table is a third of the model, and a phrase needs a few of its rows.
+        require_whole(self.folder, self.card, read=())
         table = np.load(self.folder / TOKENS, mmap_mode="r")
         return np.asarray(self._text.run(None, {tokens.name: table[ids][None].astype("f4")})[0])
 
     @cached_property
     def _text(self) -> runtime.Session:
-        return runtime.open_session(self.folder / TEXT, cores())
+        return open_graph(self.folder, self.card, TEXT, cores())
 
     @cached_property
     def _tokenizer(self) -> "Tokenizer":
         from tokenizers import Tokenizer
 
+        require_whole(self.folder, self.card, read=[TOKENIZER])
         return Tokenizer.from_file(str(self.folder / TOKENIZER))

@@ -10,7 +10,7 @@
 from importlib import import_module
 from typing import Any, Literal
 
-from heritage_retrieval.errors import InputError
+from heritage_retrieval.extras import missing_extra
 
 KINDS = ("compare", "transfer", "classical")
 
@@ -19,7 +19,4 @@ def part_of(kind: str, part: Literal["settings", "executor", "presentation"]) ->
     try:
         return import_module(f"{__package__}.{kind}.{part}")
     except ModuleNotFoundError as error:
-        raise InputError(
-            f"This study needs {str(error.name).partition('.')[0]}. "
-            "Install the package's `experiments` extra."
-        ) from error
+        raise missing_extra("experiments", "This study") from error

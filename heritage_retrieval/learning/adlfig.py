@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from heritage_retrieval.errors import InputError
+from heritage_retrieval.extras import require_extra
 from heritage_retrieval.files import creating_folder
 from heritage_retrieval.learning.learner import Learned, Lesson
 from heritage_retrieval.storage.records import Entry, LearnerSpec
@@ -22,6 +23,7 @@ class Adlfig:
     ) -> LearnerSpec:
         if kept and encoder in (None, kept.encoder) and not settings:
             return kept
+        require_extra("train", "Training with adlfig")
         from heritage_retrieval.learning.recipe import load_recipe
 
         backbone = [f"backbone={encoder}"] if encoder else []
@@ -32,8 +34,10 @@ class Adlfig:
         return stored.encoder == wanted.encoder
 
     def learn(self, spec: LearnerSpec, lesson: Lesson) -> Learned:
+        require_extra("train", "Training with adlfig")
         from heritage_retrieval.encoders.export.graphs import write_encoder
-        from heritage_retrieval.encoders.exported import NETWORK, Encoder
+        from heritage_retrieval.encoders.exported import NETWORK
+        from heritage_retrieval.encoders.opening import open_encoder
         from heritage_retrieval.learning.recipe import load_recipe
         from heritage_retrieval.learning.training.adlfig import train_step
         from heritage_retrieval.learning.training.describer import trained_describer
@@ -58,7 +62,7 @@ class Adlfig:
             with creating_folder(model) as scratch:
                 shutil.copyfile(network, scratch / NETWORK)
                 write_encoder(trained_describer(network, recipe.side), scratch)
-        return Learned(Encoder(model), chosen)
+        return Learned(open_encoder(model), chosen)
 
 
 def _training_share(entries: Sequence[Entry], recipe: "Recipe") -> list[Entry]:

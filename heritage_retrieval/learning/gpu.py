@@ -3,21 +3,26 @@
 import shutil
 
 from heritage_retrieval.encoders.exported import FLOAT, Encoder
+from heritage_retrieval.extras import has_extra
 from heritage_retrieval.machine import cores
 from heritage_retrieval.progress import Progress
-from heritage_retrieval.storage.records import LearnerSpec
 
 _WORTH_STARTING = 250 * 88_000_000
 """Photos for each core times the model's bytes. With the default encoder that is 250 photos, or 6
 to 15 seconds, about what it takes to load torch and start the GPU."""
 
 
-def fastest(encoder: Encoder, learner: LearnerSpec, photos: int, progress: Progress) -> Encoder:
-    """Return the same model on the GPU, if there is one and so many photos repay starting it."""
-    if encoder.card.descriptor or not photos or not shutil.which("nvidia-smi"):
+def fastest(encoder: Encoder, photos: int, progress: Progress) -> Encoder:
+    """Return the same model on the GPU, if there is one and so many photos repay starting it.
+
+    The GPU needs the `train` extra.
+    """
+    if not photos or not shutil.which("nvidia-smi") or not has_extra("train"):
         return encoder
-    if photos / cores() * (encoder.folder / FLOAT).stat().st_size < _WORTH_STARTING:
+    files = [encoder.folder / name for name in encoder.card.files_of(FLOAT)]
+    size = sum(path.stat().st_size for path in files if path.exists())
+    if photos / cores() * size <= _WORTH_STARTING:
         return encoder
     from heritage_retrieval.learning.cuda import on_cuda
 
-    return on_cuda(encoder, learner, progress) or encoder
+    return on_cuda(encoder, progress) or encoder

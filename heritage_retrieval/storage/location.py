@@ -3,7 +3,7 @@
 import os
 import re
 
-from heritage_retrieval.errors import CollectionError
+from heritage_retrieval.extras import missing_extra
 from heritage_retrieval.files import typed_path
 from heritage_retrieval.storage.storage import Storage
 
@@ -22,8 +22,5 @@ def open_storage(location: str | os.PathLike[str]) -> Storage:
     try:
         from heritage_retrieval.storage.postgres.storage import SharedStorage
     except ImportError as error:
-        raise CollectionError(
-            f"A collection in PostgreSQL needs the postgres extra ({error}). "
-            'Install it with `pip install "heritage-retrieval[postgres]"`.'
-        ) from error
+        raise missing_extra("postgres", "A collection in PostgreSQL") from error
     return SharedStorage(os.fspath(location))

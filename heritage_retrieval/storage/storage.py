@@ -57,9 +57,9 @@ class Storage:
         return Vectors(self.folder, self.store)
 
     def encoder(self, model: str) -> "Encoder":
-        from heritage_retrieval.encoders.exported import Encoder
+        from heritage_retrieval.encoders.opening import open_encoder
 
-        encoder = Encoder(self.folder.models / model)
+        encoder = open_encoder(self.folder.models / model)
         if encoder.card.fingerprint != model:
             raise CollectionError(
                 f"{encoder.folder} is not the model that made this collection's vectors, and "

@@ -5,7 +5,7 @@ import pytest
 
 from heritage_retrieval import Collection, HeritageError
 from heritage_retrieval.changes import intake
-from heritage_retrieval.encoders.exported import Encoder
+from heritage_retrieval.encoders.onnx_encoder import OnnxEncoder
 from tests.samples import answers, save_photo, save_tiny_dinov2
 
 pytestmark = pytest.mark.both_backends
@@ -52,7 +52,7 @@ def test_a_moved_folder_is_known_by_content(collection, photos, tmp_path, monkey
     assert collection.check().ok
     assert len(collection.check().unavailable) == collection.status().photos == 18
     with monkeypatch.context() as patch:
-        forbid(patch, Encoder, "embed")
+        forbid(patch, OnnxEncoder, "embed")
         result = collection.add(moved)
     assert (*counts(result), result.updated) == (0, 18, 0, 18)
     assert collection.query(moved / "Blue/0.png")[0].matches[0].path == str(moved / "Blue/0.png")

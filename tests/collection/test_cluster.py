@@ -155,4 +155,4 @@ def test_a_wrong_address_is_refused_and_creates_nothing(photos, tmp_path):
 def test_the_missing_extra_is_named(photos, tmp_path):
     command = ("add", photos, "--cluster", "unused", "-c", tmp_path / "collection")
     done = heritage(*command, before="import sys; sys.modules['ray'] = None")
-    assert done.stderr.strip().endswith("Install the package's `cluster` extra.")
+    assert "`cluster` extra" in done.stderr and "pip install" in done.stderr

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from heritage_retrieval import Collection, HeritageError, workers
-from heritage_retrieval.encoders.exported import Encoder
+from heritage_retrieval.encoders.onnx_encoder import OnnxEncoder
 from tests.samples import answers, heritage, save_photo
 
 pytestmark = pytest.mark.both_backends
@@ -27,8 +27,8 @@ def test_ctrl_c_keeps_the_work_that_was_saved(collection, tmp_path, monkeypatch)
     monkeypatch.setattr(workers, "cores", lambda: 1)
     for seed in range(40):
         save_photo(tmp_path / f"new/{seed}.png", "Red", seed)
-    embedded, original = [], Encoder.embed
-    monkeypatch.setattr(Encoder, "embed", lambda *a: embedded.append(1) or original(*a))
+    embedded, original = [], OnnxEncoder.embed
+    monkeypatch.setattr(OnnxEncoder, "embed", lambda *a: embedded.append(1) or original(*a))
 
     def interrupt(stage, done, total):
         if done:

@@ -8,14 +8,11 @@ import torch
 from torch import nn
 
 from heritage_retrieval import Collection
-from heritage_retrieval.encoders.pretrained import pretrained_encoder
 from heritage_retrieval.experiments.runner import run_study
 from heritage_retrieval.experiments.study import load_study
-from heritage_retrieval.learning.cuda import CudaEncoder, on_cuda
+from heritage_retrieval.learning.cuda import CudaEncoder
 from heritage_retrieval.learning.training.cuda_graphs import replayed
-from heritage_retrieval.progress import silent
-from heritage_retrieval.storage.records import LearnerSpec
-from tests.samples import TINY_ADLFIG, save_tiny_dinov2
+from tests.samples import TINY_ADLFIG
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs an NVIDIA GPU")
 
@@ -71,14 +68,6 @@ def test_a_collection_filled_on_the_gpu_answers_on_the_processor(
     for answer in collection.query(photos):
         assert answer.matches[0].similarity > 0.99
     assert collection.check().ok
-
-
-def test_weights_that_changed_since_the_export_are_not_used(tmp_path):
-    save_tiny_dinov2(tmp_path)
-    encoder, learner = pretrained_encoder(str(tmp_path)), LearnerSpec("analytic", str(tmp_path))
-    assert on_cuda(encoder, learner, silent)
-    save_tiny_dinov2(tmp_path, seed=1)
-    assert on_cuda(encoder, learner, silent) is None
 
 
 @pytest.mark.parametrize("precision", ["auto", "16-mixed"])

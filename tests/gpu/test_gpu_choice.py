@@ -3,7 +3,6 @@ import pytest
 from heritage_retrieval.encoders.pretrained import pretrained_encoder
 from heritage_retrieval.learning import gpu
 from heritage_retrieval.progress import silent
-from heritage_retrieval.storage.records import LearnerSpec
 
 MANY = 10**9
 
@@ -13,7 +12,7 @@ def choose(tiny_encoder, monkeypatch):
     def chosen(photos, *, driver, name=tiny_encoder):
         monkeypatch.setattr(gpu.shutil, "which", lambda _: driver)
         encoder = pretrained_encoder(name)
-        found = gpu.fastest(encoder, LearnerSpec("analytic", name), photos, silent)
+        found = gpu.fastest(encoder, photos, silent)
         return "processor" if found is encoder else found
 
     return chosen

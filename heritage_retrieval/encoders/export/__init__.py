@@ -1,1 +1,1 @@
-"""Turning torch networks into torch-free encoders."""
+"""Tracing other torch networks into torch-free encoders. Needs the `train` extra."""

@@ -29,4 +29,4 @@ class _Trained(nn.Module):
 
 
 def trained_describer(network: Path, side: int) -> Describer:
-    return Describer(_Trained(network), side, pooled=False)
+    return Describer(_Trained(network), side)

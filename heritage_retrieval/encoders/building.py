@@ -1,0 +1,48 @@
+"""Make an encoder's folder from a pretrained network."""
+
+from pathlib import Path
+
+from heritage_retrieval.encoders.exported import FLOAT
+from heritage_retrieval.encoders.finishing import finish_encoder
+from heritage_retrieval.encoders.graph_files import write_network
+from heritage_retrieval.encoders.hub import model_folder
+from heritage_retrieval.encoders.networks.describing import can_build, image_network
+from heritage_retrieval.encoders.networks.dinov2 import is_dinov2
+from heritage_retrieval.encoders.networks.weights import read_config
+from heritage_retrieval.encoders.presets import Backbone
+from heritage_retrieval.errors import HeritageError, ModelError, cause_of
+from heritage_retrieval.extras import require_extra
+
+
+def build_encoder(backbone: Backbone, folder: Path) -> None:
+    """Write the backbone's float and int8 graphs and its card into an existing folder.
+
+    Files already there become part of the model and of its fingerprint. Weights that are not in
+    a local folder are downloaded. DINOv2 and SigLIP need no torch; other networks need the
+    `train` extra. Raises `ModelError` if the weights cannot be had or used.
+    """
+    try:
+        weights = _weights_of(backbone.source)
+        if not backbone.merge and not is_dinov2(read_config(weights)):
+            raise ValueError("only DINOv2 can be given a side with @")
+        if can_build(weights):
+            partner = _weights_of(backbone.partner) if backbone.partner else None
+            write_network(image_network(backbone, weights, partner), folder / FLOAT)
+            finish_encoder(folder)
+        else:
+            require_extra("train", f"'{backbone.source}' is neither DINOv2 nor SigLIP, so it")
+            from heritage_retrieval.encoders.export.graphs import write_pretrained
+
+            write_pretrained(weights, folder)
+    except HeritageError:
+        raise
+    except Exception as error:  # Any model may be named, and may fail in any way.
+        raise ModelError(
+            f"'{backbone.source}' cannot be made into an image encoder ({cause_of(error)}). It "
+            "needs the config.json and model.safetensors of a transformers or timm image model, "
+            "and free space on the disk."
+        ) from error
+
+
+def _weights_of(source: str) -> Path:
+    return Path(source) if Path(source).is_absolute() else model_folder(source)

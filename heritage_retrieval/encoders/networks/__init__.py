@@ -1,0 +1,1 @@
+"""DINOv2 and SigLIP as ONNX graphs, built from their published weights without torch."""

@@ -1,0 +1,63 @@
+"""Graphs from one photo's bytes, (1, side, side, 3), to its unit vector and its patch map."""
+
+from pathlib import Path
+
+import numpy as np
+import onnx
+
+from heritage_retrieval.encoders.graph_files import Network
+from heritage_retrieval.encoders.networks import siglip
+from heritage_retrieval.encoders.networks.blocks import Seen
+from heritage_retrieval.encoders.networks.dinov2 import dinov2, is_dinov2
+from heritage_retrieval.encoders.networks.graph import Graph, Value, concatenate
+from heritage_retrieval.encoders.networks.weights import (
+    Preprocessing,
+    open_weights,
+    read_config,
+    read_preprocessing,
+)
+from heritage_retrieval.encoders.presets import Backbone
+
+_PATCH_WEIGHT = 0.7
+
+
+def can_build(folder: Path) -> bool:
+    """Tell whether the folder holds a DINOv2 or a SigLIP. Other networks need torch."""
+    config = read_config(folder)
+    return is_dinov2(config) or siglip.is_siglip(config)
+
+
+def image_network(backbone: Backbone, folder: Path, partner: Path | None = None) -> Network:
+    """Build the backbone from the weights in `folder`, and its partner from those in `partner`.
+
+    The two vectors are joined end to end. The patch map is that of the first network.
+    """
+    side = backbone.side if is_dinov2(read_config(folder)) else read_preprocessing(folder).side
+    graph = Graph()
+    pixels = graph.input("pixels", np.uint8, (1, side, side, 3))
+    channels = pixels.transpose(0, 3, 1, 2).apply("Cast", to=onnx.TensorProto.FLOAT)
+    vector, patches = _describe(channels, folder, side, merging=backbone.merge)
+    if partner:
+        second = _describe(channels, partner, side, merging=False)
+        vector = concatenate(vector, second.summary).normalised()
+    return graph.network({"vector": vector, "patches": patches})
+
+
+def _describe(channels: Value, folder: Path, side: int, *, merging: bool) -> Seen:
+    """The summary has unit length. DINOv2's joins its class token and its mean patch."""
+    config = read_config(folder)
+    if is_dinov2(config):
+        photo = _normalised(channels, Preprocessing(side))
+        summary, patches = dinov2(photo, open_weights(folder, "dinov2."), side, merging=merging)
+        mean_patch = patches.mean(0, 1).normalised()
+        summary = concatenate(summary.normalised(), mean_patch * _PATCH_WEIGHT)
+    else:
+        photo = _normalised(channels, read_preprocessing(folder))
+        summary, patches = siglip.image_side(photo, open_weights(folder, "vision_model."), config)
+    return Seen(summary.normalised(), patches)
+
+
+def _normalised(channels: Value, preprocessing: Preprocessing) -> Value:
+    mean = 255 * np.array(preprocessing.mean, np.float32)[:, None, None]
+    std = 255 * np.array(preprocessing.std, np.float32)[:, None, None]
+    return (channels - mean) / std
