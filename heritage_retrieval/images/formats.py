@@ -14,15 +14,17 @@ CAMERA_EXTENSIONS = frozenset({"jpg", "jpeg", "jpe", "heic", "heif", "hif"})
 PHOTO_EXTENSIONS = (
     RAW_EXTENSIONS
     | CAMERA_EXTENSIONS
-    | {"avif", "bmp", "btf", "gif", "j2c", "j2k", "jfif", "jp2", "jpf", "jpx", "mpo", "pbm"}
-    | {"pgm", "png", "pnm", "ppm", "tif", "tiff", "webp"}
+    | {"avif", "bmp", "btf", "gif", "j2c", "j2k", "jfif", "jp2", "jpf", "jpx", "jxl", "mpo"}
+    | {"pbm", "pdf", "pgm", "png", "pnm", "ppm", "psb", "psd", "tif", "tiff", "webp"}
 )
+PAGED_EXTENSIONS = frozenset({"btf", "pdf", "tif", "tiff"})
+"""Files that may hold several pictures."""
 
 NOT_A_PHOTO = "not a photo in a supported format"
 NOT_A_FILE = "not a regular file"
 EMPTY = "the file is empty"
 
-# Group names are Pillow's format names, apart from RAW. Most RAW files look like a TIFF.
+# Group names are Pillow's format names, where it has one. Most RAW files look like a TIFF.
 _SIGNATURES = re.compile(
     rb"""(?P<JPEG>\xff\xd8\xff)
     | (?P<PNG>\x89PNG)
@@ -33,6 +35,9 @@ _SIGNATURES = re.compile(
     | (?P<AVIF>.{4}ftyp(?:.{4}){0,10}avi[fs])
     | (?P<HEIF>.{4}ftyp(?:hei[cxms] | hev[cxms] | mif1 | msf1))
     | (?P<JPEG2000>\0\0\0\x0cjP\x20\x20 | \xff\x4f\xff\x51)
+    | (?P<JXL>\xff\x0a | \0\0\0\x0cJXL\x20)
+    | (?P<PSD>8BPS\0[\x01\x02])
+    | (?P<PDF>%PDF-\d)
     | (?P<GIF>GIF8[79]a)
     | (?P<BMP>BM.{12}[\x0c-\x7c]\0\0\0)
     | (?P<PPM>P[1-6]\s+[\d\#])""",

@@ -8,6 +8,7 @@ from heritage_retrieval.errors import PhotoError
 
 MAX_PIXELS = 500_000_000
 MAX_SIDE = 100_000
+MAX_PAGES = 2_000
 MAX_BYTES = 4_000_000_000
 """For one file of a kind that can only be decoded whole."""
 SHARED_BYTES = 500_000_000
@@ -16,6 +17,11 @@ SHARED_BYTES = 500_000_000
 _turnstile = threading.Lock()
 _released = threading.Condition()
 _in_use = 0
+
+
+def check_pages(count: int) -> None:
+    if count > MAX_PAGES:
+        raise PhotoError(f"it is past the limit of {MAX_PAGES:,} pages; split the file")
 
 
 @contextmanager

@@ -173,7 +173,50 @@ def dng(orientation=1, nested=False):
     return buffer.getvalue()
 
 
+def jpeg_xl_dng(**preview):
+    """As Lightroom writes DNG 1.7: a thumbnail, with the sensor data and a preview under it."""
+    buffer, tags = io.BytesIO(), [(274, "H", 1, 6), (50706, "B", 4, (1, 7, 0, 0))]
+    stored = np.ascontiguousarray(STORED[6](np.asarray(SCENE)))
+    with tifffile.TiffWriter(buffer) as writer:
+        writer.write(np.zeros((8, 8, 3), np.uint8), subfiletype=1, subifds=2, extratags=tags)
+        writer.write(deep(stored, 16), photometric="linear_raw", planarconfig=1, compression=52546)
+        writer.write(stored, photometric="rgb", subfiletype=1, **preview)
+    return buffer.getvalue()
+
+
+def untagged_infrared(**options):
+    samples = np.dstack([SCENE, np.full_like(GREY, 90)])
+    content = tiff(samples, photometric="rgb", extrasamples=["unspecified"], **options)
+    return content.replace(struct.pack("<HHI", 338, 3, 1), struct.pack("<HHI", 65000, 3, 1), 1)
+
+
+def psd(samples, colour_mode=3):
+    height, width, bands = np.atleast_3d(samples).shape
+    header = struct.pack(
+        ">4sH6xHIIHH", b"8BPS", 1, bands, height, width, 8 * samples.itemsize, colour_mode
+    )
+    planes = np.moveaxis(np.atleast_3d(samples), 2, 0).astype(samples.dtype.newbyteorder(">"))
+    return header + bytes(14) + planes.tobytes()
+
+
 COLOUR_FORMS = {
+    "JPEG without its end marker": lambda: saved(SCENE, "JPEG", quality=95)[:-2],
+    "progressive JPEG without it": lambda: saved(SCENE, "JPEG", quality=95, progressive=True)[:-2],
+    "progressive JPEG with a trailer instead": lambda: (
+        saved(SCENE, "JPEG", quality=95, progressive=True)[:-2] + b"Panorama" * 20
+    ),
+    "JPEG XL": lambda: imagecodecs.jpegxl_encode(np.asarray(SCENE), level=95, effort=1),
+    "16-bit transparent JPEG XL in a container": lambda: imagecodecs.jpegxl_encode(
+        deep(hidden_white("RGBA"), 16), lossless=True, usecontainer=True, effort=1
+    ),
+    "PSD": lambda: psd(np.asarray(SCENE)),
+    "16-bit PSD": lambda: psd(deep(SCENE, 16)),
+    "CMYK PSD": lambda: psd(~np.asarray(SCENE.convert("CMYK")), colour_mode=4),
+    "DNG in JPEG XL": jpeg_xl_dng,
+    "DNG in JPEG XL, preview in JPEG": lambda: jpeg_xl_dng(compression="jpeg"),
+    "DNG in JPEG XL, preview too": lambda: jpeg_xl_dng(compression=52546),
+    "TIFF with an untagged infrared band": untagged_infrared,
+    "Zstandard TIFF with an untagged infrared band": lambda: untagged_infrared(compression="zstd"),
     "JPEG": lambda: saved(SCENE, "JPEG", quality=95),
     "progressive JPEG": lambda: saved(SCENE, "JPEG", quality=95, progressive=True),
     "JPEG with damaged EXIF": lambda: saved(SCENE, "JPEG", exif=b"Exif\0\0MM\0*\0\0\0\x08\x09"),
@@ -232,6 +275,8 @@ COLOUR_FORMS = {
     "DNG on its side": lambda: dng(6),
 }
 GREY_FORMS = {
+    "grey JPEG XL": lambda: imagecodecs.jpegxl_encode(np.asarray(GREY), level=95, effort=1),
+    "grey PSD": lambda: psd(np.asarray(GREY), colour_mode=1),
     "grey JPEG": lambda: saved(GREY, "JPEG"),
     "grey PNG with alpha": lambda: saved(hidden_white("LA"), "PNG"),
     "16-bit grey PNG": lambda: saved(Image.fromarray(deep(GREY, 16)), "PNG"),
@@ -345,6 +390,15 @@ def test_a_truncated_file_is_refused_in_silence(form, capfd):
     assert capfd.readouterr() == ("", "")
 
 
+@pytest.mark.parametrize("options", [{}, {"progressive": True}, {"restart_marker_blocks": 1}])
+def test_a_jpeg_that_lacks_more_than_its_end_marker_is_refused(options):
+    content = saved(SCENE, "JPEG", quality=95, **options)
+    assert read_photo(content[:-2], 300) == read_photo(content, 300)
+    for length in range(150, len(content) - 8, 397):
+        with pytest.raises(PhotoError, match="truncated"):
+            read_photo(content[:length], 32)
+
+
 def test_files_that_are_no_photos(tmp_path):
     for source, reason in [
         (b"", "empty"),
@@ -384,6 +438,10 @@ def oversized(kind):
         content = saved(GREY, "PNG")
         header = b"IHDR" + struct.pack(">II", 30_000, 30_000) + content[24:29]
         return content[:12] + header + zlib.crc32(header).to_bytes(4) + content[33:]
+    if kind == "JPEG XL":
+        return b"\xff\x0a" + (2 << 1 | 29_999 << 3 | 1 << 21).to_bytes(9, "little")
+    if kind == "PSD":
+        return psd(np.asarray(GREY)).replace(struct.pack(">II", 181, 257), (30_000).to_bytes(4) * 2)
     if kind == "JPEG":
         return saved(GREY, "JPEG").replace(
             struct.pack(">HH", 181, 257), (30_000).to_bytes(2) * 2, 1
@@ -395,7 +453,7 @@ def oversized(kind):
     return content.getvalue()
 
 
-@pytest.mark.parametrize("kind", ["PNG", "JPEG", "TIFF"])
+@pytest.mark.parametrize("kind", ["PNG", "JPEG", "TIFF", "JPEG XL", "PSD"])
 def test_past_the_limit_the_header_is_enough_to_refuse(kind):
     with pytest.raises(PhotoError, match=r"30,000 x 30,000 .* limit of 500 megapixels"):
         read_photo(oversized(kind), 768)

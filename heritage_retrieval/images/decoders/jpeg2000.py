@@ -50,17 +50,25 @@ def read(file: BinaryIO, kind: str, long_side: int) -> Image.Image:
             return finish(picture, size, profile=profile)
 
     depths = [coding.start("depth") + 3 * band for band in range(bands) if deep_colour]
-    image = Jpeg2KImageFile(cast(BinaryIO, _Feed(file, depths)))
+    image = _Reducible(cast(BinaryIO, _Feed(file, depths)))
     halvings = min(ord(coding["levels"]), max(1, max(full) // long_side).bit_length() - 1)
     scale = 2**halvings
     with room_for(full, stored + 0.5 + 8 * bands / scale**2):
-        # OpenJPEG rounds the reduced size up and Pillow to the nearest; it fails when they differ.
-        image._size = (full[0] + -full[0] % scale, full[1] + -full[1] % scale)
-        image.reduce = halvings
-        image.load()
-        image.reduce = 0
+        image.load_halved(halvings)
         picture = _from_middle_half(image) if deep_colour else plain(image)
         return finish(picture, size, profile=profile, box=(0, 0, full[0] / scale, full[1] / scale))
+
+
+class _Reducible(Jpeg2KImageFile):
+    """A plugin of our own, since Pillow leaves it to a plugin to set `_size`."""
+
+    def load_halved(self, halvings: int) -> None:
+        # OpenJPEG rounds the reduced size up and Pillow to the nearest; it fails when they differ.
+        scale = 2**halvings
+        self._size = (self.width + -self.width % scale, self.height + -self.height % scale)
+        self.reduce = halvings
+        self.load()
+        self.reduce = 0
 
 
 class _Feed:

@@ -1,6 +1,8 @@
 """JPEG, PNG, WebP, AVIF, GIF, BMP and PPM, through Pillow."""
 
+import io
 import struct
+import zlib
 from importlib import import_module
 from typing import BinaryIO
 
@@ -10,11 +12,43 @@ from heritage_retrieval.images.finish import finish, fitted
 from heritage_retrieval.images.limits import room_for
 
 _PLUGINS = {"WEBP": "WebP"}
+_JPEG_END = b"\xff\xd9"
+_JPEG_NOISE = b"".join(bytes([*range(n + 40, 255, 7), 0xFF, 0xD0 + n % 8]) for n in range(16))
+"""Picture data, with each of the restart markers that may be due next."""
 _STREAMED_PIXELS = 16_000_000
 _PNG_DEPTH, _PNG_INTERLACE = 24, 28
 
 
 def read(file: BinaryIO, kind: str, long_side: int) -> Image.Image:
+    try:
+        return _read(file, kind, long_side)
+    except OSError:
+        if kind != "JPEG":
+            raise
+        # Some cameras and scanners leave out the marker at the end of a whole picture.
+        file.seek(0)
+        content = file.read()
+        if not _is_whole_jpeg(content):
+            raise
+        return _read(io.BytesIO(content + _JPEG_END), kind, long_side)
+
+
+def _is_whole_jpeg(content: bytes) -> bool:
+    """libjpeg makes up what is missing, so see whether further data would change the picture."""
+    scan = content.rfind(b"\xff\xda")
+    header = content[scan + 2 :][: int.from_bytes(content[scan + 2 : scan + 4])]
+    if len(header) < 2 or header[-2] != 63 or header[-1] % 16:
+        return False  # The last pass over a picture reaches the lowest bit of coefficient 63.
+    checksums = set()
+    for ending in (_JPEG_END, _JPEG_NOISE + _JPEG_END):
+        image = _open(io.BytesIO(content + ending), "JPEG")
+        with room_for(image.size, 12 + _coefficient_bytes(image)):
+            checksums.add(zlib.crc32(image.tobytes()))
+            image.close()
+    return len(checksums) == 1
+
+
+def _read(file: BinaryIO, kind: str, long_side: int) -> Image.Image:
     head = file.read(_PNG_INTERLACE + 1)
     file.seek(0)
     image = _open(file, kind)

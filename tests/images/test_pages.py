@@ -1,0 +1,55 @@
+from pathlib import Path
+
+import numpy as np
+import pypdfium2
+import pytest
+import tifffile
+from PIL import Image
+
+from heritage_retrieval.errors import PhotoError
+from heritage_retrieval.images import limits
+from heritage_retrieval.images.decode import later_pages, read_photo
+
+
+def plate(seed, size=(240, 160)):
+    colours = np.random.default_rng(seed).integers(0, 255, (4, 6, 3), dtype=np.uint8)
+    return Image.fromarray(colours).resize(size, Image.Resampling.BILINEAR)
+
+
+def distance(photo, twin):
+    return np.abs(np.asarray(photo, float) - twin.resize(photo.size)).mean()
+
+
+@pytest.mark.parametrize("name", ["album.tif", "album.pdf"])
+def test_each_page_has_an_address(tmp_path, name, monkeypatch):
+    path = tmp_path / name
+    plate(1).save(path, save_all=True, append_images=[plate(2), plate(3)])
+    assert list(later_pages(path)) == [2, 3]
+    for seed, address in enumerate([path, f"{path}#page=2", f"{path}#page=3"], 1):
+        assert distance(read_photo(Path(address), 120), plate(seed)) < 4
+    with pytest.raises(PhotoError, match="no page 4"):
+        read_photo(Path(f"{path}#page=4"), 120)
+    monkeypatch.setattr(limits, "MAX_PAGES", 2)
+    with pytest.raises(PhotoError, match="limit of 2 pages"):
+        later_pages(path)
+
+
+def test_thumbnails_and_pyramid_levels_are_no_pages(tmp_path):
+    with tifffile.TiffWriter(tmp_path / "scan.tif") as writer:
+        writer.write(np.asarray(plate(1, (60, 40))), subfiletype=1)
+        for seed, size in [(1, (240, 160)), (1, (120, 80)), (2, (120, 80)), (2, (12, 8))]:
+            writer.write(np.asarray(plate(seed, size)))
+    assert later_pages(tmp_path / "scan.tif") == [4]
+
+
+def test_a_page_without_a_picture_is_no_photo(tmp_path):
+    document = pypdfium2.PdfDocument.new()
+    document.new_page(100, 100)
+    document.save(tmp_path / "blank.pdf")
+    with pytest.raises(PhotoError, match="without a picture"):
+        read_photo(tmp_path / "blank.pdf", 64)
+
+
+def test_a_file_may_be_named_like_a_page(tmp_path):
+    plate(1).save(tmp_path / "a#page=2", "PNG")
+    assert read_photo(tmp_path / "a#page=2", 240) == plate(1)
