@@ -1,21 +1,22 @@
 # The recipe of the adlfig learner. Studies extend it.
 
 # Network
-backbone: timm/resnet50.a1_in1k # any timm ResNet, such as timm/resnet34.a1_in1k
+backbone: timm/resnet50.a1_in1k # any of timm's models, or DINOv2 named as for --encoder
 pretrained: true # false starts from random weights
-stages: 4 # stages of the backbone that are kept
+stages: 4 # stages of a ResNet that are kept
 head: projection # projection (ADLFIG), centres (DGCRL) or attention (ASEN)
 width: 512 # length of the embedding; the centres head has none of its own
 scale: 8 # length of the embedding when it meets the class centres
+learned_weight: 1 # length of the embedding in a stored vector, beside the features' 1
 
 # Photos
 side: 224 # pixels
 held_out: 0.2 # share of each style that a collection keeps out of training
-crop: 0.55 # side of a random training crop, as a share of the whole
+crop: 0.55 # side of a random training crop, as a share of the whole; DINOv2 keeps as many patches
 
 # Schedule
 seed: 0
-trained_blocks: 1 # residual blocks, counted from the end (3 is the last stage), or all
+trained_blocks: 1 # counted from the end (3 is ResNet50's last stage), or all
 epochs: 5
 min_steps: 24 # small increments get more epochs, to reach this many batches
 batch: 16
@@ -33,14 +34,20 @@ triplet: 1
 margin: 0.5
 mining: hardest # or all triplets of a batch
 decorrelation: 0
+loss: null # a further term: an import path, or {class_path: PATH, init_args: {...}}
+loss_weight: 1
+miner: null # chooses the pairs for `loss`; named in the same way
 
 # Increments only
 slowdown: 30 # divides backbone_rate, since class statistics go stale when blocks move fast
 distillation: 1
 temperature: 2
+features: 0 # within distillation, the weight of the distance between the two networks' features
 mmd: 1
 correlation: 0
 statistics: always # sample old styles from class statistics: always, single (one new style), never
+drawn: 1 # features sampled for each photo of a batch
+directions: 8 # principal directions in the statistics of a style
 
 # Hardware
 accelerator: auto # cpu, gpu, cuda or mps
@@ -49,7 +56,12 @@ strategy: auto # ddp_spawn for several devices
 precision: auto # 32-true, bf16-mixed or 16-mixed
 compile: false # true uses torch.compile, which takes a minute or more to start
 
-# These replace the values above when training runs on a GPU.
+# These replace the values above when the backbone is DINOv2, on any machine.
+dinov2:
+  trained_blocks: 3
+  backbone_rate: 1.0e-4
+
+# These replace the values above when any other backbone is trained on a GPU.
 gpu:
   trained_blocks: all
   epochs: 15

@@ -85,7 +85,10 @@ def _run(schema: Any, name: object, shared: dict[str, Any], section: object) -> 
         raise InputError(f"Cannot name a run '{name}'. Use a-z, 0-9, '-' and at most one '/'.")
     if not isinstance(section, dict | None):
         raise InputError(f"The run '{name}' must hold settings, such as {{epochs: 3}}.")
-    run = parse(schema, {"seed": 0} | shared | (section or {}))
+    own = section or {}
+    if isinstance(defaults := shared.get("dinov2"), dict):  # What the run itself says beats these.
+        shared = shared | {"dinov2": {key: defaults[key] for key in defaults if key not in own}}
+    run = parse(schema, {"seed": 0} | shared | own)
     if run.seed:
         raise InputError(f"A study takes a list of seeds. Write seeds=[{run.seed}].")
     return run

@@ -3,15 +3,31 @@
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    field_validator,
+    model_validator,
+)
 
+from heritage_retrieval.errors import InputError
 from heritage_retrieval.settings.reading import Settings, parse, read_config, shipped_configs
 
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 
 
+class Imported(Settings):
+    """A class or function by its import path. Reading this record imports nothing."""
+
+    class_path: Annotated[str, Field(pattern=r"^\w+(\.\w+)+$")]
+    init_args: dict[str, Any] = Field(default_factory=dict)
+
+
 class Architecture(Settings):
-    """What a saved network needs in order to be built again."""
+    """What a saved network needs in order to be built again. Older files lack the defaults."""
 
     backbone: str
     pretrained: bool
@@ -19,6 +35,9 @@ class Architecture(Settings):
     head: Literal["projection", "centres", "attention"]
     width: PositiveInt
     scale: PositiveFloat
+    side: Annotated[int, Field(ge=32, le=768)] = 224
+    learned_weight: PositiveFloat = 1
+    directions: PositiveInt = 8
 
 
 class Schedule(Settings):
@@ -50,26 +69,49 @@ class FirstLosses(Settings):
     margin: NonNegativeFloat
     mining: Literal["hardest", "all"]
     decorrelation: NonNegativeFloat
+    loss: Imported | None
+    loss_weight: NonNegativeFloat
+    miner: Imported | None
+
+    @field_validator("loss", "miner", mode="before")
+    @classmethod
+    def _a_path_may_stand_alone(cls, given: Any) -> Any:
+        return {"class_path": given} if isinstance(given, str) else given
+
+    @model_validator(mode="after")
+    def _a_miner_has_a_loss(self) -> Self:
+        if self.miner and not self.loss:
+            raise InputError(
+                "Config key 'miner' chooses pairs for `loss`, which is not set. Name one, such as "
+                "loss=pytorch_metric_learning.losses.TripletMarginLoss."
+            )
+        return self
 
 
 class Recipe(Architecture, Schedule, FirstLosses):
     """Everything that decides how a network learns its first styles and each later one."""
 
-    side: Annotated[int, Field(ge=32, le=768)]
     held_out: Annotated[float, Field(ge=0, lt=1)]
     trained_blocks: PositiveInt | Literal["all"]
     crop: Annotated[float, Field(gt=0, le=1)]
     slowdown: PositiveFloat
     distillation: NonNegativeFloat
     temperature: PositiveFloat
+    features: NonNegativeFloat
     mmd: NonNegativeFloat
     correlation: NonNegativeFloat
     statistics: Literal["always", "single", "never"]
+    drawn: PositiveInt
     gpu: dict[str, Any]
+    dinov2: dict[str, Any]
 
     def on_gpu(self) -> Self:
         """Return the recipe with its `gpu` section in force."""
         return parse(type(self), self.model_dump() | self.gpu | {"gpu": {}})
+
+    def on_dinov2(self) -> Self:
+        """Return the recipe with its `dinov2` section in force, which holds on a GPU too."""
+        return parse(type(self), self.model_dump() | self.dinov2 | {"gpu": {}, "dinov2": {}})
 
     def only(self, part: type[Settings]) -> dict[str, Any]:
         """Return the values of one of the records that a recipe is made of."""
@@ -77,7 +119,8 @@ class Recipe(Architecture, Schedule, FirstLosses):
 
 
 def load_recipe(overrides: Sequence[str] = ()) -> Recipe:
-    """Return the shipped `adlfig` recipe. Overrides are "key=value" and hold on a GPU too."""
+    """Return the shipped `adlfig` recipe. Overrides are "key=value" and beat every section."""
     recipe = parse(Recipe, read_config(shipped_configs()["adlfig"], overrides))
-    recipe.on_gpu()  # A mistake in that section should show on any machine.
+    recipe.on_gpu()  # A mistake in a section should show whether or not it is in force.
+    recipe.on_dinov2()
     return recipe

@@ -123,7 +123,7 @@ def _apply(config: Config, override: str) -> None:
 def _forget(config: Config, key: str) -> None:
     """Drop `key` from inner sections, so that what the user typed wins over all of them."""
     for section in config.values():
-        if isinstance(section, dict):
+        if isinstance(section, dict) and "class_path" not in section:  # Arguments are no settings.
             if not isinstance(section.get(key), dict):  # A run may be named like a setting.
                 section.pop(key, None)
             _forget(section, key)

@@ -154,7 +154,7 @@ def test_one_study_never_replaces_the_results_of_another(manifest, tmp_path):
 
 
 def test_the_command_reports_a_failed_run_and_finishes_the_others(manifest, tmp_path):
-    settings = [*TINY, "seeds=[0, 1]", "runs.finetune.backbone=vgg16", "runs.joint.min_steps=0"]
+    settings = [*TINY, "seeds=[0, 1]", "runs.finetune.backbone_rate=1e30", "runs.joint.min_steps=0"]
     arguments = ["run", "compare", "--data", manifest, "--out", tmp_path, "--json"]
     arguments += ["--only=finetune", "--only=joint", *(f"--set={each}" for each in settings)]
     result = CliRunner().invoke(app, list(map(str, arguments)))

@@ -140,8 +140,8 @@ def test_bad_input_names_its_cause(first_step, tiny, tmp_path):
     photos, styles = first_step
     with pytest.raises(InputError, match="no new style"):
         train_step([], [], None, tmp_path / "out", tiny(), silent)
-    with pytest.raises(ModelError, match="not one of timm's ResNets"):
-        train_step(photos, styles, None, tmp_path / "out", tiny("backbone=vgg16"), silent)
+    with pytest.raises(ModelError, match="no network to train"):
+        train_step(photos, styles, None, tmp_path / "out", tiny("backbone=colour"), silent)
     with pytest.raises(ModelError, match="not a readable checkpoint"):
         train_step(photos, styles, photos[0], tmp_path / "out", tiny(), silent)
     with pytest.raises(ModelError, match="diverged"):

@@ -44,7 +44,7 @@ def test_uncropped_photos_are_only_mirrored():
 def test_drawn_features_have_their_class_mean_and_covariance():
     torch.manual_seed(0)
     features = 5 + torch.randn(200, 3) @ torch.randn(3, 12) + 0.1 * torch.randn(200, 12)
-    statistics = ClassStatistics(0, 12)
+    statistics = ClassStatistics(0, 12, 8)
     statistics.add_class(torch.zeros(1, 12))
     statistics.add_class(features)
     drawn, classes = statistics.sample(40_000)

@@ -43,7 +43,7 @@ def train_network(context: StudyContext, run: Run, checkpoint: Path) -> Learned:
     inputs = context.inputs(network, run)
     baselines = Baselines(run, len(dataset.styles))
     first = [run.only(part) for part in (Architecture, Schedule, FirstLosses)]
-    origin: object = [dataset.hash, inputs.key, run.crop, first]
+    origin: object = [dataset.hash, inputs.key, run.crop, run.trained_blocks, first]
     steps: list[Json] = []
     keys, remembering = [], 0.0
     for step in plan:

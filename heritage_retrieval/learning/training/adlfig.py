@@ -27,11 +27,12 @@ def train_step(
     out: Path,
     recipe: Recipe,
     progress: Progress,
+    logs: Path | None = None,
 ) -> None:
-    """Learn the photos' styles, from ImageNet weights or on top of `previous`, and write `out`.
+    """Learn the photos' styles, from pretrained weights or on top of `previous`, and write `out`.
 
     No other photo is read. Work in progress lies in the folder `<out>.resume`, from which a
-    second call with the same arguments goes on.
+    second call with the same arguments goes on. Each loss term is logged in the folder `logs`.
     """
     recipe = for_this_machine(recipe)
     network = new_network(recipe) if previous is None else load_network(previous)
@@ -54,7 +55,7 @@ def train_step(
         raise ModelError(f"Cannot write in {resume} ({error}). Check the free space.") from error
     samples = Samples(inputs, np.arange(len(photos)), labels)
     checkpoint = resume / f"{job}.safetensors"
-    learn(network, samples, new_styles, recipe, checkpoint=checkpoint, progress=progress)
+    learn(network, samples, new_styles, recipe, checkpoint=checkpoint, logs=logs, progress=progress)
     save_network(network, out)
     del inputs, samples  # Windows cannot remove a file that is still mapped.
     shutil.rmtree(resume, ignore_errors=True)

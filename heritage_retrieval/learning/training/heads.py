@@ -18,6 +18,14 @@ class Output(NamedTuple):
     """(B, classes)"""
 
 
+_PATCH_WEIGHT = 0.7
+
+
+def as_maps(features: Tensor) -> Tensor:
+    """Return (B, C, H, W) from a map, or from tokens (B, N, C), which make one column."""
+    return features if features.ndim == 4 else features.mT.unsqueeze(3)
+
+
 class Head(nn.Module):
     """Pools a map, embeds it, and scores the embedding against one centre per class."""
 
@@ -40,7 +48,7 @@ class Head(nn.Module):
         return Output(pooled[:, 0].float(), embeddings, logits)
 
     def forward(self, maps: Tensor) -> Output:
-        return self.from_pooled(self.pool(maps))
+        return self.from_pooled(self.pool(as_maps(maps)))
 
     def add_classes(self, centres: Tensor) -> None:
         self.centres = nn.Parameter(torch.cat([self.centres.detach(), centres.to(self.centres)]))
@@ -57,6 +65,18 @@ class ProjectionHead(Head):
 
     def pool(self, maps: Tensor) -> Tensor:
         return maps.mean((2, 3)).unsqueeze(1)
+
+
+class TokenHead(ProjectionHead):
+    """ADLFIG on a transformer: the summary token beside the mean patch, as the encoder has them."""
+
+    def __init__(self, channels: int, architecture: Architecture, attributes: int) -> None:
+        super().__init__(2 * channels, architecture, attributes)
+
+    def pool(self, maps: Tensor) -> Tensor:
+        tokens = maps.squeeze(3).float()
+        summary, patch = F.normalize(tokens[:, :, 0]), F.normalize(tokens[:, :, 1:].mean(2))
+        return F.normalize(torch.cat([summary, _PATCH_WEIGHT * patch], dim=1)).unsqueeze(1)
 
 
 class CentresHead(Head):
@@ -95,3 +115,4 @@ class AttentionHead(Head):
 
 
 HEADS = {"projection": ProjectionHead, "centres": CentresHead, "attention": AttentionHead}
+TOKEN_HEADS = HEADS | {"projection": TokenHead}

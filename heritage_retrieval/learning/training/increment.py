@@ -12,6 +12,8 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from heritage_retrieval.learning.recipe import Recipe
+from heritage_retrieval.learning.training.backbones import is_dinov2
+from heritage_retrieval.learning.training.custom import custom_loss
 from heritage_retrieval.learning.training.hardware import autocast, device_of
 from heritage_retrieval.learning.training.inputs import as_input
 from heritage_retrieval.learning.training.network import Network, Top
@@ -29,7 +31,9 @@ _FIRST_LOGIT = 8
 
 
 def for_this_machine(recipe: R) -> R:
-    """Return the recipe with its `gpu` section in force if training will run on one."""
+    """Return the recipe with the section in force that suits its backbone and the device."""
+    if recipe.dinov2 and is_dinov2(recipe.backbone):
+        return recipe.on_dinov2()
     return recipe if device_of(recipe).type == "cpu" else recipe.on_gpu()
 
 
@@ -41,11 +45,13 @@ def learn(
     *,
     penalty: Penalty | None = None,
     checkpoint: Path | None = None,
+    logs: Path | None = None,
     progress: Progress = silent,
 ) -> None:
     """Give the network an output for each new style and train it on `samples` alone.
 
-    The samples' classes are positions in `[*network.styles, *new_styles]`.
+    The samples' classes are positions in `[*network.styles, *new_styles]`. `checkpoint` and `logs`
+    are as for `fit`.
     """
     _, top = network.split(recipe.trained_blocks)
     old, classes = len(network.styles), samples.labels[:, 0]
@@ -75,6 +81,7 @@ def learn(
     network.head.add_classes(F.normalize(means, dim=1) * _FIRST_LOGIT / network.head.scale)
     if len(network.styles) > 1:  # One style has nothing to be told apart from.
         statistics = network.statistics if draws else None
+        top.custom_loss = custom_loss(recipe, *network.head.centres.shape)
         fit(
             top,
             Objective(recipe, first_class, teacher, statistics, penalty),
@@ -83,6 +90,7 @@ def learn(
             recipe,
             pretrained=top.blocks,
             checkpoint=checkpoint,
+            logs=logs,
             progress=progress,
         )
     top.to(device_of(recipe))

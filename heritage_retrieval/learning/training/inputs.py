@@ -1,5 +1,6 @@
 """Decode each photo once and take it through the frozen trunk once."""
 
+import copy
 import hashlib
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -52,8 +53,10 @@ def picture(photo: Photo) -> Image.Image:
 
 
 def as_input(rows: Tensor) -> Tensor:
-    """Turn stored rows (B, H, W, C), pixels or trunk maps, into float32 channels-last input."""
+    """Turn stored rows into float32 input: pixels or maps (B, H, W, C), or tokens (B, N, C)."""
     batch = rows.float()
+    if rows.ndim == 3:
+        return batch
     if rows.dtype == torch.uint8:
         statistics = torch.tensor([IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD]) * 255
         mean, std = statistics.to(rows.device, non_blocking=rows.is_cuda)
@@ -64,9 +67,9 @@ def as_input(rows: Tensor) -> Tensor:
 def prepare_inputs(
     photos: Sequence[Photo], trunk: nn.Module, recipe: Recipe, path: Path, progress: Progress
 ) -> NDArray:
-    """Return what the trained part takes in, (N, H, W, C), memory-mapped from `path`.
+    """Return what the trained part takes in, a row for each photo, memory-mapped from `path`.
 
-    Rows are uint8 pixels when the trunk is empty, else the trunk's float16 maps. An existing file
+    Rows are uint8 pixels when the trunk is empty, else the trunk's float16 output. An existing file
     is reused, so its name must tell the photos, the trunk and the size.
     """
     if not path.exists():
@@ -98,11 +101,14 @@ def _through_trunk(photos: Sequence[Photo], trunk: nn.Module, recipe: Recipe) ->
     if not list(trunk.children()):
         yield from batches
         return
-    folded = fuse(trunk).to(device).to(memory_format=torch.channels_last)
+    has_batch_norm = any(isinstance(layer, nn.BatchNorm2d) for layer in trunk.modules())
+    folded = fuse(trunk) if has_batch_norm else copy.deepcopy(trunk)
+    folded.to(device).to(memory_format=torch.channels_last)
     for pixels in batches:
         with torch.inference_mode(), autocast(recipe):
             maps = folded(as_input(torch.from_numpy(pixels).to(device)))
-        yield maps.permute(0, 2, 3, 1).half().contiguous().cpu().numpy()
+        rows = maps.permute(0, 2, 3, 1) if maps.ndim == 4 else maps
+        yield rows.half().contiguous().cpu().numpy()
 
 
 def decoded(photos: Sequence[Photo], side: int, size: int) -> Iterator[NDArray[np.uint8]]:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -102,7 +103,14 @@ class TrainingModule(pl.LightningModule):
         if self.device.type != "cpu":
             torch.get_device_module(self.device).manual_seed(seed)
         rows, labels = batch
-        return self.plan.objective(self.model, self.plan.transform(rows), labels)
+        found = self.plan.objective(self.model, self.plan.transform(rows), labels)
+        terms = found if isinstance(found, dict) else {}
+        loss = reduce(torch.add, terms.values()) if terms else found
+        if self.logger:
+            self.log_dict(
+                terms | {"loss": loss}, on_step=False, on_epoch=True, batch_size=len(rows)
+            )
+        return loss
 
     def configure_optimizers(self) -> Any:
         schedule, pretrained = self.plan.schedule, self.plan.pretrained

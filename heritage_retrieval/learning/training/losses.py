@@ -55,6 +55,11 @@ def distillation(logits: Tensor, teacher_logits: Tensor, temperature: float) -> 
     return F.cross_entropy(old / temperature, (teacher_logits / temperature).softmax(dim=1))
 
 
+def feature_distance(features: Tensor, teacher_features: Tensor) -> Tensor:
+    """Mean 1 - cosine between each photo's features (B, D) in the two networks."""
+    return 1 - F.cosine_similarity(features, teacher_features).mean()
+
+
 def mmd(embeddings: Tensor, teacher_embeddings: Tensor) -> Tensor:
     """Squared maximum mean discrepancy, with a Gaussian as wide as the median distance."""
     both = torch.cat([embeddings, teacher_embeddings])

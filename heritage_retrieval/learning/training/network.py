@@ -1,17 +1,16 @@
-"""A ResNet with a head, which splits into a frozen trunk and a trained top."""
+"""A backbone with a head, which splits into a frozen trunk and a trained top."""
 
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
-import timm
 import torch
-from safetensors.torch import load_file
 from torch import Tensor, nn
 
-from heritage_retrieval.encoders.hub import model_folder
-from heritage_retrieval.errors import ModelError
+from heritage_retrieval.errors import InputError
+from heritage_retrieval.files import creating_folder
 from heritage_retrieval.learning.recipe import Architecture, Recipe
-from heritage_retrieval.learning.training.heads import HEADS, Head, Output
+from heritage_retrieval.learning.training.backbones import Body, build_body, config_of
+from heritage_retrieval.learning.training.heads import HEADS, TOKEN_HEADS, Head, Output
 from heritage_retrieval.learning.training.statistics import ClassStatistics
 from heritage_retrieval.learning.training.tensorfile import read_tree, write_tree
 
@@ -22,6 +21,7 @@ class Top(nn.Module):
     def __init__(self, blocks: nn.Module, head: Head) -> None:
         super().__init__()
         self.blocks, self.head = blocks, head
+        self.custom_loss: nn.Module | None = None  # Here, so that any weights of its own learn.
 
     def forward(self, inputs: Tensor) -> Output:
         return self.head(self.blocks(inputs))
@@ -39,31 +39,31 @@ class Network(nn.Module):
     `styles` holds the caller's identifier for each class output, in order.
     """
 
-    def __init__(
-        self, architecture: Architecture, blocks: nn.Sequential, channels: int, attributes: int
-    ) -> None:
+    def __init__(self, architecture: Architecture, body: Body, attributes: int) -> None:
         super().__init__()
         self.architecture, self.attributes = architecture, attributes
         self.styles: list[int] = []
-        self.blocks = blocks
-        self.head: Head = HEADS[architecture.head](channels, architecture, attributes)
-        self.statistics = ClassStatistics(0, self.head.pooled_width)
+        self.body, self.blocks = body, body.blocks
+        heads = TOKEN_HEADS if body.has_tokens else HEADS
+        self.head: Head = heads[architecture.head](body.channels, architecture, attributes)
+        self.statistics = ClassStatistics(0, self.head.pooled_width, architecture.directions)
 
     def forward(self, photos: Tensor) -> Tensor:
         return self.head(self.blocks(photos)).embeddings[:, 0]
 
     def split(self, trained_blocks: int | str) -> tuple[nn.Module, Top]:
         """Return the frozen trunk, which is empty when all is trained, and the top."""
-        cut = 0 if isinstance(trained_blocks, str) else max(1, len(self.blocks) - trained_blocks)
+        cut = self.body.frozen_blocks(trained_blocks)
         return self.blocks[:cut].eval(), Top(self.blocks[cut:], self.head)
 
 
 def new_network(recipe: Recipe, attributes: int = 1) -> Network:
     """Return the recipe's network before it has learned any style."""
     architecture = Architecture(**recipe.only(Architecture))
-    blocks, channels = _backbone(architecture, architecture.pretrained)
+    config = config_of(architecture.backbone, architecture.pretrained)
+    body = build_body(architecture, config, architecture.pretrained)
     torch.manual_seed(recipe.seed)
-    return Network(architecture, blocks, channels, attributes).eval()
+    return Network(architecture, body, attributes).eval()
 
 
 def save_network(network: Network, path: Path, trained_blocks: int | str = "all") -> None:
@@ -72,6 +72,7 @@ def save_network(network: Network, path: Path, trained_blocks: int | str = "all"
     frozen = trunk.state_dict(prefix="blocks.")
     tree = {
         "architecture": network.architecture.model_dump(),
+        "config": network.body.config,
         "attributes": network.attributes,
         "styles": network.styles,
         "whole": not frozen,
@@ -84,29 +85,26 @@ def load_network(path: Path) -> Network:
     """Return a saved network on the CPU, in eval mode."""
     tree = read_tree(path)
     architecture = Architecture(**tree["architecture"])
-    blocks, channels = _backbone(architecture, architecture.pretrained and not tree["whole"])
-    network = Network(architecture, blocks, channels, tree["attributes"])
+    config = tree.get("config") or config_of(architecture.backbone, pretrained=False)
+    body = build_body(architecture, config, architecture.pretrained and not tree["whole"])
+    network = Network(architecture, body, tree["attributes"])
     network.styles = tree["styles"]
     network.head.add_classes(tree["weights"]["head.centres"])
     described = len(tree["weights"]["statistics.means"])
-    network.statistics = ClassStatistics(described, network.head.pooled_width)
+    network.statistics = ClassStatistics(
+        described, network.head.pooled_width, architecture.directions
+    )
     network.load_state_dict(network.state_dict() | tree["weights"])
     return network.eval()
 
 
-def _backbone(architecture: Architecture, pretrained: bool) -> tuple[nn.Sequential, int]:
-    """Return the stem followed by each residual block, and the channels that come out."""
-    name = architecture.backbone.removeprefix("timm/").partition(".")[0]
-    if not timm.models.is_model_in_modules(name, ["resnet"]):
-        raise ModelError(
-            f"The backbone '{architecture.backbone}' is not one of timm's ResNets. "
-            "Use timm/resnet50.a1_in1k or timm/resnet34.a1_in1k."
-        )
-    torch.manual_seed(0)  # A random backbone is the same for every seed, like a pretrained one.
-    resnet: Any = timm.create_model(name)
-    if pretrained:
-        resnet.load_state_dict(load_file(model_folder(architecture.backbone) / "model.safetensors"))
-    stem = nn.Sequential(resnet.conv1, resnet.bn1, resnet.act1, resnet.maxpool)
-    stages = [resnet.layer1, resnet.layer2, resnet.layer3, resnet.layer4][: architecture.stages]
-    blocks = nn.Sequential(stem, *(block for stage in stages for block in stage))
-    return blocks, resnet.feature_info[architecture.stages]["num_chs"]
+def save_backbone(checkpoint: Path, folder: Path) -> None:
+    """Write a saved network's backbone as a model's folder, which must not exist yet.
+
+    transformers, timm (unless it is DINOv2) and `--encoder` load it. The head is left out.
+    """
+    body = load_network(checkpoint).body
+    if folder.exists():
+        raise InputError(f"{folder} already exists. Name a new folder.")
+    with creating_folder(folder) as scratch:
+        body.save(scratch)

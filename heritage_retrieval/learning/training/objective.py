@@ -1,4 +1,4 @@
-"""The weighted sum of loss terms that a recipe describes."""
+"""The weighted loss terms that a recipe describes."""
 
 from collections.abc import Callable
 
@@ -12,16 +12,17 @@ from heritage_retrieval.learning.training.network import Top
 from heritage_retrieval.learning.training.processes import whole_batch
 from heritage_retrieval.learning.training.statistics import ClassStatistics
 
+Terms = dict[str, Tensor]
 Penalty = Callable[[Top, Tensor, Tensor], Tensor | float]
 """A further term, from the model, its input and its logits."""
 
 
 class Objective(nn.Module):
-    """The loss of one step.
+    """The terms of one step's loss, by name and already weighted.
 
     Cross-entropy covers the outputs from `first_class` on. With `statistics`, which need the
-    frozen `teacher`, each batch is joined by as many features drawn for the old classes. They give
-    a lone new class its negatives.
+    frozen `teacher`, each batch is joined by features drawn for the old classes. They give a
+    lone new class its negatives.
     """
 
     def __init__(
@@ -36,49 +37,63 @@ class Objective(nn.Module):
         self.recipe, self.first_class, self.penalty = recipe, first_class, penalty
         self.teacher, self.statistics = teacher, statistics
 
-    def forward(self, model: Top, inputs: Tensor, labels: Tensor) -> Tensor:
+    def forward(self, model: Top, inputs: Tensor, labels: Tensor) -> Terms:
         output: Output = model(inputs)
         taught: Output = output if self.teacher is None else self.teacher(inputs)
-        loss = self.penalty(model, inputs, output.logits) if self.penalty else 0.0
+        terms: Terms = {}
+        if self.penalty:
+            terms["penalty"] = torch.as_tensor(self.penalty(model, inputs, output.logits))
         # Triplets, MMD and correlation compare photos, so they need those of all processes.
         output, labels = Output(*map(whole_batch, output)), whole_batch(labels)
         taught = output if self.teacher is None else Output(*map(whole_batch, taught))
         with torch.autocast(inputs.device.type, enabled=False):
             if self.teacher is not None:
+                if weight := self.recipe.distillation * self.recipe.features:
+                    distance = losses.feature_distance(output.pooled, taught.pooled)
+                    terms["features"] = weight * distance
                 if self.statistics is not None:
-                    features, classes = self.statistics.sample(len(labels))
+                    features, classes = self.statistics.sample(self.recipe.drawn * len(labels))
                     # The drawn features move as the photos' do. Were they to stand still, the
                     # blocks would learn to move every real photo away from them, old ones too.
-                    output = _joined(output, model, features + output.pooled - taught.pooled)
+                    moved = (output.pooled - taught.pooled).repeat(self.recipe.drawn, 1)
+                    output = _joined(output, model, features + moved)
                     taught = _joined(taught, self.teacher, features)
-                    drawn = torch.full_like(labels, -1)
+                    drawn = labels.new_full((len(classes), labels.shape[1]), -1)
                     drawn[:, 0] = classes
                     labels = torch.cat([labels, drawn])
-                loss = loss + self._remembering(output, taught)
-            return loss + self._learning(output, labels, model.head.centres)
+                terms |= self._remembering(output, taught)
+            return terms | self._learning(model, output, labels)
 
-    def _learning(self, output: Output, labels: Tensor, centres: Tensor) -> Tensor:
+    def _learning(self, model: Top, output: Output, labels: Tensor) -> Terms:
         recipe, first = self.recipe, self.first_class
-        loss = recipe.cross_entropy * losses.cross_entropy(
+        surprise = losses.cross_entropy(
             output.logits[:, first:], labels[:, 0] - first, recipe.piecewise, recipe.confidence
         )
+        terms = {"cross_entropy": recipe.cross_entropy * surprise}
         if recipe.triplet:
-            attributes = output.embeddings.shape[1]
-            for vectors, values in zip(output.embeddings.unbind(1), labels.T, strict=False):
-                term = losses.triplet(vectors, values, recipe.margin, recipe.mining)
-                loss = loss + recipe.triplet * term / attributes
+            by_attribute = [
+                losses.triplet(vectors, values, recipe.margin, recipe.mining)
+                for vectors, values in zip(output.embeddings.unbind(1), labels.T, strict=False)
+            ]
+            terms["triplet"] = recipe.triplet * torch.stack(by_attribute).mean()
         if recipe.decorrelation:
-            loss = loss + recipe.decorrelation * losses.decorrelation(centres)
-        return loss
+            terms["decorrelation"] = recipe.decorrelation * losses.decorrelation(model.head.centres)
+        if model.custom_loss is not None:
+            custom = model.custom_loss(output.embeddings[:, 0], labels[:, 0])
+            terms["custom"] = recipe.loss_weight * custom
+        return terms
 
-    def _remembering(self, output: Output, taught: Output) -> Tensor:
+    def _remembering(self, output: Output, taught: Output) -> Terms:
         recipe, pair = self.recipe, (output.embeddings[:, 0], taught.embeddings[:, 0])
-        soft = losses.distillation(output.logits, taught.logits, recipe.temperature)
-        return (
-            recipe.distillation * soft
-            + recipe.mmd * losses.mmd(*pair)
-            + recipe.correlation * losses.correlation(*pair)
-        )
+        terms = {}
+        if recipe.distillation:
+            soft = losses.distillation(output.logits, taught.logits, recipe.temperature)
+            terms["distillation"] = recipe.distillation * soft
+        if recipe.mmd:
+            terms["mmd"] = recipe.mmd * losses.mmd(*pair)
+        if recipe.correlation:
+            terms["correlation"] = recipe.correlation * losses.correlation(*pair)
+        return terms
 
 
 def _joined(output: Output, model: Top, features: Tensor) -> Output:

@@ -94,7 +94,16 @@ def augmented(rows: Tensor, crop: float) -> Tensor:
     """Return network input from stored rows, each cropped at random, on the rows' device."""
     if rows.dtype == torch.uint8:
         return _crop_and_mirror(as_input(rows), crop)
-    return as_input(_crop_maps(rows, crop))
+    return as_input(_drop_patches(rows, crop**2) if rows.ndim == 3 else _crop_maps(rows, crop))
+
+
+def _drop_patches(tokens: Tensor, share: float) -> Tensor:
+    """Keep each photo's first token and a random share of the others."""
+    count, length = tokens.shape[:2]
+    lots = torch.rand(count, length, device=tokens.device)
+    lots[:, 0] = -1
+    kept = lots.argsort(1)[:, : 1 + math.ceil((length - 1) * share)]
+    return tokens[torch.arange(count, device=tokens.device)[:, None], kept]
 
 
 def _crop_maps(maps: Tensor, crop: float) -> Tensor:

@@ -28,6 +28,7 @@ from heritage_retrieval.learning.training.lightning_module import (
     ValidatedModule,
     Validation,
 )
+from heritage_retrieval.learning.training.logs import csv_logger
 from heritage_retrieval.learning.training.samples import Samples, Transform
 from heritage_retrieval.learning.training.tensorfile import read_tree, write_tree
 from heritage_retrieval.progress import Progress, silent
@@ -43,24 +44,27 @@ def fit(
     pretrained: nn.Module | None = None,
     validation: Validation | None = None,
     checkpoint: Path | None = None,
+    logs: Path | None = None,
     progress: Progress = silent,
 ) -> list[Epoch]:
     """Train `model` in place and leave it on the CPU in eval mode.
 
     Args:
-        objective: Called with the model, a batch of inputs and their labels; returns the loss.
+        objective: Called with the model, a batch of inputs and their labels. It returns the
+            loss, or a dict of named terms that add up to it.
         transform: Turns a batch of stored rows into inputs, on the device.
         pretrained: The part of the model that learns at `backbone_rate`.
         validation: With it, the model must return logits, and each epoch's scores are returned.
         checkpoint: Where the state is kept between epochs. If the file exists, training goes on
             from it, so its name must tell the job. It is removed at the end.
+        logs: A folder for the mean of each loss term in each epoch, which `read_logs` returns.
     """
     plan = Plan(objective, samples, transform, schedule, pretrained)
     model.train().to(memory_format=torch.channels_last)
     module = ValidatedModule(model, plan, validation) if validation else TrainingModule(model, plan)
     resume = checkpoint if checkpoint and checkpoint.exists() else None
     callbacks = [_Reporter(progress), *([_Keeper(checkpoint, schedule)] if checkpoint else [])]
-    options = processes.trainer_options(schedule)
+    options = processes.trainer_options(schedule) | {"logger": csv_logger(logs) if logs else False}
     try:
         processes.everywhere(partial(_run, module, callbacks, resume, options))
     except RuntimeError as error:
@@ -98,7 +102,6 @@ def _run(
             callbacks=callbacks,
             plugins=[_TensorFileIO()],
             use_distributed_sampler=False,
-            logger=False,
             enable_checkpointing=False,
             enable_progress_bar=False,
             enable_model_summary=False,
