@@ -110,7 +110,7 @@ def test_registering_outlives_its_tab_and_can_be_undone(
 
     page.goto(address)
     expect(page.get_by_role("heading", name="Learned <b>เจดีย์</b>")).to_be_visible()
-    expect(page.get_by_role("row", name="Amber")).to_contain_text("100% → 100%")
+    expect(page.get_by_role("row", name="Amber")).to_contain_text("100.0% → 100.0%")
     assert collection.status().styles["<b>เจดีย์</b>"] == 6
     check_access(page)
     press(page, "Undo")
