@@ -1,5 +1,6 @@
 """Photos that even a random network tells apart, and such a network."""
 
+import os
 import subprocess
 import sys
 
@@ -51,6 +52,21 @@ def heritage(*arguments, before=""):
     return subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL)
 
 
+def zero_the_middle(path):
+    """Overwrite a quarter of the file in place, and give it back its size and time."""
+    before = path.stat()
+    with path.open("r+b") as file:
+        file.seek(before.st_size // 2)
+        file.write(bytes(before.st_size // 4))
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+NO_EXTRAS = """
+import sys
+sys.modules.update(dict.fromkeys(
+    "torch torchvision pytorch_lightning timm transformers sklearn pandas ray psycopg".split()
+))
+"""
 NO_SOCKETS = """
 import os, sys
 def refuse(event, arguments):

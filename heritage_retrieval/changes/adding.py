@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from heritage_retrieval.changes.draft import Draft
 from heritage_retrieval.changes.reconcile import recognise, reconcile
 from heritage_retrieval.errors import InputError, PhotoError
-from heritage_retrieval.learning.methods import trains
+from heritage_retrieval.learning.methods import LEARNERS, trains
 from heritage_retrieval.names import counted, name_key, printable
 from heritage_retrieval.results import Added
 from heritage_retrieval.sources.listing import Item, Listing, Skipped
@@ -51,6 +51,7 @@ def register(draft: Draft, name: str, listing: Listing, learner: LearnerSpec) ->
             f"The style '{printable(draft.styles[existing])}' exists already. To give it more "
             "photos, put them in a subfolder of that name and use `heritage add`."
         )
+    LEARNERS[learner.method].require_installed()
     result = _gather(draft, listing, learner)
     if not result.added:
         raise nothing_usable(result.skipped)

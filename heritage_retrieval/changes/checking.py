@@ -78,7 +78,7 @@ def _faults(snapshot: Gallery, progress: Progress) -> Iterator[_Fault]:
         yield _Fault(text, partial(embed_previews, storage, snapshot.encoder, lost, progress), True)
     if snapshot.styles and (lost or not _head_fits(snapshot)):
         yield _Fault("The head that names styles needs refitting.", partial(_refit, snapshot))
-    if snapshot.is_large and (lost or not _index_fits(snapshot)):
+    if snapshot.is_indexed and (lost or not _index_fits(snapshot)):
         yield _Fault("The search index is damaged or out of date.", partial(_reindex, snapshot))
 
 

@@ -78,7 +78,7 @@ class Draft:
         return Gallery(self.storage, self.revision)
 
     def update_index(self) -> None:
-        if self.gallery.is_large:
+        if self.gallery.is_indexed:
             self.progress("Updating the index", 0, 0)
             _ = self.gallery.index
 

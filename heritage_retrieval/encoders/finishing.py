@@ -28,6 +28,7 @@ from heritage_retrieval.machine import cores
 
 _STEMS = 2
 """A transformer has one convolution, which cuts the photo into patches, and two may be joined."""
+_PROBES = 3
 _GRAIN = 8
 """The spread of the noise on the probe pictures, of 255."""
 
@@ -80,6 +81,6 @@ def _write_reduced(folder: Path) -> bool:
 
 def probe_pictures(side: int) -> NDArray[np.uint8]:
     """Return drawn buildings with a grain like that of photos, shape (n, side, side, 3)."""
-    drawn = np.stack([square_pixels(draw_pagoda(style, 0), side) for style in STYLES])
+    drawn = np.stack([square_pixels(draw_pagoda(style, 0), side) for style in STYLES[:_PROBES]])
     grain = np.random.default_rng(0).normal(0, _GRAIN, (len(drawn), side, side, 1))
     return (drawn + grain).clip(0, 255).astype(np.uint8)

@@ -95,10 +95,11 @@ def _cached(repo_id: str, revision: str | None, required: tuple[str, ...]) -> Pa
 
 
 def _download(repo_id: str, revision: str | None, names: list[str], *, again: bool = False) -> Path:
-    from huggingface_hub import constants, errors, snapshot_download
+    from huggingface_hub import constants, errors, model_info, snapshot_download
 
     constants.HF_HUB_DISABLE_TELEMETRY = True
     try:
+        model_info(repo_id, revision=revision)  # Offline, this fails at once.
         return Path(
             snapshot_download(
                 repo_id, revision=revision, allow_patterns=names, force_download=again

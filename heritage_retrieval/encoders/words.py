@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from heritage_retrieval.arrays import Floats
 from heritage_retrieval.encoders import runtime
@@ -67,10 +68,14 @@ class WordEncoder(OnnxEncoder):
         ids = self._tokenizer.encode(text.lower()).ids
         if len(ids) > length:
             raise InputError(f"The model reads {length} tokens at most. Use fewer words.")
-        # The table is a third of the model, and a phrase needs a few of its rows.
-        require_whole(self.folder, self.card, read=())
-        table = np.load(self.folder / TOKENS, mmap_mode="r")
-        return np.asarray(self._text.run(None, {tokens.name: table[ids][None].astype("f4")})[0])
+        rows = self._table[ids].astype(np.float32)
+        return np.asarray(self._text.run(None, {tokens.name: rows[None]})[0])
+
+    @cached_property
+    def _table(self) -> NDArray[np.float16]:
+        """Each token's vector. It is a third of the model, and a phrase needs a few rows."""
+        require_whole(self.folder, self.card, read=[TOKENS])
+        return np.asarray(np.load(self.folder / TOKENS, mmap_mode="r"))
 
     @cached_property
     def _text(self) -> runtime.Session:

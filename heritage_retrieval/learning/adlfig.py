@@ -23,7 +23,7 @@ class Adlfig:
     ) -> LearnerSpec:
         if kept and encoder in (None, kept.encoder) and not settings:
             return kept
-        require_extra("train", "Training with adlfig")
+        self.require_installed()
         from heritage_retrieval.learning.recipe import load_recipe
 
         backbone = [f"backbone={encoder}"] if encoder else []
@@ -33,8 +33,11 @@ class Adlfig:
     def same_encoder(self, stored: LearnerSpec, wanted: LearnerSpec) -> bool:
         return stored.encoder == wanted.encoder
 
-    def learn(self, spec: LearnerSpec, lesson: Lesson) -> Learned:
+    def require_installed(self) -> None:
         require_extra("train", "Training with adlfig")
+
+    def learn(self, spec: LearnerSpec, lesson: Lesson) -> Learned:
+        self.require_installed()
         from heritage_retrieval.encoders.export.graphs import write_encoder
         from heritage_retrieval.encoders.exported import NETWORK
         from heritage_retrieval.encoders.opening import open_encoder

@@ -25,6 +25,9 @@ class Analytic:
             return True
         return presets.resolve(stored.encoder) == presets.resolve(wanted.encoder)
 
+    def require_installed(self) -> None:
+        pass
+
     def learn(self, spec: LearnerSpec, lesson: Lesson) -> Learned:
         from heritage_retrieval.encoders.pretrained import pretrained_encoder
 

@@ -45,5 +45,8 @@ class Learner(Protocol):
     def same_encoder(self, stored: LearnerSpec, wanted: LearnerSpec) -> bool:
         """Tell whether the two name one network, however each spells it."""
 
+    def require_installed(self) -> None:
+        """Raise `InputError`, with the pip command, if `learn` needs an extra that is missing."""
+
     def learn(self, spec: LearnerSpec, lesson: Lesson) -> Learned:
         """Return the encoder that the collection uses from now on."""

@@ -92,6 +92,13 @@ def _convolve(x: Tensor, weight: Tensor, bias: Tensor | None = None, **given: An
     return functional.conv2d(x, weight, bias, given["strides"], padding, dilations, groups)
 
 
+def _average_pool(x: Tensor, kernel_shape: Any, strides: Any, **given: Any) -> Tensor:
+    padding, counted = given.get("pads", [0, 0])[:2], bool(given.get("count_include_pad"))
+    return functional.avg_pool2d(
+        x, kernel_shape, strides, padding, bool(given.get("ceil_mode")), counted
+    )
+
+
 def _max_pool(x: Tensor, kernel_shape: Any, strides: Any, pads: Any, **_: Any) -> Tensor:
     return functional.max_pool2d(x, kernel_shape, strides, pads[:2])
 
@@ -102,6 +109,7 @@ def _gemm(x: Tensor, weight: Tensor, bias: Tensor | None = None, **given: Any) -
 
 _OPERATORS: dict[str, Callable[..., Any]] = {
     "Add": torch.add,
+    "AveragePool": _average_pool,
     "BatchNormalization": _batch_norm,
     "Cast": lambda x, to, **_: x.to(getattr(torch, helper.tensor_dtype_to_np_dtype(to).name)),
     "Clip": lambda x, least=None, most=None: x.clamp(least, most),

@@ -12,6 +12,7 @@ from heritage_retrieval.arrays import Floats, Ints, Mask
 from heritage_retrieval.classifier.head import USUAL_SPREAD, Head, near_copy_cosine
 from heritage_retrieval.classifier.stored_heads import load_head
 from heritage_retrieval.encoders.exported import Encoder
+from heritage_retrieval.machine import can_use_faiss
 from heritage_retrieval.names import name_key
 from heritage_retrieval.search.answers import Answer, Guess, Match
 from heritage_retrieval.search.probes import NOTHING, Lookup, Probe, Remote, Scan
@@ -52,6 +53,10 @@ class Gallery(Snapshot):
         return len(self.photos) >= INDEXED_FROM
 
     @property
+    def is_indexed(self) -> bool:
+        return self.is_large and can_use_faiss()
+
+    @property
     def remote(self) -> "Embeddings | None":
         """The server's vectors, if they are many and this machine has no copy of them."""
         return self.storage.vectors.remote(self.revision.model) if self.is_large else None
@@ -59,7 +64,7 @@ class Gallery(Snapshot):
     @cached_property
     def index(self) -> "Index | None":
         """A large collection's index, brought up to date with this revision."""
-        if not self.is_large:
+        if not self.is_indexed:
             return None
         from heritage_retrieval.search.index import Index
 

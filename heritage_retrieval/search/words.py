@@ -1,28 +1,39 @@
 """Rank a gallery against a phrase."""
 
 from functools import lru_cache
+from pathlib import Path
 
 import numpy as np
 
 from heritage_retrieval.arrays import Floats
+from heritage_retrieval.encoders.exported import read_card
 from heritage_retrieval.encoders.words import WordEncoder, export_folder, is_exported
 from heritage_retrieval.progress import Progress
 from heritage_retrieval.search.gallery import Gallery
 from heritage_retrieval.search.side_index import SideIndex
 
-_open = lru_cache(maxsize=1)(WordEncoder)
+
+def _encoder() -> WordEncoder:
+    folder = export_folder()
+    return _opened(folder, read_card(folder).fingerprint)
+
+
+@lru_cache(maxsize=1)
+def _opened(folder: Path, fingerprint: str) -> WordEncoder:
+    """The fingerprint is part of the key, since a damaged model is made again in its place."""
+    return WordEncoder(folder)
 
 
 def missing(gallery: Gallery) -> int:
     """Count the photos that `prepare` has yet to index."""
     if not is_exported():
         return len(gallery.photos)
-    return len(_index(gallery, _open(export_folder())).missing(gallery.photos))
+    return len(_index(gallery, _encoder()).missing(gallery.photos))
 
 
 def prepare(gallery: Gallery, progress: Progress) -> WordEncoder:
     """Index the photos that are new to the model, which must have been exported."""
-    encoder = _open(export_folder())
+    encoder = _encoder()
     if missing(gallery):
         stage = "Indexing photos for words"
         _index(gallery, encoder).fill(gallery.photos, encoder.embed, stage, progress)

@@ -8,9 +8,11 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 from transformers import SiglipConfig, SiglipModel
 
 from heritage_retrieval import HeritageError
+from heritage_retrieval.encoders.exported import CARD, read_card
+from heritage_retrieval.encoders.words import export_folder
 from heritage_retrieval.images.prepare import square_pixels
 from heritage_retrieval.viewer import Viewer
-from tests.samples import NO_SOCKETS, heritage
+from tests.samples import NO_SOCKETS, heritage, zero_the_middle
 
 WORDS = ["<pad>", "<unk>", "gilded", "stupa"]
 
@@ -62,6 +64,14 @@ def test_scores_are_those_of_the_torch_model(siglip, collection, photos, tmp_pat
     options = ("-c", collection.path, "--sheet", tmp_path / "sheet.png")
     result = heritage("query", "--text", "stupa", *options, before=watch)
     assert (result.returncode, result.stdout.split()[-1]) == (0, "False"), result.stderr
+
+
+def test_damage_to_any_file_of_the_cached_model_is_mended(siglip, collection):
+    expected = collection.query_text("stupa").to_json()
+    for name in (*read_card(export_folder()).files, CARD):
+        zero_the_middle(export_folder() / name)
+        assert not Viewer(collection).has_word_model(), name
+        assert collection.query_text("stupa").to_json() == expected, name
 
 
 def test_another_kind_of_model_is_refused(collection, tiny_encoder, monkeypatch):
