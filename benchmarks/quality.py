@@ -1,9 +1,9 @@
-"""The presets beside float32 and beside plain cosine neighbours, with "unknown" and `audit`.
+"""The presets beside float32 and beside plain cosine neighbours, with new styles and `audit`.
 
-    python -m benchmarks.quality WORK UNRELATED SET...
+    python -m benchmarks.quality WORK SET...
 
-Each SET has train/ and test/. UNRELATED has subfolders of photos of other subjects; one named
-`buildings` is left out. "Plain" is the float32 class token of DINOv2-small with cosine neighbours.
+Each SET has train/ and test/.
+"Plain" is the float32 class token of DINOv2-small with cosine neighbours.
 """
 
 import sys
@@ -15,14 +15,17 @@ from scipy import stats
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.commands import percents, print_header, print_row
+from benchmarks.unknown import recognised
 from benchmarks.vectors import FLOAT, Part, embedded
 from heritage_retrieval.arrays import Floats, Ints, Mask
-from heritage_retrieval.classifier.calibration import calibrated_head
+from heritage_retrieval.classifier.calibration import calibrated_head, fit_head
 from heritage_retrieval.classifier.examples import Examples
-from heritage_retrieval.classifier.head import Head, familiarity, fit_head
+from heritage_retrieval.classifier.head import Head, familiarity
 from heritage_retrieval.classifier.ridge import solve
 from heritage_retrieval.curation.audit import doubtful, label_support
 from heritage_retrieval.encoders.presets import PRESETS
+from heritage_retrieval.encoders.pretrained import pretrained_encoder
+from heritage_retrieval.encoders.strangers import stranger_vector
 from heritage_retrieval.evaluation.outcomes import score_vectors
 from heritage_retrieval.metrics.intervals import proportion
 from heritage_retrieval.metrics.scores import Outcomes, summarise
@@ -76,7 +79,7 @@ def familiar(head: Head, gallery: Floats, queries: Floats) -> Floats:
     return familiarity(head.boosts * head.scores(queries), (queries @ gallery.T).max(axis=1))
 
 
-def each_style_in_turn(train: Part, test: Part, plain: Pair) -> Floats:
+def each_style_in_turn(train: Part, test: Part, plain: Pair, stranger: Floats) -> Floats:
     """Return a row for each style: the AUROC without it, then what five photos of it achieve."""
     rng, rows = np.random.default_rng(0), []
     for style in range(len(train.styles)):
@@ -85,9 +88,9 @@ def each_style_in_turn(train: Part, test: Part, plain: Pair) -> Floats:
         auroc = roc_auc_score(~own, familiar(head, train.vectors[kept], test.vectors))
         before = head.styles[head.probabilities(test.vectors).argmax(axis=1)] == test.labels
         kept[rng.choice(np.flatnonzero(~kept), 5, replace=False)] = True
-        head = fit_head(train.vectors[kept], train.labels[kept])
+        head = fit_head(train.vectors[kept], train.labels[kept], stranger)
         after = head.probabilities(test.vectors).argmax(axis=1) == test.labels
-        known = familiar(head, train.vectors[kept], test.vectors[own]) >= head.familiar_from
+        known = recognised(head, train.vectors[kept], test.vectors[own])
         nearest = train.labels[kept][(plain[1].vectors @ plain[0].vectors[kept].T).argmax(axis=1)]
         lost = before[~own].mean() - after[~own].mean()
         recall = after[own].mean()
@@ -128,26 +131,20 @@ def mean_of_styles(values: Floats) -> str:
     return shown(values.mean(), low, min(high, 1))
 
 
-def honesty(names: list[str], pairs: list[Pair], plain: list[Pair], strangers: Floats) -> None:
+def honesty(names: list[str], pairs: list[Pair], plain: list[Pair], stranger: Floats) -> None:
     few = ["Recall from five photos", "Its lead over plain", "And not unknown", "Other styles lose"]
-    print_header(
-        ["Set", "Unrelated refused", "Known refused", "Held-out AUROC", *few, "Swaps found"]
-    )
+    print_header(["Set", "Held-out AUROC", *few, "Swaps found"])
     odds = []
     for data, (train, test), reference in zip(names, pairs, plain, strict=True):
         head = fit_head(*train[:2])
         odds.append(head.probabilities(test.vectors))
-        refused = [
-            share(familiar(head, train.vectors, queries) < head.familiar_from)
-            for queries in (strangers, test.vectors)
-        ]
-        in_turn = map(mean_of_styles, each_style_in_turn(train, test, reference).T)
-        print_row(data, *refused, *in_turn, share(swapped_labels_found(train)))
+        in_turn = map(mean_of_styles, each_style_in_turn(train, test, reference, stranger).T)
+        print_row(data, *in_turn, share(swapped_labels_found(train)))
     error = calibration_error(odds, [test.labels for _, test in pairs])
     print(f"\nExpected calibration error, pooled: {with_interval(error)}")
 
 
-def main(work: Path, unrelated: Path, *sets: Path) -> None:
+def main(work: Path, *sets: Path) -> None:
     names = [data.name for data in sets]
     runs = {
         preset: [
@@ -159,9 +156,7 @@ def main(work: Path, unrelated: Path, *sets: Path) -> None:
     retrieval(names, {"plain": plain} | runs)
     for preset in ("default", "accurate"):
         print(f"\nWith {preset}:")
-        others = embedded(unrelated, preset, work)
-        strangers = others.vectors[np.array(others.styles)[others.labels] != "buildings"]
-        honesty(names, runs[preset], plain, strangers)
+        honesty(names, runs[preset], plain, stranger_vector(pretrained_encoder(preset)))
 
 
 if __name__ == "__main__":

@@ -1,123 +1,105 @@
-"""Set a head's boosts, temperature and "unknown" threshold from the collection itself."""
+"""Set a head's boosts, temperature and "unknown" thresholds from the collection itself.
+
+The settings are those that suit a monument that the collection lacks. A prior stands in while it
+has too few monuments to tell.
+"""
 
 import numpy as np
 
 from heritage_retrieval.arrays import Floats, Ints
+from heritage_retrieval.classifier.examples import Examples
 from heritage_retrieval.classifier.head import (
     NEAREST_WEIGHT,
-    USUAL_SPREAD,
     Head,
+    emphasised,
     familiarity,
-    near_copy_cosine,
+    on_scale,
 )
-from heritage_retrieval.classifier.ridge import Ridge
+from heritage_retrieval.classifier.rehearsal import Rehearsal, rehearse
+from heritage_retrieval.classifier.ridge import Ridge, solve
 
 _FEW = 15
 """A style with this many photos has its scores doubled; the boost fades as photos are added."""
-_CALIBRATION_PHOTOS = 1024
-_NEIGHBOUR_PHOTOS = 8192
-_FEW_SITES, _LARGEST_SITE, _ASKED_OF_A_SITE = 16, 4096, 64
-_REFUSED_SHARE = 0.06
-_BLOCK = 400
+_REFUSED_SHARE = 0.08
+_EMPHASIS = 2.0
+_PRIOR_MONUMENTS = 5
+"""The thresholds trust the rehearsal half once it has this many monuments."""
+_PRIOR_WEIGHT = 5
+"""How firmly the temperature is held near its usual value."""
+_MONUMENTS, _STRANGERS_REACH = (1, 5, 20, 200), (0.26, 0.28, 0.36, 0.45)
+"""The likeness that photos of other subjects seldom reach. It grows with the chances they get."""
 
 
-def calibrated_head(ridge: Ridge, unseen: Ints, sites: Ints | None = None) -> Head:
-    """Return the head, with its temperature and threshold set on left-out photos.
+def fit_head(vectors: Floats, labels: Ints, stranger: Floats | None = None) -> Head:
+    """Fit a head to unit vectors in memory, shape (n_photos, dimension), and integer labels."""
+    examples = Examples(vectors, np.arange(len(vectors)), np.asarray(labels))
+    return calibrated_head(solve(examples), examples.rows, stranger=stranger)
 
-    `unseen` are the positions that the encoder was not trained on. An even sample of them is used.
-    `sites` numbers each photo's site, with 0 for none.
+
+def calibrated_head(
+    ridge: Ridge, unseen: Ints, sites: Ints | None = None, stranger: Floats | None = None
+) -> Head:
+    """Return the head, with its temperature and thresholds set on left-out monuments.
+
+    Args:
+        ridge: The solved regression.
+        unseen: The positions that the encoder was not trained on.
+        sites: Each photo's site, numbered from 1, with 0 for none. Shape (n_photos,).
+        stranger: The encoder's `stranger_vector`. Without it, unrelated photos are taken to have
+            a cosine of 0.
     """
-    groups = _with_their_sites(ridge, unseen, sites)
-    sample = np.array(sorted(groups), np.intp)
-    size = len(ridge.columns)
-    pool = np.union1d(sample, np.arange(0, size, max(1, size // _NEIGHBOUR_PHOTOS)))
-    vectors, own = ridge.examples.vectors_at(pool), np.searchsorted(pool, sample)
-    spread = _spread(vectors, ridge.columns[pool], own)
-    left_out, nearest = list[Ints](), np.empty(len(own), np.float32)
-    for start in range(0, len(own), _BLOCK):
-        block = own[start : start + _BLOCK]
-        for number, similarity in enumerate(vectors[block] @ vectors.T, start):
-            similarity[own[number]] = np.inf
-            # A burst of near copies would make the collection look easier than new photos are.
-            copies = np.flatnonzero(similarity >= near_copy_cosine(spread))
-            left_out.append(np.union1d(pool[copies], groups[sample[number]]))
-            places = np.searchsorted(pool, left_out[-1]).clip(max=len(pool) - 1)
-            similarity[places[pool[places] == left_out[-1]]] = 0
-            nearest[number] = similarity.max()
-    scores = ridge.scores_without(sample, left_out)
-    boosts = boosts_for(ridge.counts)
+    sites = np.zeros_like(ridge.columns) if sites is None else sites
+    tried, boosts = rehearse(ridge, unseen, sites, stranger), boosts_for(ridge.counts)
     return Head(
         styles=ridge.styles,
         weights=ridge.weights.astype(np.float32),
         anchors=ridge.anchors,
         boosts=boosts,
-        sharpness=_sharpness(boosts * scores, ridge.columns[sample]),
-        spread=spread,
-        familiar_from=_threshold(familiarity(boosts * scores, nearest), spread),
+        sharpness=_sharpness(tried, ridge.counts),
+        emphasis=_EMPHASIS,
+        spread=tried.spread,
+        familiar_from=_familiar_from(tried, boosts),
+        related_from=_related_from(tried),
     )
 
 
-def _with_their_sites(ridge: Ridge, unseen: Ints, sites: Ints | None) -> dict[int, Ints]:
-    """Return the photos to calibrate on, each with those that are left out along with it.
-
-    Other views of a building would make a photo look more familiar than one of a new building is.
-    Leaving a site out costs time for each of its photos, so a site's photos share that cost.
-    """
-    drawn = unseen[:: max(1, len(unseen) // _CALIBRATION_PHOTOS)]
-    drawn = drawn[ridge.counts[ridge.columns[drawn]] > 1]
-    sites = np.zeros_like(ridge.columns) if sites is None else sites
-    sited = np.flatnonzero(np.isin(sites, sites[drawn]) & (sites > 0))
-    codes, is_unseen = sites[sited], np.zeros(len(sites), bool)
-    is_unseen[unseen] = True
-    groups, done, paid, spent = dict[int, Ints](), set[tuple[int, int]](), set[int](), 0
-    for photo in drawn:
-        column, code = ridge.columns[photo], sites[photo]
-        enough = spent >= len(drawn) and (len(paid) >= _FEW_SITES or spent >= _LARGEST_SITE)
-        if (column, code) in done or (enough and code not in paid):
-            continue
-        site = sited[codes == code]
-        alike = site[ridge.columns[site] == column]
-        # Without most of its style, a photo would look stranger than a new one is.
-        if 0 < len(site) <= _LARGEST_SITE and 2 * len(alike) <= ridge.counts[column]:
-            groups |= dict.fromkeys(alike[is_unseen[alike]][:_ASKED_OF_A_SITE], site)
-            spent += 0 if code in paid else len(site)
-            done.add((column, code))
-            paid.add(code)
-        else:
-            groups[photo] = np.array([photo])
-            spent += 1
-    return groups
-
-
-def _spread(vectors: Floats, columns: Ints, sample: Ints) -> float:
-    """Return the mean cosine distance from a photo of the sample to the others of its style."""
-    total, pairs = 0.0, 0
-    for column in np.unique(columns[sample]):
-        style, asked = vectors[columns == column], vectors[sample[columns[sample] == column]]
-        total += asked.sum(axis=0, dtype=float) @ style.sum(axis=0, dtype=float)
-        total -= np.square(asked).sum(dtype=float)
-        pairs += len(asked) * (len(style) - 1)
-    return float(1 - total / pairs) if pairs else USUAL_SPREAD
-
-
 def boosts_for(counts: Ints) -> Floats:
+    """Return a factor of at least 1 for each style, given its number of photos."""
     boosts = 1 + _FEW / counts
     return boosts / boosts.min()
 
 
-def _sharpness(scores: Floats, truth: Ints) -> float:
-    """Minimise the log loss. A prior around the usual value carries small collections."""
-    candidates = np.geomspace(1, 40, 60)
+def _sharpness(tried: Rehearsal, counts: Ints) -> float:
+    """Minimise the log loss, near the usual value for such a collection."""
+    candidates = np.geomspace(1, 40, 120)
+    # More styles share the probability, and the scores of a few photos are small.
+    usual = (2 + 2.5 * np.log(len(counts))) * (1 + 1 / np.median(counts))
+    scores = boosts_for(counts) * emphasised(tried.scores, _EMPHASIS)
     margins = scores - scores.max(axis=1, keepdims=True)
-    right = margins[np.arange(len(truth)), truth].sum()
-    losses = [np.log(np.exp(c * margins).sum(axis=1)).sum() - c * right for c in candidates]
-    return float(candidates[np.argmin(losses + 4 * np.log(candidates / 6) ** 2)])
+    right = margins[np.arange(len(margins)), tried.truth]
+    # Views share one monument's vote, and a photo that lost much of its style says little.
+    weights = np.sqrt(tried.remaining) * tried.monuments / max(1, len(margins))
+    losses = [weights @ (np.log(np.exp(c * margins).sum(axis=1)) - c * right) for c in candidates]
+    return float(candidates[np.argmin(losses + _PRIOR_WEIGHT * np.log(candidates / usual) ** 2)])
 
 
-def _threshold(familiarities: Floats, spread: float) -> float:
-    """Refuse about `_REFUSED_SHARE` of known photos, and fewer while there is little evidence."""
-    count = len(familiarities)
-    if not count:
-        return 0.0
-    full_range = 1 + NEAREST_WEIGHT * spread
-    return float(np.quantile(familiarities, _REFUSED_SHARE) - full_range * 5 / (count + 5))
+def _familiar_from(tried: Rehearsal, boosts: Floats) -> float:
+    """Refuse about `_REFUSED_SHARE` of new monuments, and fewer while there is little evidence."""
+    if not tried.monuments:
+        return -np.inf
+    seen = np.quantile(familiarity(boosts * tried.scores, tried.nearest), _REFUSED_SHARE)
+    full_range = 1 + NEAREST_WEIGHT * tried.spread
+    return float(seen - full_range * _doubt(tried))
+
+
+def _related_from(tried: Rehearsal) -> float:
+    """Return the cosine that other subjects seldom reach, or less if known styles need that."""
+    reach = np.interp(np.log(tried.distinct), np.log(_MONUMENTS), _STRANGERS_REACH)
+    usual = on_scale(float(reach), tried.unrelated)
+    needed = np.quantile(tried.nearest, _REFUSED_SHARE / 2) if tried.monuments else usual
+    return float(min(usual, needed + (usual - needed) * _doubt(tried)))
+
+
+def _doubt(tried: Rehearsal) -> float:
+    """Return how little the rehearsal says, from 1 without a monument down to 0."""
+    return _PRIOR_MONUMENTS / (tried.monuments + _PRIOR_MONUMENTS)

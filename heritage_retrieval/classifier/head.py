@@ -17,9 +17,10 @@ EXACT_LIMIT = 8192
 """The exact kernel is about two points more accurate. At this size it takes 270 MB and seconds."""
 PENALTY = 0.1
 RANDOM_FEATURES = 3328
-USUAL_SPREAD = 0.4
-"""The spread of DINOv2 on architecture, which stands in until a collection has its own."""
+_USUAL_LIKENESS = 0.6
+"""Of two photos of one architectural style. See `on_scale`."""
 NEAREST_WEIGHT = 3
+_HIGH_SCORE = 0.6
 _GAMMA = 2.0
 _RANDOM_GAMMA = 1.0
 """A smoother kernel than the exact one, because random features approximate it better."""
@@ -71,10 +72,14 @@ class Head:
     """A factor per style that makes up for having few photos."""
     sharpness: float
     """The inverse temperature that turns scores into calibrated probabilities."""
+    emphasis: float
+    """How much sharper they are for a high score. See `emphasised`."""
     spread: float
     """The mean cosine distance between two photos of one style."""
     familiar_from: float
     """The `familiarity` below which a photo is of no known style."""
+    related_from: float
+    """The cosine to the nearest labelled photo below which a photo is of another subject."""
 
     def scores(self, vectors: Floats) -> Floats:
         """Return raw regression scores, near 1 for a photo's style and near 0 for the others."""
@@ -86,13 +91,27 @@ class Head:
         return self.calibrate(self.scores(vectors))
 
     def calibrate(self, scores: Floats) -> Floats:
-        logits = self.sharpness * self.boosts * scores.astype(np.float64)
+        """Turn raw scores, shape (n_vectors, n_styles), into probabilities."""
+        logits = self.sharpness * self.boosts * emphasised(scores.astype(np.float64), self.emphasis)
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
         return odds / odds.sum(axis=1, keepdims=True)
 
     def recognises(self, scores: Floats, nearest: Floats) -> Mask:
-        """Tell which photos are of a known style, given the cosine to their nearest example."""
-        return familiarity(self.boosts * scores, nearest) >= self.familiar_from
+        """Tell which photos are of a known style, given the cosine to their nearest example.
+
+        `scores` has shape (n_vectors, n_styles), and `nearest` and the result (n_vectors,).
+        """
+        familiar = familiarity(self.boosts * scores, nearest) >= self.familiar_from
+        return familiar & (nearest >= self.related_from)
+
+
+def emphasised(scores: Floats, emphasis: float) -> Floats:
+    """Scale up each row by how far its best score passes what a new monument usually reaches.
+
+    The temperature suits new monuments, and alone would be too modest about known ones.
+    """
+    excess = scores.max(axis=1, keepdims=True).clip(_HIGH_SCORE, 1) - _HIGH_SCORE
+    return scores * (1 + emphasis * excess)
 
 
 def familiarity(scores: Floats, nearest: Floats) -> Floats:
@@ -103,19 +122,23 @@ def familiarity(scores: Floats, nearest: Floats) -> Floats:
     return scores.max(axis=1) + NEAREST_WEIGHT * nearest
 
 
+def on_scale(likeness: float, unrelated: float) -> float:
+    """Return the cosine for a likeness, which runs from 0 for unrelated pictures to 1 for copies.
+
+    `unrelated` is the encoder's cosine between unrelated pictures. Networks differ widely in
+    their cosines, but little in likeness.
+    """
+    return unrelated + likeness * (1 - unrelated)
+
+
+def usual_spread(unrelated: float) -> float:
+    """Return the spread that stands in until a collection has two photos of one style."""
+    return 1 - on_scale(_USUAL_LIKENESS, unrelated)
+
+
 def near_copy_cosine(spread: float) -> float:
     """Return the cosine from which two photos count as versions of one picture.
 
     It follows the spread, because some encoders pack a whole style into a few hundredths.
     """
-    return 1 - min(spread, USUAL_SPREAD) / 10
-
-
-def fit_head(vectors: Floats, labels: Ints) -> Head:
-    """Fit a head to unit vectors in memory. Labels are any integers."""
-    from heritage_retrieval.classifier.calibration import calibrated_head
-    from heritage_retrieval.classifier.examples import Examples
-    from heritage_retrieval.classifier.ridge import solve
-
-    examples = Examples(vectors, np.arange(len(vectors)), np.asarray(labels))
-    return calibrated_head(solve(examples), examples.rows)
+    return 1 - min(spread, usual_spread(0)) / 10

@@ -54,10 +54,12 @@ def _examples(snapshot: Snapshot) -> "Examples":
 
 def fit_and_save(snapshot: Snapshot) -> "Ridge":
     from heritage_retrieval.classifier.calibration import calibrated_head
+    from heritage_retrieval.encoders.strangers import stranger_vector
 
     ridge = solve_snapshot(snapshot)
     unseen = np.flatnonzero(~snapshot.trained[snapshot.labelled])
-    head = calibrated_head(ridge, unseen, snapshot.catalogue.sites.codes[snapshot.labelled])
+    sites = snapshot.catalogue.sites.codes[snapshot.labelled]
+    head = calibrated_head(ridge, unseen, sites, stranger_vector(snapshot.encoder))
     # The anchors are in the vector file already.
     anchors = ridge.examples.rows[: 0 if head.anchors is None else None]
     with replacing(snapshot.folder.head_file(snapshot.revision.head)) as file:
@@ -78,6 +80,9 @@ def load_head(snapshot: Snapshot, remote: "Embeddings | None" = None) -> Head:
                 sharpness=float(saved["sharpness"]),
                 spread=float(saved["spread"]),
                 familiar_from=float(saved["familiar_from"]),
+                # Heads of format 1 lack these two, and answer as they did without them.
+                related_from=float(saved.get("related_from", -np.inf)),
+                emphasis=float(saved.get("emphasis", 0)),
             )
     except UNREADABLE as error:
         raise CollectionError(

@@ -15,8 +15,10 @@ from heritage_retrieval.search.copies import neighbours
 from heritage_retrieval.search.gallery import Gallery
 
 _GROUP_PHOTOS = 5
-_GROUP_UNKNOWN = 0.3
-"""The share of a group that must be unknown. About 0.06 of a known style's photos are."""
+_GROUP_APART = 0.3
+"""The share of a group that must stand apart. Under a tenth of a known style's photos do."""
+_APART = 2
+"""A photo stands apart if it is unknown, or this many spreads from every labelled photo."""
 _GROUP_CANDIDATES = 5000
 _BLOCK = 1024
 
@@ -66,13 +68,19 @@ class _Verdicts(NamedTuple):
 
 
 def audit(gallery: Gallery, progress: Progress) -> Audit:
+    """Judge every photo by the rest of the collection. Nothing is changed."""
     nearest, pairs = _neighbours(gallery, progress)
     known, named, probability, support = _verdicts(gallery, nearest, progress)
     unlabelled = gallery.columns < 0
     doubts = gallery.labelled[doubtful(support[~unlabelled], gallery.columns[~unlabelled])]
-    likely = np.flatnonzero(unlabelled & known)
+    apart = ~known | (1 - nearest > _APART * gallery.spread)
+    candidates = np.flatnonzero(unlabelled | ~known)[:_GROUP_CANDIDATES]
+    groups, suggested = _groups(gallery, candidates, apart), unlabelled & known
+    if groups:  # A photo that is more like a possible new style is not offered an old one.
+        asked, grouped = candidates[apart[candidates]], gallery.vectors(np.concatenate(groups))
+        suggested[asked] &= (gallery.vectors(asked) @ grouped.T).max(axis=1) < nearest[asked]
+    likely = np.flatnonzero(suggested)
     likely = likely[np.argsort(-probability[likely], kind="stable")]
-    groups = _groups(gallery, np.flatnonzero(unlabelled | ~known)[:_GROUP_CANDIDATES], known)
 
     def photos(positions: Ints | list[int]) -> list[AuditedPhoto]:
         entries = gallery.entries(np.array(positions, np.int64))
@@ -147,7 +155,7 @@ def _blocks(gallery: Gallery, stage: str, progress: Progress) -> Iterator[Ints]:
     progress(stage, size, size)
 
 
-def _groups(gallery: Gallery, candidates: Ints, known: Mask) -> list[Ints]:
+def _groups(gallery: Gallery, candidates: Ints, apart: Mask) -> list[Ints]:
     """Cluster until a group is as spread out as a style is."""
     if len(candidates) < _GROUP_PHOTOS:
         return []
@@ -157,7 +165,7 @@ def _groups(gallery: Gallery, candidates: Ints, known: Mask) -> list[Ints]:
     groups = []
     for cluster in np.flatnonzero(np.bincount(clusters) >= _GROUP_PHOTOS):
         inside = clusters == cluster
-        if (~known[candidates[inside]]).mean() >= _GROUP_UNKNOWN:
+        if apart[candidates[inside]].mean() >= _GROUP_APART:
             typicality = vectors[inside] @ vectors[inside].mean(axis=0)
             groups.append(candidates[inside][np.argsort(-typicality, kind="stable")])
     return sorted(groups, key=len, reverse=True)

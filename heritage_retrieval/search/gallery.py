@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from heritage_retrieval.arrays import Floats, Ints, Mask
-from heritage_retrieval.classifier.head import USUAL_SPREAD, Head, near_copy_cosine
+from heritage_retrieval.classifier.head import Head, near_copy_cosine, usual_spread
 from heritage_retrieval.classifier.stored_heads import load_head
 from heritage_retrieval.encoders.exported import Encoder
 from heritage_retrieval.machine import can_use_faiss
@@ -89,7 +89,15 @@ class Gallery(Snapshot):
 
     @cached_property
     def spread(self) -> float:
-        return self.head.spread if self.styles else USUAL_SPREAD
+        """The mean cosine distance between two photos of one style, or the encoder's usual one."""
+        if self.styles:
+            return self.head.spread
+        if not len(self.photos):
+            return usual_spread(0)
+        from heritage_retrieval.encoders.strangers import stranger_vector
+
+        sample = self.vectors(self.everything.positions[:_BLOCK])
+        return usual_spread(float(sample.mean(axis=0) @ stranger_vector(self.encoder)))
 
     @cached_property
     def near_copy(self) -> float:

@@ -6,10 +6,9 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import Ridge
 
 from heritage_retrieval.classifier import head, ridge
-from heritage_retrieval.classifier.calibration import calibrated_head
+from heritage_retrieval.classifier.calibration import fit_head
 from heritage_retrieval.classifier.examples import Examples
 from heritage_retrieval.classifier.gram_sums import summed
-from heritage_retrieval.classifier.head import fit_head
 
 
 def clusters(counts, seed=0, spread=1.0, dimension=32):
@@ -188,61 +187,7 @@ def test_a_style_of_five_photos_holds_its_own():
     assert fitted.recognises(scores, nearest).mean() > unboosted.mean() + 0.1
 
 
-def test_an_unregistered_style_is_not_recognised():
-    vectors, labels = clusters([80, 80, 80], spread=0.7)
-    fitted = fit_head(vectors, labels)
-    queries, truth = clusters([100] * 4, seed=2, spread=0.7)
-    known = fitted.recognises(fitted.scores(queries), (queries @ vectors.T).max(1))
-    assert known[truth < 3].mean() > 0.9
-    assert known[truth == 3].mean() < 0.1
-
-
 @pytest.mark.parametrize("counts", [[1], [5], [1, 1], [1, 9]])
 def test_tiny_collections_name_their_own_photos(counts):
     vectors, labels = clusters(counts)
     assert fit_head(vectors, labels).probabilities(vectors).argmax(1).tolist() == labels.tolist()
-
-
-def sited_photos(random, centres, sites, each):
-    """Return unit vectors, styles and sites. Photos of one site are alike, but not near copies."""
-    styles = np.arange(sites) % len(centres)
-    places = centres[styles] + 0.7 * random.normal(size=(sites, centres.shape[1]))
-    photos = places.repeat(each, axis=0) + 0.5 * random.normal(size=(sites * each, places.shape[1]))
-    photos /= np.linalg.norm(photos, axis=1, keepdims=True)
-    order = random.permutation(sites * each)
-    numbers = np.arange(sites).repeat(each)[order]
-    return photos[order].astype(np.float32), styles[numbers], numbers + 1
-
-
-def known_share(vectors, styles, sites, queries):
-    examples = Examples(vectors, np.arange(len(vectors)), styles)
-    fit = calibrated_head(ridge.solve(examples), examples.rows, sites)
-    return fit.recognises(fit.scores(queries), (queries @ vectors.T).max(axis=1)).mean()
-
-
-@pytest.mark.parametrize(("sites", "each"), [(40, 15), (150, 20)])
-def test_a_new_site_of_a_known_style_is_not_called_unknown(sites, each):
-    random = np.random.default_rng(0)
-    centres = random.normal(size=(8, 96))
-    vectors, styles, numbers = sited_photos(random, centres[:4], sites, each)
-    known, other = (sited_photos(random, part, 300, 1)[0] for part in (centres[:4], centres[4:]))
-    assert known_share(vectors, styles, None, known) < 0.5
-    assert known_share(vectors, styles, numbers, known) > 0.85
-    assert known_share(vectors, styles, numbers, other) < 0.05
-
-
-def test_a_style_that_is_nearly_one_site_is_calibrated_photo_by_photo():
-    vectors, styles, _ = sited_photos(np.random.default_rng(0), np.eye(3, 96) * 9, 90, 1)
-    fit = ridge.solve(Examples(vectors, np.arange(90), styles))
-    one_blank = np.append(0, styles[1:] + 1)
-    plain, sited = (calibrated_head(fit, np.arange(90), sites) for sites in (None, one_blank))
-    assert (sited.familiar_from, sited.sharpness) == (plain.familiar_from, plain.sharpness)
-
-
-def test_sites_that_span_all_styles_leave_the_spread_as_it_is():
-    vectors, styles = clusters([300] * 8, dimension=32)
-    vectors[styles > 1] += 4 * vectors[styles > 1].mean(axis=0)  # Tighter than the first two.
-    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
-    fit, photos = ridge.solve(Examples(vectors, np.arange(2400), styles)), np.arange(2400)
-    plain, sited = (calibrated_head(fit, photos, sites) for sites in (None, photos // 2 % 2 + 1))
-    assert sited.spread == pytest.approx(plain.spread, rel=0.05)

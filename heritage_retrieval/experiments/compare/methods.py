@@ -12,7 +12,7 @@ from torch import nn
 from torch.nn import functional as F
 
 from heritage_retrieval.arrays import Floats
-from heritage_retrieval.classifier.head import fit_head
+from heritage_retrieval.classifier.calibration import fit_head
 from heritage_retrieval.encoders.exported import FLOAT
 from heritage_retrieval.encoders.pretrained import pretrained_encoder
 from heritage_retrieval.experiments.compare.continual import Baselines, Step

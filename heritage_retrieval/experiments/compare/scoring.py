@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from heritage_retrieval.arrays import Floats, Ints
-from heritage_retrieval.classifier.head import fit_head
+from heritage_retrieval.classifier.calibration import fit_head
 from heritage_retrieval.evaluation.outcomes import score_vectors
 from heritage_retrieval.experiments.dataset import Dataset
 from heritage_retrieval.experiments.records import Json
