@@ -3,10 +3,11 @@
 import os
 
 from heritage_retrieval.api import Collection
+from heritage_retrieval.changes.expectations import Expected
 from heritage_retrieval.errors import HeritageError
 from heritage_retrieval.sources.options import CatalogueOptions
 
-__all__ = ["CatalogueOptions", "Collection", "HeritageError"]
+__all__ = ["CatalogueOptions", "Collection", "Expected", "HeritageError"]
 
 # NumPy, SciPy and FAISS each bring an OpenBLAS, whose idle threads spin and hold up the others'.
 # Each reads this when it is loaded, which the imports above do not do.

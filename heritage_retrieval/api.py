@@ -6,17 +6,18 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Literal
 
 from heritage_retrieval.changes import adding, corrections, history, selection
 from heritage_retrieval.changes.draft import Draft
+from heritage_retrieval.changes.expectations import Expected, require
 from heritage_retrieval.errors import HeritageError, InputError
 from heritage_retrieval.learning import methods
 from heritage_retrieval.progress import Progress, silent
-from heritage_retrieval.results import Added, Change, Checked, Status
+from heritage_retrieval.results import Added, Change, Checked, Published, Status
 from heritage_retrieval.sources.listing import Listing, Skipped, joined
 from heritage_retrieval.sources.nothing import nothing_usable
-from heritage_retrieval.sources.options import CatalogueOptions
+from heritage_retrieval.sources.options import CatalogueOptions, Folders
 from heritage_retrieval.sources.read import photos_under, read_source
 from heritage_retrieval.storage import own_files
 from heritage_retrieval.storage.location import open_storage
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
 Location = str | os.PathLike[str]
 Locations = Location | Sequence[Location]
 _DETECT = CatalogueOptions()
+_ANYTHING = Expected()
 
 
 class Collection:
@@ -43,6 +45,7 @@ class Collection:
 
     `path` is a folder or a postgresql:// address. It defaults to $HERITAGE_COLLECTION, else
     ./heritage-collection. Every method raises a `HeritageError` when it cannot do its job.
+    A change that is given `expect` raises `StaleError` if the collection is no longer so.
     Threads may share an instance.
     """
 
@@ -68,13 +71,18 @@ class Collection:
         encoder: str | None = None,
         settings: Sequence[str] = (),
         catalogue: CatalogueOptions = _DETECT,
+        folders: Folders | None = None,
         cluster: str | None = None,
     ) -> Added:
         """Add and learn folders with one subfolder per style, catalogues, or unlabelled photos.
 
+        `folders` says what the first two levels of subfolders name. The default is "style/site".
         `cluster` is the HOST:PORT of a Ray cluster that reads and embeds the photos.
         """
-        parts = [read_source(path, catalogue, exclude=self.path) for path in _paths(sources)]
+        parts = [
+            read_source(path, catalogue, folders=folders, exclude=self.path)
+            for path in _paths(sources)
+        ]
         listing = joined(parts)
         with (
             _connected(cluster),
@@ -82,17 +90,28 @@ class Collection:
         ):
             return adding.add(draft, listing, learner, remotely=cluster is not None)
 
-    def register(self, style: str, paths: Locations, *, settings: Sequence[str] = ()) -> Added:
-        """Learn one new style from every photo under `paths`. The result carries a receipt."""
+    def register(
+        self,
+        style: str,
+        paths: Locations,
+        *,
+        settings: Sequence[str] = (),
+        folders: Literal["site", "style"] = "site",
+        expect: Expected = _ANYTHING,
+    ) -> Added:
+        """Learn one new style from every photo under `paths`. The result carries a receipt.
+
+        Each first-level subfolder is a site, unless `folders` is "style".
+        """
         name = valid_name(style)
-        listing = photos_under(_paths(paths), name, exclude=self.path)
-        with self._adding(listing, None, None, settings) as (draft, learner):
+        listing = photos_under(_paths(paths), name, sites=folders == "site", exclude=self.path)
+        with self._adding(listing, None, None, settings, expect) as (draft, learner):
             return adding.register(draft, name, listing, learner)
 
-    def extend(self, style: str | None, paths: Locations) -> Added:
+    def extend(self, style: str | None, paths: Locations, *, expect: Expected = _ANYTHING) -> Added:
         """Add every photo under `paths` to one style, or with no style."""
-        listing = photos_under(_paths(paths), style, exclude=self.path)
-        with self._adding(listing, None, None, ()) as (draft, learner):
+        listing = photos_under(_paths(paths), style, sites=bool(style), exclude=self.path)
+        with self._adding(listing, None, None, (), expect) as (draft, learner):
             return adding.add(draft, listing, learner)
 
     def keep(self, name: str, content: bytes) -> str:
@@ -176,6 +195,7 @@ class Collection:
         *,
         rank: Rank = "style",
         catalogue: CatalogueOptions = _DETECT,
+        folders: Folders | None = None,
     ) -> Report:
         """Score each style on a labelled folder or catalogue, or else by leave-one-out."""
         from heritage_retrieval.evaluation import evaluate
@@ -184,7 +204,7 @@ class Collection:
         gallery, rank = self._gallery(), valid_rank(rank)
         if test is None:
             return evaluate.evaluate_own_photos(gallery, rank, self.progress)
-        listing = read_source(Path(test), catalogue, exclude=self.path)
+        listing = read_source(Path(test), catalogue, folders=folders, exclude=self.path)
         return evaluate.evaluate_test_set(gallery, listing, rank, self.progress)
 
     def audit(self) -> Audit:
@@ -218,24 +238,70 @@ class Collection:
         with self._draft() as draft:
             return history.undo(draft, revision)
 
-    def remove(self, photos: Locations = (), *, styles: str | Sequence[str] = ()) -> Change:
+    def outcome(self, revision: int) -> dict[str, Any] | None:
+        """Return the JSON of the `add` or `register` that made a revision, with its receipt."""
+        return self.storage.store.outcome(revision)
+
+    def remove(
+        self,
+        photos: Locations = (),
+        *,
+        styles: str | Sequence[str] = (),
+        expect: Expected = _ANYTHING,
+    ) -> Change:
         """Take photos (by file, folder or hash) and whole styles out. Originals stay."""
-        with self._draft() as draft:
+        with self._draft(expect) as draft:
             chosen = selection.select(draft, _texts(photos), _texts(styles))
             return corrections.remove(draft, chosen)
 
     def relabel(
-        self, photos: Locations = (), *, to: str, styles: str | Sequence[str] = ()
+        self,
+        photos: Locations = (),
+        *,
+        to: str | None = None,
+        clear: bool = False,
+        styles: str | Sequence[str] = (),
+        expect: Expected = _ANYTHING,
     ) -> Change:
-        """Move photos, or all photos of `styles`, to the style `to`, which may be new."""
-        with self._draft() as draft:
+        """Move photos, or all photos of `styles`, to the style `to`, or `clear` their labels."""
+        if clear == (to is not None):
+            raise InputError("Give either the right style with --to, or --clear.")
+        with self._draft(expect) as draft:
             chosen = selection.select(draft, _texts(photos), _texts(styles))
-            return corrections.relabel(draft, chosen, to)
+            if to is None:
+                return corrections.clear_labels(draft, chosen)
+            return corrections.relabel(draft, chosen, to, _texts(styles))
 
-    def rename(self, old: str, new: str) -> Change:
+    def rename(self, old: str, new: str, *, expect: Expected = _ANYTHING) -> Change:
         """Give a style another name."""
-        with self._draft() as draft:
+        with self._draft(expect) as draft:
             return corrections.rename(draft, old, new)
+
+    def dismiss(self, key: str, dismissed: bool = True, *, expect: Expected = _ANYTHING) -> Change:
+        """Record that a review question needs no change, or open it again."""
+        with self._draft(expect) as draft:
+            return corrections.dismiss(draft, key, dismissed)
+
+    def publish(
+        self,
+        *,
+        where: str | Sequence[str] = (),
+        all: bool = False,
+        none: bool = False,
+        show: str | Sequence[str] = (),
+    ) -> Published:
+        """Choose the photos and the columns that visitors see, in place of the earlier choice.
+
+        `where` is a standing rule such as "public=yes", and `all` means the photos there now.
+        """
+        from heritage_retrieval.changes.publishing import publish
+
+        if bool(where) + all + none != 1:
+            raise InputError(
+                "Choose the photos with one of --where COLUMN=VALUE, --all and --none."
+            )
+        with self._draft() as draft:
+            return publish(draft, _texts(where), all, _texts(show))
 
     def rebuild(
         self,
@@ -289,9 +355,10 @@ class Collection:
         return gallery
 
     @contextmanager
-    def _draft(self, *, create: bool = False) -> Iterator[Draft]:
+    def _draft(self, expect: Expected = _ANYTHING, *, create: bool = False) -> Iterator[Draft]:
         with self.storage.writing(create=create, progress=self.progress):
             draft = Draft(self.storage, self.progress)
+            require(draft, expect)
             yield draft
             if draft.revision.model != draft.base.model:
                 for job in own_files.training_jobs(draft.folder):
@@ -299,13 +366,18 @@ class Collection:
 
     @contextmanager
     def _adding(
-        self, listing: Listing, method: Method | None, encoder: str | None, settings: Sequence[str]
+        self,
+        listing: Listing,
+        method: Method | None,
+        encoder: str | None,
+        settings: Sequence[str],
+        expect: Expected = _ANYTHING,
     ) -> Iterator[tuple[Draft, LearnerSpec]]:
         if not listing.items:
             raise nothing_usable(listing.skipped)
         if not self.storage.exists():
             methods.choose(None, method, encoder, settings)  # A mistake should create nothing.
-        with self._draft(create=True) as draft:
+        with self._draft(expect, create=True) as draft:
             yield draft, methods.choose_for_adding(draft.base.learner, method, encoder, settings)
 
 

@@ -17,6 +17,10 @@ class CollectionError(HeritageError):
     """A collection that is missing, busy, damaged or cannot be written."""
 
 
+class StaleError(HeritageError):
+    """A change that was decided on a state which someone else has changed since."""
+
+
 class ModelError(HeritageError):
     """A model that cannot be found, downloaded or run."""
 

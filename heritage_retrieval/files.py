@@ -18,6 +18,15 @@ def file_hash(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def stamp_of(path: Path) -> tuple[int, ...] | None:
+    """Return what changes whenever the file is written or replaced, or None if it is missing."""
+    try:
+        status = path.stat()
+    except FileNotFoundError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
 def flush(paths: Iterable[Path]) -> None:
     """Return once the files are on disk."""
     for path in paths:

@@ -28,6 +28,8 @@ class Added:
     notes: list[str] = field(default_factory=list)
     receipt: "Receipt | None" = None
     """How `register` affected each style."""
+    revision: int | None = None
+    """The change that this made, if it made one."""
 
     def to_json(self) -> dict[str, Any]:
         return vars(self) | {
@@ -55,6 +57,17 @@ class Change(_Plain):
     summary: str
     undone: bool = False
     notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Published(_Plain):
+    published: int
+    hidden: int
+    columns: list[str]
+    """The columns that visitors see beside the style."""
+    sample: dict[str, str] | None
+    """One published photo's record as a visitor gets it."""
+    notes: list[str]
 
 
 @dataclass(frozen=True)

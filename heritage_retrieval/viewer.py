@@ -47,8 +47,8 @@ class NoSuchPhoto(InputError):
 class Viewer:
     """Searches and lists the latest revision. Threads may share an instance.
 
-    With `public`, it leaves out private items, coordinates and paths, offers search alone, and
-    downloads nothing.
+    With `public`, it shows only the photos and columns that were published, offers search alone,
+    and downloads nothing.
     """
 
     def __init__(self, collection: Collection, *, public: bool = False) -> None:
@@ -161,13 +161,13 @@ class Viewer:
 
     def questions(self) -> list[review.Question]:
         """List the doubtful labels, unlabelled photos and near copies that are still open."""
-        settled = review.dismissed(self._storage.folder.root)
-        return [q for q in self._once(self._audit, self._curated()) if q.key not in settled]
+        settled = review.dismissed(gallery := self._curated())
+        return [q for q in self._once(self._audit, gallery) if q.key not in settled]
 
     def dismiss(self, key: str, dismissed: bool = True) -> None:
         """Record that a question needs no change, or open it again."""
         self._curated()
-        review.set_dismissed(self._storage.folder.root, key, dismissed)
+        self.collection.dismiss(key, dismissed)
 
     def _score(self, gallery: Gallery) -> Report:
         return evaluate.evaluate_own_photos(gallery, "style", self.collection.progress)

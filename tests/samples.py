@@ -1,11 +1,14 @@
 """Photos that even a random network tells apart, and such a network."""
 
+import io
 import os
 import subprocess
 import sys
 
 import numpy as np
-from PIL import Image
+from PIL import Image, PngImagePlugin
+
+from heritage_retrieval.viewer import Viewer
 
 STYLES = {
     "Amber": (190, 160, 60),
@@ -25,6 +28,24 @@ def save_photo(path, style, seed):
     path.parent.mkdir(parents=True, exist_ok=True)
     Image.fromarray(pixels.clip(0, 255).astype(np.uint8)).resize((64, 48)).save(path, "PNG")
     return path
+
+
+def tag(path, rating):
+    """Change a PNG's bytes and none of its pixels, as a photo manager does."""
+    tags = PngImagePlugin.PngInfo()
+    tags.add_text("Rating", str(rating))
+    with Image.open(path) as photo:
+        photo.copy().save(path, "PNG", pnginfo=tags)
+    return path
+
+
+def seen_by_visitors(collection):
+    """Return each photo that a visitor can find, by hash, with its columns."""
+    viewer, probe = Viewer(collection, public=True), io.BytesIO()
+    if not viewer.overview().photos:
+        return {}
+    Image.new("RGB", (8, 8)).save(probe, "PNG")
+    return {m.sha256: dict(m.metadata) for m in viewer.search(probe.getvalue(), 200).matches}
 
 
 def save_tiny_dinov2(folder, seed=0, layers=2):

@@ -7,22 +7,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from heritage_retrieval.changes.intake import write_preview
+from heritage_retrieval.changes.intake import store_preview
 from heritage_retrieval.changes.model_repair import remake_model
 from heritage_retrieval.classifier.stored_heads import fit_and_save, load_head
 from heritage_retrieval.encoders.repair import is_sound_model
 from heritage_retrieval.errors import CollectionError, PhotoError
 from heritage_retrieval.images.decode import read_photo
+from heritage_retrieval.images.identity import pixel_digest
 from heritage_retrieval.images.prepare import PREVIEW_SIDE
+from heritage_retrieval.images.preview import preview_bytes
 from heritage_retrieval.names import counted
 from heritage_retrieval.progress import Progress
 from heritage_retrieval.results import Checked
 from heritage_retrieval.search.embedding import embed_previews, photo_hash
 from heritage_retrieval.search.gallery import Gallery
+from heritage_retrieval.storage.availability import is_available
 from heritage_retrieval.storage.records import Entry
 from heritage_retrieval.storage.snapshot import Snapshot
 from heritage_retrieval.storage.storage import Storage
-from heritage_retrieval.storage.vector_file import VectorFile
 from heritage_retrieval.workers import batches, in_parallel
 
 
@@ -50,7 +52,8 @@ def check(storage: Storage, progress: Progress, *, repair: bool) -> Checked:
             )
         if fault.blocks:
             break
-    unavailable = sorted(entry.path for entry in gallery.all_entries() if not entry.available())
+    entries = gallery.all_entries()
+    unavailable = sorted(e.path for e in entries if not is_available(e, gallery.folder))
     return Checked(not problems, len(gallery.photos), problems, repaired, unavailable)
 
 
@@ -75,7 +78,7 @@ def _faults(snapshot: Gallery, progress: Progress) -> Iterator[_Fault]:
         yield _Fault(text, partial(remake_model, snapshot, progress), blocks=True)
     if lost := _lost_vectors(snapshot):
         text = f"The vectors of {counted(len(lost), 'photo')} are missing or damaged."
-        yield _Fault(text, partial(embed_previews, storage, snapshot.encoder, lost, progress), True)
+        yield _Fault(text, partial(_remake_vectors, snapshot, lost, progress), blocks=True)
     if snapshot.styles and (lost or not _head_fits(snapshot)):
         yield _Fault("The head that names styles needs refitting.", partial(_refit, snapshot))
     if snapshot.is_indexed and (lost or not _index_fits(snapshot)):
@@ -84,9 +87,10 @@ def _faults(snapshot: Gallery, progress: Progress) -> Iterator[_Fault]:
 
 def _remake_preview(storage: Storage, entry: Entry) -> None:
     try:
-        if photo_hash(Path(entry.path)) != entry.sha256:
+        photo = read_photo(Path(entry.path), PREVIEW_SIDE)
+        if photo_hash(Path(entry.path)) != entry.sha256 and pixel_digest(photo) != entry.pixels:
             raise PhotoError("it has changed")
-        write_preview(storage, entry.sha256, read_photo(Path(entry.path), PREVIEW_SIDE))
+        store_preview(storage.folder, entry.sha256, preview_bytes(photo))
     except PhotoError as error:
         raise CollectionError(
             f"Its original cannot be used ({error}). Connect its drive, or `heritage remove` it."
@@ -94,15 +98,17 @@ def _remake_preview(storage: Storage, entry: Entry) -> None:
 
 
 def _lost_vectors(snapshot: Snapshot) -> list[int]:
-    snapshot.storage.vectors.reload(snapshot.revision.model)
-    path = snapshot.storage.vectors.file(snapshot.revision.model)
-    file, whole = (
-        VectorFile(path, snapshot.encoder.card.dimension),
-        np.zeros(len(snapshot.positions), bool),
-    )
-    for rows, block in file.blocks(min(len(whole), len(snapshot.all_vectors()))):
-        whole[rows] = np.abs(np.einsum("ij,ij->i", block, block) - 1) < 1e-3
-    return np.sort(snapshot.photos[~whole[snapshot.photos]]).tolist()
+    """Removed photos count too, since `undo` and the saved workings use their vectors."""
+    model = snapshot.revision.model
+    snapshot.storage.vectors.reload(model)
+    photos = np.union1d(snapshot.photos, np.array(snapshot.store.with_vector(model), np.int64))
+    return photos[~snapshot.file.sound(photos)].tolist()
+
+
+def _remake_vectors(snapshot: Snapshot, lost: list[int], progress: Progress) -> None:
+    held = np.isin(lost, snapshot.photos)
+    snapshot.storage.vectors.forget(snapshot.revision.model, np.array(lost)[~held].tolist())
+    embed_previews(snapshot.storage, snapshot.encoder, np.array(lost)[held].tolist(), progress)
 
 
 def _index_fits(gallery: Gallery) -> bool:

@@ -14,22 +14,21 @@ from typing import Any
 import numpy as np
 from filelock import FileLock
 
-from heritage_retrieval.arrays import Floats
-from heritage_retrieval.changes.intake import record, store_preview
+from heritage_retrieval.changes.draft import Draft
+from heritage_retrieval.changes.intake import Decoded, Found, record
 from heritage_retrieval.encoders.exported import CARD, Encoder, is_intact
 from heritage_retrieval.encoders.opening import open_encoder
 from heritage_retrieval.errors import ClusterError, InputError, PhotoError
 from heritage_retrieval.extras import missing_extra
 from heritage_retrieval.files import file_hash
 from heritage_retrieval.images.decode import read_photo
+from heritage_retrieval.images.identity import pixel_digest
 from heritage_retrieval.images.prepare import PREVIEW_SIDE
 from heritage_retrieval.images.preview import preview_bytes
 from heritage_retrieval.machine import cache_folder
 from heritage_retrieval.names import printable
-from heritage_retrieval.progress import Progress
 from heritage_retrieval.search.embedding import photo_hash
 from heritage_retrieval.sources.listing import Item
-from heritage_retrieval.storage.storage import Storage
 
 # Ray reads these as it loads.
 os.environ |= {
@@ -50,7 +49,13 @@ except ModuleNotFoundError as missing:
 _TASK, _STORED_TOGETHER = 16, 128
 _STAGE = "Reading photos on the cluster"
 _RESULT = pa.schema(
-    {"index": pa.int64(), "sha256": pa.string(), "preview": pa.binary(), "vector": pa.binary()}
+    {
+        "index": pa.int64(),
+        "sha256": pa.string(),
+        "pixels": pa.string(),
+        "preview": pa.binary(),
+        "vector": pa.binary(),
+    }
 )
 
 
@@ -87,28 +92,23 @@ def _require_listener(address: str) -> None:
         ) from error
 
 
-def take_in_remotely(
-    storage: Storage, items: Sequence[Item], encoder: Encoder | None, progress: Progress
-) -> dict[str, int | PhotoError]:
+def take_in_remotely(draft: Draft, items: Sequence[Item], encoder: Encoder | None) -> Found:
     """Do as `take_in` does, while `connected`, but leave out the files that workers cannot read."""
-    found, done = dict[str, int | PhotoError](), 0
-    progress(_STAGE, done, len(items))
+    found, done = Found(), 0
+    draft.progress(_STAGE, done, len(items))
     for rows in _results(items, encoder):
         read = [row for row in rows if row["sha256"]]
-        batch, hashes = [items[row["index"]] for row in read], [row["sha256"] for row in read]
-        unpack = partial(_unpacked, storage, dict(zip(hashes, read, strict=True)))
-        found |= record(storage, encoder, batch, hashes, unpack)
-        progress(_STAGE, done := done + len(rows), len(items))
+        batch = [items[row["index"]] for row in read]
+        by_path = {item.path: row for item, row in zip(batch, read, strict=True)}
+        found |= record(draft, batch, [row["sha256"] for row in read], partial(_unpacked, by_path))
+        draft.progress(_STAGE, done := done + len(rows), len(items))
     return found
 
 
-def _unpacked(
-    storage: Storage, rows: dict[str, Any], new: dict[str, Item]
-) -> Iterator[Floats | None]:
-    for sha256 in new:
-        store_preview(storage, sha256, rows[sha256]["preview"])
-        vector = rows[sha256]["vector"]
-        yield np.frombuffer(vector, "<f4") if vector else None
+def _unpacked(rows: dict[str, Any], item: Item) -> Decoded:
+    row = rows[item.path]
+    vector = np.frombuffer(row["vector"], "<f4") if row["vector"] else None
+    return Decoded(row["pixels"], row["preview"], lambda: vector)
 
 
 def _results(items: Sequence[Item], encoder: Encoder | None) -> Iterator[list[dict[str, Any]]]:
@@ -163,7 +163,12 @@ def _read_file(path: Path, size: int, encoder: Encoder | None) -> dict[str, str 
     except (PhotoError, OSError):
         return {}
     vector = encoder.embed(photo).astype("<f4").tobytes() if encoder else None
-    return {"sha256": sha256, "preview": preview_bytes(photo), "vector": vector}
+    return {
+        "sha256": sha256,
+        "pixels": pixel_digest(photo),
+        "preview": preview_bytes(photo),
+        "vector": vector,
+    }
 
 
 @lru_cache(maxsize=1)

@@ -20,10 +20,9 @@ from heritage_retrieval.storage import own_files
 from heritage_retrieval.storage.records import Revision
 from heritage_retrieval.storage.snapshot import Snapshot
 from heritage_retrieval.storage.storage import Storage
-from heritage_retrieval.storage.vector_file import VectorFile, map_vectors
 from heritage_retrieval.workers import in_parallel
 
-_PARTS = ("models", "heads", "originals", "dismissed")
+_PARTS = ("models", "heads", "originals")
 _BATCH = 8192
 _FLUSHED_AT_ONCE = sys.platform == "linux"
 
@@ -38,29 +37,31 @@ def copy(source: Storage, target: Storage, progress: Progress) -> None:
         )
     _require_empty(target)
     if latest.model:
-        Snapshot(source, latest).require_vectors()
+        snapshot = Snapshot(source, latest)
+        snapshot.file.require(snapshot.photos)
     with ExitStack() as locks:
         with suppress(OSError):  # Who may only read cannot lock. A change is then noticed below.
             locks.enter_context(source.locked(progress))
         locks.enter_context(target.writing(create=True, progress=progress))
         _require_empty(target)
-        state = source.store.latest(), source.store.last_photo()
+        state = source.store.latest(), source.store.pictures.last()
         _copy_previews(source, target, progress)
         progress("Copying the models", 0, 0)
         for path in (path for part in _PARTS for path in (source.folder.root / part).rglob("*")):
             if path.is_file() and path.suffix != UNFINISHED:
                 _copy_file(path, target.folder.root / path.relative_to(source.folder.root))
-        target.store.start_copy(source.store)
+        target.store.staging.start_copy(source.store.staging)
         for stale in own_files.vector_files(target.vectors.folder):
             own_files.erase(stale)
         for model in sorted({r.model for r in source.store.revisions().values()} - {""}):
             _copy_vectors(source, target, model, progress)
         progress("Copying the records", 0, 0)
-        target.store.publish_copy(source.store, partial(_require_unchanged, source, state))
+        unchanged = partial(_require_unchanged, source, state)
+        target.store.staging.commit_copy(source.store.staging, unchanged)
 
 
 def _require_unchanged(source: Storage, state: tuple[Revision, int]) -> None:
-    if state != (source.store.latest(), source.store.last_photo()):
+    if state != (source.store.latest(), source.store.pictures.last()):
         raise CollectionError(f"{source.location} was changed during the copy. Copy it again.")
 
 
@@ -107,9 +108,9 @@ def _copy_vectors(source: Storage, target: Storage, model: str, progress: Progre
     if not is_intact(source.folder.models / model, model):
         return  # Its vectors are no use without it.
     source.vectors.reload(model)
-    path, dimension = source.vectors.file(model), source.encoder(model).card.dimension
-    file, rows = VectorFile(path, dimension), len(map_vectors(path, dimension))
-    photos = [photo for photo in source.store.with_vector(model) if photo < rows]
+    file = source.vectors.open(model, source.encoder(model).card.dimension)
+    recorded = np.array(source.store.with_vector(model), np.int64)
+    photos = recorded[file.sound(recorded)].tolist()
     for start in range(0, len(photos), _BATCH):
         progress("Copying vectors", start, len(photos))
         batch = photos[start : start + _BATCH]

@@ -1,37 +1,72 @@
 """Remove and relabel photos, rename styles, and move to another model."""
 
+import re
 from collections.abc import Sequence
 
 from heritage_retrieval.changes.draft import Draft
+from heritage_retrieval.changes.removals import take_out
 from heritage_retrieval.errors import InputError
 from heritage_retrieval.learning.methods import trains
 from heritage_retrieval.names import counted, name_key, printable
 from heritage_retrieval.results import Change
-from heritage_retrieval.storage.records import Entry, LearnerSpec
-from heritage_retrieval.storage.styles import find_style, valid_name
+from heritage_retrieval.storage.records import NO_STYLE, Entry, LearnerSpec
+from heritage_retrieval.storage.styles import by_key, find_style, former_names, valid_name
 
 
 def remove(draft: Draft, entries: Sequence[Entry]) -> Change:
-    draft.edits = {entry.photo: None for entry in entries}
+    take_out(draft, entries)
     draft.prepare()
     left = draft.store.styles(draft.revision.id)
     gone = [f"'{name}'" for style, name in draft.styles.items() if style not in left]
     summary = f"Removed {counted(len(entries), 'photo')}"
     summary += f", which ends {', '.join(gone)}" if gone else ""
-    return draft.publish("remove", summary, *_retraining_note(entries))
+    return draft.commit("remove", summary, *_retraining_note(entries))
 
 
-def relabel(draft: Draft, entries: Sequence[Entry], name: str) -> Change:
+def relabel(draft: Draft, entries: Sequence[Entry], name: str, whole: Sequence[str]) -> Change:
+    """The styles named in `whole` are merged away, so that their folders mean `name` from now."""
     style = draft.style_for(valid_name(name))
     moved = [entry for entry in entries if entry.style != style]
     shown = (draft.styles | draft.names)[style]
     if not moved:
         raise InputError(f"Those photos are '{printable(shown)}' already.")
-    draft.edits = {entry.photo: entry._replace(style=style) for entry in moved}
-    draft.prepare()
+    merged = {find_style(draft.styles, old) for old in whole} - {style}
+    for key, old in (former_names(draft.store, draft.base.id) | by_key(draft.styles)).items():
+        if old in merged and key != name_key(shown):
+            draft.marks["merged", key] = str(style)
+    _move(draft, moved, style)
     summary = f"Relabelled {counted(len(moved), 'photo')} as "
     summary += f"the new style '{shown}'" if draft.names else f"'{shown}'"
-    return draft.publish("relabel", summary, *_retraining_note(moved))
+    return draft.commit("relabel", summary, *_retraining_note(moved))
+
+
+def clear_labels(draft: Draft, entries: Sequence[Entry]) -> Change:
+    labelled = [entry for entry in entries if entry.style]
+    if not labelled:
+        raise InputError("Those photos have no style.")
+    _move(draft, labelled, NO_STYLE)
+    summary = f"Took the style off {counted(len(labelled), 'photo')}"
+    return draft.commit("relabel", summary, *_retraining_note(labelled))
+
+
+def _move(draft: Draft, entries: Sequence[Entry], style: int) -> None:
+    """Each photo declines the label that it had, under every name that a folder may still use."""
+    keys: dict[int, set[str]] = {}
+    for key, old in (former_names(draft.store, draft.base.id) | by_key(draft.styles)).items():
+        keys.setdefault(old, set()).add(key)
+    for entry in entries:
+        declined = tuple(sorted({*entry.declined, *keys.get(entry.style, ())}))
+        draft.edits[entry.photo] = entry._replace(style=style, declined=declined)
+    draft.prepare()
+
+
+def dismiss(draft: Draft, key: str, dismissed: bool) -> Change:
+    if not re.fullmatch("[0-9a-f]{32}", key):
+        raise InputError(f"'{printable(key)}' is not the key of a question.")
+    draft.marks["dismissed", key] = "" if dismissed else None
+    draft.prepare()
+    summary = "Kept things as they are in a review" if dismissed else "Opened a question again"
+    return draft.commit("review", summary)
 
 
 def _retraining_note(entries: Sequence[Entry]) -> list[str]:
@@ -50,9 +85,9 @@ def rename(draft: Draft, old: str, new: str) -> Change:
             f"There is a style '{printable(name)}' already. To merge the two, use "
             "`heritage relabel --style OLD --to NEW`."
         )
-    draft.names[style] = name
+    draft.name(style, name)
     draft.prepare()
-    return draft.publish("rename", f"Renamed '{draft.styles[style]}' to '{name}'")
+    return draft.commit("rename", f"Renamed '{draft.styles[style]}' to '{name}'")
 
 
 def rebuild(draft: Draft, learner: LearnerSpec) -> Change:
@@ -72,4 +107,4 @@ def rebuild(draft: Draft, learner: LearnerSpec) -> Change:
     elif learner != draft.base.learner or not is_intact(draft.folder.models / model, model):
         learn(draft, learner, [], afresh=True)
     draft.prepare(refit=True)
-    return draft.publish("rebuild", f"Rebuilt with {learner.method} on '{learner.encoder}'")
+    return draft.commit("rebuild", f"Rebuilt with {learner.method} on '{learner.encoder}'")

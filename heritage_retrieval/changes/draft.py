@@ -1,21 +1,23 @@
-"""A change on its way into a collection. Nothing shows until it is published."""
+"""A change on its way into a collection. Nothing shows until it is committed."""
 
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 from time import time_ns
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from heritage_retrieval.names import name_key
 from heritage_retrieval.progress import Progress
 from heritage_retrieval.results import Change
 from heritage_retrieval.storage import own_files
+from heritage_retrieval.storage.marks import Marks
 from heritage_retrieval.storage.records import Entry, Revision
 from heritage_retrieval.storage.storage import Storage
 from heritage_retrieval.storage.styles import by_key
 
 if TYPE_CHECKING:
     from heritage_retrieval.classifier.ridge import Ridge
+    from heritage_retrieval.encoders.exported import Encoder
     from heritage_retrieval.search.gallery import Gallery
 
 
@@ -30,7 +32,16 @@ class Draft:
         """New and renamed styles."""
         self.edits: dict[int, Entry | None] = {}
         """New and changed entries; None removes one."""
+        self.marks: Marks = {}
         self.revision = self.base._replace(id=self.base.id + 1, origin=self.base.id + 1, action="")
+
+    @cached_property
+    def has_removals(self) -> bool:
+        return self.store.has_marks(self.base.id, "removed")
+
+    def name(self, style: int, name: str) -> None:
+        """Give a style a name, which then no longer means any style that it was merged into."""
+        self.names[style], self.marks["merged", name_key(name)] = name, None
 
     def style_for(self, name: str) -> int:
         """Return the identifier of a style, giving out a new one for a new name."""
@@ -38,7 +49,7 @@ class Draft:
         if key not in self.keys:
             self.revision = self.revision._replace(last_style=self.revision.last_style + 1)
             self.keys[key] = self.revision.last_style
-            self.names[self.keys[key]] = name
+            self.name(self.keys[key], name)
         return self.keys[key]
 
     def prepare(self, *, refit: bool = False) -> "Ridge | None":
@@ -50,7 +61,7 @@ class Draft:
 
         # Listed before `stage` proves that this is still the only writer, so none is another's.
         new, heads = self.revision, own_files.heads(self.folder)
-        self.store.stage(new.id, self.names, self.edits)
+        self.store.staging.stage(new.id, self.names, self.edits, self.marks)
         if not (refit or self.edits) and new.model == self.base.model:
             return None
         self._drop_orphans(heads)
@@ -82,14 +93,24 @@ class Draft:
             self.progress("Updating the index", 0, 0)
             _ = self.gallery.index
 
+    def encoder(self) -> "Encoder":
+        """Open the new revision's model, and forget the vectors that its file has lost."""
+        from heritage_retrieval.storage.vector_file import rows_in
+
+        model, vectors = self.revision.model, self.storage.vectors
+        encoder = self.storage.encoder(model)
+        # Writing past the end of a shortened file would hide the loss behind zeros.
+        rows = rows_in(vectors.file(model), encoder.card.dimension)
+        if lost := self.store.with_vector(model, first=rows):
+            vectors.forget(model, lost)
+        return encoder
+
     def fill_vectors(self) -> None:
         """Embed the previews of the staged photos that have no vector from this model."""
         from heritage_retrieval.learning.gpu import fastest
         from heritage_retrieval.search.embedding import embed_previews
 
-        model = self.revision.model
-        encoder = self.storage.encoder(model)
-        self.storage.vectors.forget_lost(model, encoder.card.dimension)
+        model, encoder = self.revision.model, self.encoder()
         # A vector file loses its end and is refilled in order, so any gap includes the last photo.
         whole = model == self.base.model and self.store.last_has_vector(self.base.id, model)
         missing = self.store.without_vector(self.revision.id, model, new_only=whole)
@@ -100,11 +121,13 @@ class Draft:
         time = datetime.now(UTC).isoformat(timespec="seconds")
         return self.revision._replace(time=time, action=action, summary=summary)
 
-    def publish(self, action: str, summary: str, *notes: str) -> Change:
+    def commit(
+        self, action: str, summary: str, *notes: str, outcome: dict[str, Any] | None = None
+    ) -> Change:
         from heritage_retrieval.storage.column_cache import ColumnCache
 
         revision = self.described(action, summary)
-        self.store.publish(revision)
+        self.store.staging.commit(revision, outcome)
         ColumnCache(self.storage, revision)  # Brings its file up to date, so that no query has to.
         return as_change(revision, notes=notes)
 

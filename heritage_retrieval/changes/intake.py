@@ -1,82 +1,155 @@
 """Read files into a collection as previews and vectors, without making them visible yet."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
-
-from PIL import Image
+from typing import NamedTuple
 
 from heritage_retrieval.arrays import Floats
+from heritage_retrieval.changes.draft import Draft
+from heritage_retrieval.changes.removals import REMOVED, removed_among
 from heritage_retrieval.encoders.exported import Encoder
 from heritage_retrieval.errors import PhotoError
+from heritage_retrieval.images import identity
 from heritage_retrieval.images.decode import read_photo
 from heritage_retrieval.images.prepare import PREVIEW_SIDE
 from heritage_retrieval.images.preview import preview_bytes
-from heritage_retrieval.progress import Progress
 from heritage_retrieval.search.embedding import photo_hash
 from heritage_retrieval.sources.listing import Item
+from heritage_retrieval.storage.folder import Folder
 from heritage_retrieval.storage.records import SeenFile
-from heritage_retrieval.storage.storage import Storage
 from heritage_retrieval.workers import batches, in_parallel
 
+Found = dict[str, int | PhotoError]
+"""By path or by hash: the photo that a file holds, or why it gives none."""
 
-def take_in(
-    storage: Storage, items: Sequence[Item], encoder: Encoder | None, progress: Progress
-) -> dict[str, int | PhotoError]:
-    """Return each path's photo, or why it is none. Only content that is new gets decoded.
+
+class Decoded(NamedTuple):
+    pixels: str
+    """Their digest."""
+    preview: bytes
+    vector: Callable[[], Floats | None]
+    """Called only for a picture that is new."""
+
+
+class _Picture(NamedTuple):
+    pixels: str
+    photo: int | None = None
+    """None for a new one."""
+    vector: Floats | None = None
+
+
+def take_in(draft: Draft, items: Sequence[Item], encoder: Encoder | None) -> Found:
+    """Find each path's photo. Only new content is decoded, and only a new picture is embedded.
 
     Without an encoder, as before training, vectors are left for later.
     """
 
-    def decode(job: tuple[str, Item]) -> Floats | None:
-        photo = read_photo(Path(job[1].path), PREVIEW_SIDE)
-        write_preview(storage, job[0], photo)
-        return encoder.embed(photo) if encoder else None
+    def decode(item: Item) -> Decoded:
+        photo = read_photo(Path(item.path), PREVIEW_SIDE)
+        digest, preview = identity.pixel_digest(photo), preview_bytes(photo)
+        return Decoded(digest, preview, lambda: encoder.embed(photo) if encoder else None)
 
-    def decode_all(new: dict[str, Item]) -> Iterable[Floats | PhotoError | None]:
-        return in_parallel(decode, list(new.items()))
-
-    found = dict[str, int | PhotoError]()
-    for batch in batches(items, "Reading photos", progress):
+    found = Found()
+    for batch in batches(items, "Reading photos", draft.progress):
         hashes = list(in_parallel(photo_hash, [Path(item.path) for item in batch]))
-        found |= record(storage, encoder, batch, hashes, decode_all)
+        found |= record(draft, batch, hashes, decode)
     return found
+
+
+def identify_by_previews(draft: Draft) -> None:
+    """Let photos from format 1 be recognised by their previews, until their originals are read."""
+    pictures = draft.store.pictures
+    for batch in batches(pictures.without_pixels(), "Recognising stored photos", draft.progress):
+        previews = {photo: draft.folder.preview(h) for photo, h in pictures.hashes(batch).items()}
+        digests = {photo: identity.stored_preview_digest(file) for photo, file in previews.items()}
+        pictures.identify(digests, {})
 
 
 def record(
-    storage: Storage,
-    encoder: Encoder | None,
+    draft: Draft,
     batch: Sequence[Item],
     hashes: Sequence[str | PhotoError],
-    decode: Callable[[dict[str, Item]], Iterable[Floats | PhotoError | None]],
-) -> dict[str, int | PhotoError]:
-    """Store one batch. `decode` gets the new photos, writes their previews and yields vectors."""
-    store, found = storage.store, dict[str, int | PhotoError]()
-    readable = {h: item for h, item in zip(hashes, batch, strict=True) if isinstance(h, str)}
-    known = store.photo_ids(readable)
-    new = {sha256: item for sha256, item in readable.items() if sha256 not in known}
-    results = dict(zip(new, decode(new), strict=True))
-    failed = {h: result for h, result in results.items() if isinstance(result, PhotoError)}
-    decoded = {h: result for h, result in results.items() if not isinstance(result, PhotoError)}
-    store.add_photos(list(decoded))
-    known |= store.photo_ids(decoded)
-    if encoder and decoded:
-        vectors = {known[h]: v for h, v in decoded.items() if v is not None}
-        storage.vectors.put(encoder.card.fingerprint, vectors)
-    files = []
+    decode: Callable[[Item], Decoded],
+) -> Found:
+    """Store one batch, given the hash of each file. Returns the photos by path."""
+    pictures = draft.store.pictures
+    # Of two copies, one that was named by itself comes last and so stands for both.
+    pairs = sorted(zip(hashes, batch, strict=True), key=lambda pair: pair[1].named)
+    files = {sha256: item for sha256, item in pairs if isinstance(sha256, str)}
+    known = pictures.by_hash(files)
+    digests = pictures.pixels(known.values())
+    unsure = {h: photo for h, photo in known.items() if not identity.is_final(digests[photo])}
+    _identify(draft, {photo: files[h] for h, photo in unsure.items()}, digests, decode)
+    new = {sha256: item for sha256, item in files.items() if sha256 not in known}
+    by_hash = Found(known) | _take_new(draft, new, decode)
+
+    found, seen = Found(), []
     for item, sha256 in zip(batch, hashes, strict=True):
-        photo = sha256 if isinstance(sha256, PhotoError) else (failed.get(sha256) or known[sha256])
-        found[item.path] = photo
+        found[item.path] = photo = by_hash[sha256] if isinstance(sha256, str) else sha256
         if isinstance(photo, int):
-            files.append(SeenFile(item.path, item.size, item.mtime_ns, photo))
-    store.add_files(files)
+            seen.append(SeenFile(item.path, item.size, item.mtime_ns, photo))
+    unrecorded = new.keys() - pictures.by_hash(new).keys()
+    others = {h: photo for h in unrecorded if isinstance(photo := by_hash[h], int)}
+    pictures.add_files(seen, others)
     return found
 
 
-def write_preview(storage: Storage, sha256: str, photo: Image.Image) -> None:
-    store_preview(storage, sha256, preview_bytes(photo))
+def _identify(
+    draft: Draft,
+    files: Mapping[int, Item],
+    provisional: Mapping[int, str | None],
+    decode: Callable[[Item], Decoded],
+) -> None:
+    """Hash the pixels of photos from format 1. Those with the same preview are their twins."""
+    results = in_parallel(lambda item: decode(item).pixels, list(files.values()))
+    digests = {p: found for p, found in zip(files, results, strict=True) if isinstance(found, str)}
+    if digests:
+        twins = {provisional[photo] or "": digest for photo, digest in digests.items()}
+        draft.store.pictures.identify(digests, twins)
 
 
-def store_preview(storage: Storage, sha256: str, content: bytes) -> None:
-    path = storage.folder.preview(sha256)
+def _take_new(draft: Draft, files: Mapping[str, Item], decode: Callable[[Item], Decoded]) -> Found:
+    """Store the pictures in files whose hashes are new. Returns the photos by hash."""
+    pictures, removed = draft.store.pictures, removed_among(draft, files)
+    jobs = [(h, item) for h, item in files.items() if item.named or h not in removed]
+    found = Found.fromkeys(files, PhotoError(REMOVED))
+    new, looked = dict[str, str](), dict[str, _Picture]()
+    results = in_parallel(partial(_look, draft, decode), jobs)
+    for (sha256, _), result in zip(jobs, results, strict=True):
+        if isinstance(result, PhotoError):
+            found[sha256] = result
+            continue
+        looked[sha256] = result
+        if result.photo is None and new.setdefault(result.pixels, sha256) != sha256:
+            draft.folder.preview(sha256).unlink()  # A second file of one new picture.
+    if new:
+        pictures.add({sha256: pixels for pixels, sha256 in new.items()})
+    photos = pictures.by_hash(new.values())
+    vectors = {p: vector for h, p in photos.items() if (vector := looked[h].vector) is not None}
+    draft.storage.vectors.put(draft.revision.model, vectors)
+    old = {picture.photo: picture.pixels for picture in looked.values() if picture.photo}
+    if twins := {d: old[p] for p, d in pictures.pixels(old).items() if d and d != old[p]}:
+        pictures.identify({}, twins)
+    return found | {
+        h: picture.photo or photos[new[picture.pixels]] for h, picture in looked.items()
+    }
+
+
+def _look(draft: Draft, decode: Callable[[Item], Decoded], job: tuple[str, Item]) -> _Picture:
+    """Decode a file. Unless its picture is known or was removed, write its preview and embed it."""
+    sha256, item = job
+    decoded = decode(item)
+    digests = (decoded.pixels, identity.preview_digest(decoded.preview))
+    if known := draft.store.pictures.by_pixels(digests):
+        return _Picture(decoded.pixels, known.get(decoded.pixels) or known[digests[1]])
+    if not item.named and removed_among(draft, digests):
+        raise PhotoError(REMOVED)
+    store_preview(draft.folder, sha256, decoded.preview)
+    return _Picture(decoded.pixels, None, decoded.vector())
+
+
+def store_preview(folder: Folder, sha256: str, content: bytes) -> None:
+    path = folder.preview(sha256)
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content)

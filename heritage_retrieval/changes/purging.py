@@ -22,12 +22,12 @@ _DONE = "Purged removed photos, old models and earlier history"
 def purge(draft: Draft) -> Change:
     """Erase the records first, so that a second run can finish erasing the files."""
     draft.revision = draft.described("purge", _BEGUN)
-    draft.store.publish_alone(draft.revision)
+    draft.store.staging.commit_alone(draft.revision)
     _erase_files(draft)
     if draft.revision.model:
         _blank_vectors(draft)
         draft.update_index()
-    draft.store.reword(draft.revision.id, _DONE)
+    draft.store.staging.reword(draft.revision.id, _DONE)
     return as_change(draft.revision._replace(summary=_DONE), notes=tuple(_what_stays(draft)))
 
 
@@ -49,7 +49,7 @@ def _erase_files(draft: Draft) -> None:
 def _unused_files(draft: Draft) -> Iterator[Path]:
     folder, vectors, revision = draft.folder, draft.storage.vectors, draft.revision
     for digits, previews in own_files.previews(folder):
-        held = set(draft.store.hashes(draft.store.photos_hashed(digits)).values())
+        held = set(draft.store.pictures.hashes(draft.store.pictures.by_prefix(digits)).values())
         yield from (path for path in previews if path.stem not in held)
     # A search may be about to rename one of these, so they go before the listing below.
     yield from own_files.scratch_files(vectors.folder)
@@ -62,15 +62,16 @@ def _unused_files(draft: Draft) -> Iterator[Path]:
 
 def _blank_vectors(draft: Draft) -> None:
     settle_workings(snapshot := draft.gallery)
-    table = snapshot.all_vectors()
-    positions = snapshot.positions.take(np.arange(len(table)), mode="clip")
-    blanks = dict.fromkeys(np.flatnonzero(positions < 0).tolist(), np.zeros(table.shape[1]))
-    write_vectors(draft.storage.vectors.file(draft.revision.model), blanks)
+    file = snapshot.file
+    unused = np.setdiff1d(np.arange(max(len(file), len(file.checksums))), snapshot.photos)
+    draft.storage.vectors.forget(draft.revision.model, unused.tolist())
+    blanks = dict.fromkeys(unused[unused < len(file)].tolist(), np.zeros(file.dimension))
+    write_vectors(file.path, blanks)
 
 
 def _what_stays(draft: Draft) -> Iterator[str]:
     if trains(draft.revision.learner):
         yield "The network keeps traces of removed photos until `heritage rebuild` and a purge."
     for upload in sorted(draft.folder.uploads.glob(f"{'?' * KEY_LENGTH}/*")):
-        if not draft.store.photos_hashed(upload.parent.name):
+        if not draft.store.pictures.by_prefix(upload.parent.name):
             yield f"Kept the upload {upload}, which may be the only copy of a removed photo."

@@ -2,13 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 
+from heritage_retrieval.changes.catalogue_records import Recorder, with_values
 from heritage_retrieval.changes.draft import Draft
+from heritage_retrieval.changes.removals import REMOVED, removed_photos
+from heritage_retrieval.changes.twins import merge_twins
 from heritage_retrieval.learning.methods import trains
 from heritage_retrieval.names import name_key
 from heritage_retrieval.results import Added
 from heritage_retrieval.sources.conflicts import agreeing_on_style
-from heritage_retrieval.sources.listing import Item, Skipped
-from heritage_retrieval.sources.privacy import denials
+from heritage_retrieval.sources.listing import Item, Listing, Skipped
+from heritage_retrieval.storage.availability import is_available
 from heritage_retrieval.storage.records import NO_STYLE, Entry
 from heritage_retrieval.storage.styles import former_names
 
@@ -19,67 +22,127 @@ def recognise(draft: Draft, items: Sequence[Item]) -> tuple[list[Item], dict[str
     Returns the other items, and the photos of those whose size and time are as last seen.
     """
     paths = [item.path for item in items]
-    seen = draft.store.seen_files(draft.base.id, min(paths, default=""), max(paths, default=""))
+    seen = draft.store.pictures.seen_files(draft.base.id, min(paths), max(paths))
     names = {item.style for item in items}
     styles = {name: draft.keys.get(name_key(name), -1) if name else NO_STYLE for name in names}
+    twinned = draft.store.pictures.twinned()
     rest, photos = [], {}
     for item in items:
-        size, mtime_ns, photo, style = seen.get(item.path, (None, None, 0, None))
+        size, mtime_ns, photo, style, site = seen.get(item.path, (None, None, 0, None, None))
         if size != item.size or mtime_ns != item.mtime_ns:
             rest.append(item)
-        elif style != styles[item.style] or item.metadata or item.blank:
+            continue
+        as_stored = style == styles[item.style] and item.site in (None, site)
+        if not as_stored or item.source or photo in twinned:
             rest.append(item)
             photos[item.path] = photo
     return rest, photos
 
 
-def reconcile(draft: Draft, copies: Mapping[int, list[Item]], result: Added) -> None:
-    """Record in `draft` and count in `result` what the files listed for each photo say."""
-    store, at = draft.store, draft.base.id
-    entries, hashes = store.entries(at, copies), store.hashes(copies)
-    _follow_renames(draft, copies, entries)
-    # A network remembers a photo that was removed and comes back.
-    trained = store.ever_trained(at) if trains(draft.base.learner) else set()
-    for photo, listed in copies.items():
-        old = entries.get(photo)
-        if old and old.style:
-            items = _matching_stored_style(draft, listed, old, result)
-        else:
-            items = agreeing_on_style(listed, result.skipped)
-        items = _agreeing_on_metadata(items, result)
-        if not (items or old):
-            continue
-        lead = next((item for item in items if item.style), (items or listed)[0])
-        new = old or Entry(photo, hashes[photo], lead.path, NO_STYLE, {}, photo in trained)
-        if items and lead.style and not new.style:
-            new = new._replace(style=draft.style_for(lead.style))
-        if new.path not in {item.path for item in listed} and not new.available():
-            new = new._replace(path=lead.path)
-        # Even a row that is skipped can make its photo private.
-        private = {name: cell for item in listed for name, cell in denials(item.metadata).items()}
-        new = new._replace(metadata={**_merged(new.metadata, items), **private})
-        added = old is None or old.style != new.style
-        result.added += added
-        result.unchanged += len(items) - added
-        if new != old:
-            draft.edits[photo] = new
-            result.updated += not added
-
-
-def _follow_renames(
-    draft: Draft, copies: Mapping[int, list[Item]], entries: Mapping[int, Entry]
-) -> None:
+def follow_renames(draft: Draft, copies: Mapping[int, list[Item]]) -> None:
     """A folder that keeps a style's former name, and some of its photos, is still that style."""
     former = former_names(draft.store, draft.base.id)
-    for photo, entry in entries.items() if former else ():
+    for photo, entry in draft.store.entries(draft.base.id, copies).items() if former else ():
         for key in (name_key(item.style or "") for item in copies[photo]):
             if former.get(key) == entry.style:
                 draft.keys[key] = entry.style
 
 
-def _matching_stored_style(
-    draft: Draft, items: list[Item], old: Entry, result: Added
+def reconcile(
+    draft: Draft, copies: Mapping[int, list[Item]], listing: Listing, result: Added
+) -> None:
+    """Record in `draft` and count in `result` what the files listed for each photo say."""
+    store, at = draft.store, draft.base.id
+    files = merge_twins(draft, copies)
+    rows = _other_rows(draft, files, listing)
+    stored, hashes = store.entries(at, {*files, *rows}), store.pictures.hashes(files)
+    removed = removed_photos(draft, files.keys() - stored.keys())
+    # A network remembers a photo that was removed and comes back.
+    trained = store.ever_trained(at) if trains(draft.base.learner) else set()
+    recorder = Recorder()
+    for photo, listed in files.items():
+        if photo in removed and not any(item.named for item in listed):
+            result.skipped.extend(Skipped(item.path, REMOVED) for item in listed)
+            continue
+        old = draft.edits.get(photo) or stored.get(photo)
+        items = _agreeing_on_metadata(_agreeing_on_style(draft, listed, old, result), result)
+        if not (items or old):
+            continue
+        lead = next((item for item in items if item.style), (items or listed)[0])
+        new = old or Entry(photo, hashes[photo], lead.path, NO_STYLE, {}, photo in trained)
+        if items and not new.style:
+            new = _labelled(draft, new, lead)
+        if all(item.path != new.path for item in listed) and not is_available(new, draft.folder):
+            new = new._replace(path=lead.path)
+        own = [item for item in listed if item.path == new.path]
+        # A photo that the curator has relabelled still follows its own row.
+        shown = [item for item in items or own[:1] if item.source]
+        new = recorder.with_rows(new, shown, [i for i in listed if i.source] + rows.pop(photo, []))
+        new = _sited(new, own, items)
+        added = old is None or old.style != new.style
+        result.added += added
+        result.unchanged += len(items) - added
+        if new != stored.get(photo):
+            draft.edits[photo] = new
+            result.updated += not added
+    for photo in (rows.keys() & stored.keys()) - draft.edits.keys():
+        if (new := recorder.with_rows(stored[photo], [], rows[photo])) != stored[photo]:
+            draft.edits[photo] = new
+            result.updated += 1
+
+
+def _other_rows(
+    draft: Draft, files: Mapping[int, list[Item]], listing: Listing
+) -> dict[int, list[Item]]:
+    """Return, by photo, the rows that name its path although they do not bring it in.
+
+    Such a row was skipped, or its file now holds another picture. It can still keep the photo
+    from visitors.
+    """
+    by_path: dict[str, list[Item]] = {}
+    for row in (*listing.items, *listing.unused):
+        if row.source:
+            by_path.setdefault(row.path, []).append(row)
+    if not by_path:
+        return {}
+    store, at, span = draft.store, draft.base.id, (min(by_path), max(by_path))
+    places = set(store.paths(at, *span))
+    if listing.unused:
+        seen = store.pictures.seen_files(at, *span)
+        places |= {(row.path, seen[row.path][2]) for row in listing.unused if row.path in seen}
+        places |= {(item.path, photo) for photo, items in files.items() for item in items}
+    rows: dict[int, list[Item]] = {}
+    for path, photo in sorted(places):
+        for row in by_path.get(path, ()):
+            if not any(row is item for item in files.get(photo, ())):
+                rows.setdefault(photo, []).append(row)
+    return rows
+
+
+def _labelled(draft: Draft, entry: Entry, item: Item) -> Entry:
+    """A label that the curator took off comes back only if they name it themselves."""
+    if not item.style:
+        return entry
+    names = (item.style, draft.styles.get(draft.keys.get(name_key(item.style), NO_STYLE), ""))
+    if not item.typed and any(name_key(name) in entry.declined for name in names):
+        return entry
+    return entry._replace(style=draft.style_for(item.style))
+
+
+def _sited(entry: Entry, own: list[Item], items: list[Item]) -> Entry:
+    """The folder of the photo's own file decides its site. That of a copy only fills a gap."""
+    sites = [item.site for item in own if item.site is not None]
+    if not (any(sites) or (sites and entry.folder_site and len(items) == len(own))):
+        sites = [entry.folder_site, *(item.site or "" for item in items)]
+    site = next(filter(None, sites), "")
+    return entry if site == entry.folder_site else with_values(entry, entry.catalogued, site)
+
+
+def _agreeing_on_style(
+    draft: Draft, items: list[Item], old: Entry | None, result: Added
 ) -> list[Item]:
+    if not (old and old.style):
+        return agreeing_on_style(items, result.skipped)
     kept = []
     for item in items:
         if not item.style or draft.keys.get(name_key(item.style)) == old.style:
@@ -93,21 +156,11 @@ def _matching_stored_style(
     return kept
 
 
-def _merged(stored: Mapping[str, str], items: list[Item]) -> Mapping[str, str]:
-    """The columns that the rows have, blank ones too, replace stored ones. The others stay."""
-    listed = {name: text for item in items for name, text in item.metadata.items()}
-    if not stored:
-        return listed
-    replaced = {name_key(name) for item in items for name in (*item.metadata, *item.blank)}
-    return {name: text for name, text in stored.items() if name_key(name) not in replaced} | listed
-
-
 def _agreeing_on_metadata(items: list[Item], result: Added) -> list[Item]:
     kept, metadata = list[Item](), dict[str, str]()
     for item in items:
-        differing = [
-            name for name, text in item.metadata.items() if metadata.get(name, text) != text
-        ]
+        cells = item.metadata if item.source else {}
+        differing = [name for name, text in cells.items() if metadata.get(name, text) != text]
         if differing:
             reason = (
                 f"an earlier row lists the same photo ({kept[0].path}) with another "
@@ -116,5 +169,5 @@ def _agreeing_on_metadata(items: list[Item], result: Added) -> list[Item]:
             result.skipped.append(Skipped(item.path, reason))
         else:
             kept.append(item)
-            metadata |= item.metadata
+            metadata |= cells
     return kept

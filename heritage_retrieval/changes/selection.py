@@ -4,15 +4,18 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
 
 from heritage_retrieval.changes.draft import Draft
-from heritage_retrieval.errors import InputError
+from heritage_retrieval.errors import InputError, PhotoError
 from heritage_retrieval.files import file_hash, typed_path
+from heritage_retrieval.images.identity import digests_of
 from heritage_retrieval.names import name_key, printable
-from heritage_retrieval.storage.originals import FOLDER, KEY_LENGTH
+from heritage_retrieval.sources.locate import file_key
+from heritage_retrieval.storage.originals import KEY_LENGTH
 from heritage_retrieval.storage.records import Entry
 from heritage_retrieval.storage.styles import find_style
 
@@ -42,7 +45,7 @@ class _Finder:
 
     def __init__(self, draft: Draft) -> None:
         self._store, self._at = draft.store, draft.base.id
-        self._uploads = draft.folder.root / FOLDER
+        self._uploads = draft.folder.uploads
         self._by_prefix: dict[str, dict[str, list[Entry]]] = {}
 
     def find(self, name: str) -> list[Entry]:
@@ -64,11 +67,35 @@ class _Finder:
         if versions:
             return versions
         inside = key.rstrip(os.sep) + os.sep
-        found = [e for at, there in by_path.items() if at.startswith(inside) for e in there]
-        return self._hashed(name) if not found and re.fullmatch("[0-9a-f]{12,64}", name) else found
+        if found := [e for at, there in by_path.items() if at.startswith(inside) for e in there]:
+            return found
+        if re.fullmatch("[0-9a-f]{12,64}", name) and (found := self._hashed(name)):
+            return found
+        return self._same_pixels(path) or self._in_another_case(path)
 
     def _hashed(self, prefix: str) -> list[Entry]:
-        return list(self._store.entries(self._at, self._store.photos_hashed(prefix)).values())
+        pictures = self._store.pictures
+        return self._entries(pictures.held_as(self._at, pictures.by_prefix(prefix)).values())
+
+    def _same_pixels(self, path: Path) -> list[Entry]:
+        """A copy may have been tagged since."""
+        with suppress(PhotoError):
+            return self._entries(self._store.pictures.find(self._at, digests_of(path)).values())
+        return []
+
+    def _in_another_case(self, path: Path) -> list[Entry]:
+        """Most disks of Windows and macOS ignore case. Others may hold both spellings apart."""
+        key, spellings = file_key(str(path)), dict[Path, list[int]]()
+        for stored, photo in self._store.paths(self._at, "", ""):
+            if (file_key(stored) + os.sep).startswith(key.rstrip(os.sep) + os.sep):
+                spellings.setdefault(Path(*Path(stored).parts[: len(path.parts)]), []).append(photo)
+        if path.exists():
+            same = (there for there in spellings if there.exists() and there.samefile(path))
+            return self._entries(photo for there in same for photo in spellings[there])
+        return self._entries(*spellings.values()) if len(spellings) == 1 else []
+
+    def _entries(self, photos: Iterable[int]) -> list[Entry]:
+        return list(self._store.entries(self._at, photos).values())
 
     def _near(self, path: str) -> dict[str, list[Entry]]:
         """Return, by path, at least the entries at or under `path` in any Unicode form."""
@@ -77,7 +104,9 @@ class _Finder:
         # What follows the last plain letter may compose with it.
         prefix = plain if plain == key else plain[:-1]
         if prefix not in self._by_prefix:
-            self._by_prefix[prefix] = self._by_path(self._store.photos_at(self._at, prefix))
+            self._by_prefix[prefix] = self._by_path(
+                photo for _, photo in self._store.paths(self._at, prefix, prefix)
+            )
         uploads = _composed(str(self._uploads))
         uploaded = key.startswith(uploads) or uploads.startswith(key)
         return self._by_prefix[prefix] | self._uploaded if uploaded else self._by_prefix[prefix]
@@ -86,11 +115,11 @@ class _Finder:
     def _uploaded(self) -> dict[str, list[Entry]]:
         """Uploads move with their collection, so their stored paths may begin with anything."""
         keys = (folder.name for folder in self._uploads.glob("?" * KEY_LENGTH))
-        return self._by_path(photo for key in keys for photo in self._store.photos_hashed(key))
+        return self._by_path(photo for key in keys for photo in self._store.pictures.by_prefix(key))
 
     def _by_path(self, photos: Iterable[int]) -> dict[str, list[Entry]]:
         by_path: dict[str, list[Entry]] = {}
-        for entry in self._store.entries(self._at, photos).values():
+        for entry in self._entries(photos):
             by_path.setdefault(_composed(entry.path), []).append(entry)
         return by_path
 

@@ -1,15 +1,17 @@
 """Fit, save and load the head of one revision."""
 
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from heritage_retrieval.classifier import head as heads
 from heritage_retrieval.classifier.head import Head
 from heritage_retrieval.errors import CollectionError
 from heritage_retrieval.files import replacing
-from heritage_retrieval.storage.derived import UNREADABLE, keep_derived
+from heritage_retrieval.storage.derived import UNREADABLE, is_current, keep_derived, origin_of
 from heritage_retrieval.storage.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -17,17 +19,29 @@ if TYPE_CHECKING:
     from heritage_retrieval.classifier.ridge import Ridge
     from heritage_retrieval.storage.postgres.embeddings import Embeddings
 
-_MAPPED_BYTES = 1 << 26
-"""Rows are quicker to pick from a mapped file, but all of it soon counts as memory in use."""
-
 
 def solve_snapshot(snapshot: Snapshot, *, keep_workings: bool = True) -> "Ridge":
     """Solve the regression over the photos that have a style, in the order of `labelled`."""
     from heritage_retrieval.classifier.ridge import solve
 
-    cache = snapshot.storage.vectors.workings_file(snapshot.revision.model)
-    keep = partial(keep_derived, snapshot.storage, snapshot.revision, cache, updated=cache.exists())
+    cache = _workings(snapshot)
+    keep = partial(_keep_workings, snapshot, updated=cache is not None)
     return solve(_examples(snapshot), cache, keep if keep_workings else None)
+
+
+def _workings(snapshot: Snapshot) -> Path | None:
+    """Return the saved workings, if they were made from the vectors that are stored now."""
+    vectors, model = snapshot.storage.vectors, snapshot.revision.model
+    path = vectors.workings_file(model)
+    return path if is_current(path, vectors.checksums(model)) else None
+
+
+def _keep_workings(snapshot: Snapshot, arrays: dict[str, NDArray], *, updated: bool) -> None:
+    storage, revision = snapshot.storage, snapshot.revision
+    photos = arrays["rows" if "rows" in arrays else "order"]
+    bound = arrays | origin_of(storage, revision.model, photos)
+    path = storage.vectors.workings_file(revision.model)
+    keep_derived(storage, revision, path, bound, updated=updated)
 
 
 def settle_workings(snapshot: Snapshot) -> None:
@@ -35,10 +49,12 @@ def settle_workings(snapshot: Snapshot) -> None:
     from heritage_retrieval.classifier.gram_sums import as_arrays, summed
 
     cache = snapshot.storage.vectors.workings_file(snapshot.revision.model)
-    if cache.exists() and len(snapshot.labelled) > heads.EXACT_LIMIT:
+    if _workings(snapshot) and len(snapshot.labelled) > heads.EXACT_LIMIT:
         examples = _examples(snapshot)
+        arrays = as_arrays(summed(examples, cache), examples)
+        arrays |= origin_of(snapshot.storage, snapshot.revision.model, examples.rows)
         with replacing(cache) as file:
-            np.savez(file, allow_pickle=False, **as_arrays(summed(examples, cache), examples))
+            np.savez(file, allow_pickle=False, **arrays)
     else:
         cache.unlink(missing_ok=True)
 
@@ -47,9 +63,7 @@ def _examples(snapshot: Snapshot) -> "Examples":
     from heritage_retrieval.classifier.examples import Examples
 
     labelled = snapshot.labelled
-    # Saved workings may cover removed photos beyond the end of `table`.
-    table = snapshot.all_vectors() if snapshot.table.nbytes <= _MAPPED_BYTES else snapshot.file
-    return Examples(table, snapshot.photos[labelled], snapshot.labels[labelled])
+    return Examples(snapshot.file, snapshot.photos[labelled], snapshot.labels[labelled])
 
 
 def fit_and_save(snapshot: Snapshot) -> "Ridge":
@@ -75,7 +89,7 @@ def load_head(snapshot: Snapshot, remote: "Embeddings | None" = None) -> Head:
             return Head(
                 styles=saved["styles"],
                 weights=saved["weights"],
-                anchors=(remote or snapshot.table)[anchors] if len(anchors) else None,
+                anchors=(remote or snapshot.file)[anchors] if len(anchors) else None,
                 boosts=saved["boosts"],
                 sharpness=float(saved["sharpness"]),
                 spread=float(saved["spread"]),

@@ -103,6 +103,7 @@ def report(
         Path | None, typer.Option(metavar="DIR", help="Also write CSV, JSON and an HTML page.")
     ] = None,
     rank: opt.RankName = "style",
+    folders: opt.FolderLevels = None,
     encoding: opt.Encoding = None,
     path_column: opt.PathColumn = None,
     style_column: opt.StyleColumn = None,
@@ -120,7 +121,8 @@ def report(
       heritage report test-photos/ --out report/
     """
     with opt.opened(context, collection) as opened:
-        result = opened.report(test, rank=rank, catalogue=opt.catalogue_options(context))
+        catalogue = opt.catalogue_options(context)
+        result = opened.report(test, rank=rank, catalogue=catalogue, folders=folders)
     if out:
         warn(f"Wrote {result.write(out)[0]}, with CSV and JSON beside it.")
     present(result, show_report, as_json)

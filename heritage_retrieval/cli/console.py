@@ -1,6 +1,7 @@
 """Results go to standard output and everything else to standard error. All text stays text."""
 
 import json
+import re
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -18,6 +19,9 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 _QUIET_SECONDS = 0.5
 _LINE_SECONDS = 10.0
+_NAMED_UP_TO = 20
+_PARTICULARS = re.compile(r"\(.*\)|'.*'|(?:of|to|as) [^,;]*[./\\][^,;]*|\d")
+"""The names, paths and numbers in which reasons of one kind differ."""
 
 
 def say(text: str = "") -> None:
@@ -30,6 +34,25 @@ def warn(text: str) -> None:
 
 def warn_skipped(file: Skipped) -> None:
     warn(f"Skipped {printable(file.path)}: {printable(file.reason)}")
+
+
+def warn_all_skipped(files: Sequence[Skipped]) -> None:
+    """Name a few skipped files one by one, and sum many up by their reasons."""
+    if len(files) <= _NAMED_UP_TO:
+        for file in files:
+            warn_skipped(file)
+        return
+    by_reason: dict[str, list[Skipped]] = {}
+    for file in files:
+        by_reason.setdefault(_PARTICULARS.sub("", file.reason), []).append(file)
+    groups = sorted(by_reason.values(), key=len, reverse=True)
+    for group in groups[:_NAMED_UP_TO]:
+        path, reason = map(printable, group[0])
+        others = f" and {len(group) - 1:,} more like it" if len(group) > 1 else ""
+        warn(f"Skipped {path}{others}: {reason}")
+    if rest := sum(map(len, groups[_NAMED_UP_TO:])):
+        warn(f"Skipped {rest:,} more, for other reasons.")
+    warn("With --json, the command lists every skipped file.")
 
 
 def present(result: T, show: Callable[[T], None], as_json: bool) -> None:

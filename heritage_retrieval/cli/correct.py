@@ -53,20 +53,24 @@ def remove(
 @app.command()
 def relabel(
     context: typer.Context,
-    to: Annotated[str, typer.Option(metavar="STYLE", help="The right style, old or new.")],
     photos: Photos = None,
+    to: Annotated[
+        str | None, typer.Option(metavar="STYLE", help="The right style, old or new.")
+    ] = None,
+    clear: Annotated[bool, typer.Option("--clear", help="Take the labels off.")] = False,
     style: Styles = None,
     collection: opt.Where = None,
     as_json: opt.AsJson = False,
 ) -> None:
-    """Give photos another style, or their first.
+    """Give photos another style, their first, or none.
 
     Examples:
       heritage relabel photos/Prang/041.jpg --to Bell-shaped
       heritage relabel --style Lankan --to "Lankan art"
+      heritage relabel --style DCIM --clear
     """
     with opt.opened(context, collection) as opened:
-        change = opened.relabel(photos or (), to=to, styles=style or ())
+        change = opened.relabel(photos or (), to=to, clear=clear, styles=style or ())
     present(change, show_change, as_json)
 
 

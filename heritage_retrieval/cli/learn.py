@@ -1,6 +1,6 @@
 """Commands that teach a collection: add, register and rebuild."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -23,6 +23,7 @@ def add(
     method: opt.MethodName = None,
     encoder: opt.EncoderName = None,
     settings: opt.Settings = None,
+    folders: opt.FolderLevels = None,
     cluster: Annotated[
         str | None,
         typer.Option(metavar="HOST:PORT", help="Read and embed the photos on this Ray cluster."),
@@ -44,6 +45,7 @@ def add(
     Examples:
       heritage add photos/
       heritage add catalogue.csv --style-column Subject
+      heritage add camera-card/ --folders none
       heritage add photos/ --method adlfig
     """
     with opt.opened(context, collection) as opened:
@@ -53,6 +55,7 @@ def add(
             encoder=encoder,
             settings=settings or (),
             catalogue=opt.catalogue_options(context),
+            folders=folders,
             cluster=cluster,
         )
     present(result, show_added, as_json)
@@ -64,6 +67,10 @@ def register(
     style: Annotated[str, typer.Argument(help="The new style's name.")],
     paths: Annotated[list[str], typer.Argument(help="Its photos, or folders of them.")],
     settings: opt.Settings = None,
+    folders: Annotated[
+        Literal["site", "style"],
+        typer.Option(help="site: each subfolder is one monument. style: subfolders mean nothing."),
+    ] = "site",
     collection: opt.Where = None,
     as_json: opt.AsJson = False,
 ) -> None:
@@ -73,7 +80,7 @@ def register(
       heritage register "Lankan art" new-photos/
     """
     with opt.opened(context, collection) as opened:
-        result = opened.register(style, paths, settings=settings or ())
+        result = opened.register(style, paths, settings=settings or (), folders=folders)
     present(result, show_added, as_json)
 
 

@@ -9,7 +9,7 @@ import typer
 
 from heritage_retrieval.api import Collection
 from heritage_retrieval.cli.console import progress_bars
-from heritage_retrieval.sources.options import CatalogueOptions
+from heritage_retrieval.sources.options import CatalogueOptions, Folders
 from heritage_retrieval.storage.records import Method
 
 Where = Annotated[
@@ -38,6 +38,10 @@ EncoderName = Annotated[
 Settings = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Change the adlfig recipe. Repeatable."),
+]
+FolderLevels = Annotated[
+    Folders | None,
+    typer.Option(help="What the first two levels of subfolders name. Default: style/site."),
 ]
 RankName = Annotated[
     Literal["style", "look"],

@@ -28,9 +28,7 @@ def serve(
     ] = None,
     read_only: Annotated[
         bool,
-        typer.Option(
-            "--read-only", help="Search alone, without paths, positions or private items."
-        ),
+        typer.Option("--read-only", help="Search alone, in what `heritage publish` has chosen."),
     ] = False,
     max_upload: Annotated[
         int, typer.Option(min=1, metavar="MB", help="The largest photo that can be uploaded.")
@@ -44,6 +42,7 @@ def serve(
       heritage serve --open
       heritage serve --read-only --host 0.0.0.0
     """
+    from heritage_retrieval.viewer import Viewer
     from heritage_retrieval.web.app import create_app
     from heritage_retrieval.web.guard import access_for
     from heritage_retrieval.web.server import Server
@@ -54,6 +53,8 @@ def serve(
     server = Server(web, host, port)
     address = server.address + access.query
     warn(f"Serving {Collection(named).location}{' read-only' * read_only}. Ctrl-C stops it.")
+    if read_only and not Viewer(Collection(named), public=True).overview().photos:
+        warn("Visitors see no photos until `heritage publish` chooses some.")
     print(address, flush=True)
     if browser:
         typer.launch(address)

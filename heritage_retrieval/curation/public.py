@@ -1,69 +1,84 @@
-"""A gallery as visitors may see it: no private item, no coordinates and no local path."""
+"""A gallery as visitors see it: the photos and columns that were published, and nothing else."""
 
-import re
-from collections.abc import Mapping
-from functools import partial
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from heritage_retrieval.arrays import Ints, Mask
-from heritage_retrieval.images.formats import PHOTO_EXTENSIONS, extension_of
+from heritage_retrieval.names import name_key
 from heritage_retrieval.search.gallery import Gallery
-from heritage_retrieval.sources.fields import without_coordinates
-from heritage_retrieval.sources.privacy import denials, is_consent, kind_of
-from heritage_retrieval.storage.column_cache import ColumnCache
+from heritage_retrieval.sources.fields import Condition
 from heritage_retrieval.storage.columns import Catalogue, Column
-from heritage_retrieval.storage.records import Entry, Revision
+from heritage_retrieval.storage.records import Entry, Record, Revision
+from heritage_retrieval.storage.snapshot import Snapshot
 from heritage_retrieval.storage.storage import Storage
+from heritage_retrieval.storage.styles import by_key, renamed_styles
 
-_LOCAL_PATH = re.compile(
-    r"""(?:^|[\s|("'=])(?:[a-z]:[\\/]|\\\\\w|file:/|smb:/|~/|/[^\s/]+/)""", re.IGNORECASE
-)
-
-
-def public_items(catalogue: Catalogue) -> Mask:
-    """Tell which photos may be shown.
-
-    Once any photo is marked as public, a catalogued photo without a mark is not.
-    """
-    catalogued, ticked, denied = np.zeros((3, len(catalogue.roster.members)), bool)
-    for header in catalogue.headers():
-        column = catalogue.column(header)
-        catalogued |= column.codes > 0
-        if kind_of(header):
-            ticked |= column.where(partial(is_consent, header))
-            denied |= column.where(partial(_denies, header))
-    return ~denied & ~(catalogued & ~ticked & ticked.any())
+STYLE = "style"
+"""The name by which a rule refers to a photo's style. No catalogue column has it."""
 
 
-def _denies(header: str, cell: str) -> bool:
-    return bool(cell and denials({header: cell}))
+def published(snapshot: Snapshot) -> Mask:
+    """Tell which photos visitors see, by position."""
+    rule = snapshot.revision.publication.where
+    if not rule:
+        marked = snapshot.store.marks(snapshot.revision.id, "published")
+        return np.isin(snapshot.photos, np.array(list(marked), np.int64))
+    shown = _matching(snapshot, rule)
+    shown[snapshot.positions[[entry.photo for entry in disputed(snapshot, rule, shown)]]] = False
+    return shown
 
 
-def public_metadata(metadata: Mapping[str, str]) -> dict[str, str]:
-    return {
-        header: cell
-        for header, cell in without_coordinates(metadata).items()
-        if kind_of(header) not in ("public", "private") and not _names_a_file(cell)
-    }
+def disputed(snapshot: Snapshot, rule: Sequence[str], matching: Mask | None = None) -> list[Entry]:
+    """Return the photos whose values on show meet the rule, but one of whose records does not."""
+    conditions = [one for one in map(Condition.parse, rule) if one.name != STYLE]
+    if not conditions:
+        return []
+    matching = _matching(snapshot, rule) if matching is None else matching
+    divided = snapshot.positions[snapshot.store.divided(snapshot.revision.id)]
+    return [
+        entry
+        for entry in snapshot.entries(divided[matching[divided]])
+        if not all(_all_agree(entry.records, condition) for condition in conditions)
+    ]
 
 
-def _names_a_file(cell: str) -> bool:
-    words = (word for word in re.split(r"[\s|;,()]+", cell.lower()) if not word.startswith("http"))
-    named = any("." in word and extension_of(word) in PHOTO_EXTENSIONS for word in words)
-    return named or bool(_LOCAL_PATH.search(cell))
+def _matching(snapshot: Snapshot, rule: Sequence[str]) -> Mask:
+    meeting = np.ones(len(snapshot.photos), bool)
+    for condition in map(Condition.parse, rule):
+        if condition.name == STYLE:
+            styles = renamed_styles(snapshot.store, snapshot.revision.id) | by_key(snapshot.styles)
+            meeting &= snapshot.labels == styles.get(name_key(condition.value), -1)
+            continue
+        in_any = np.zeros_like(meeting)
+        for header in snapshot.catalogue.headers():
+            if name_key(header) == name_key(condition.name):
+                in_any |= snapshot.catalogue.column(header).where(condition.accepts)
+        meeting &= in_any
+    return meeting
+
+
+def _all_agree(records: Sequence[Record], condition: Condition) -> bool:
+    """Sheets about one file make one record, so a sheet that lacks the column has no say."""
+    cells: dict[str, list[str]] = {record.path: [] for record in records}
+    for record in records:
+        cells[record.path] += _under(record.cells, {name_key(condition.name)}).values()
+    return all(texts and all(map(condition.accepts, texts)) for texts in cells.values())
+
+
+def _under(cells: Mapping[str, str], keys: set[str]) -> dict[str, str]:
+    return {header: text for header, text in cells.items() if name_key(header) in keys}
 
 
 class _PublicCatalogue(Catalogue):
-    def __init__(self, roster: ColumnCache, shown: Mask) -> None:
-        super().__init__(roster)
+    def __init__(self, whole: Catalogue, shown: Mask, keys: set[str]) -> None:
+        super().__init__(whole.cache)
         self._shown = shown
+        self._headers = [header for header in whole.headers() if name_key(header) in keys]
 
     def _column(self, header: str) -> Column:
         codes, texts = super()._column(header)
-        return Column(codes * self._shown, texts).mapped(
-            lambda cell: public_metadata({header: cell}).get(header)
-        )
+        return Column(codes * (self._shown & (header in self._headers)), texts)
 
 
 class PublicGallery(Gallery):
@@ -71,12 +86,12 @@ class PublicGallery(Gallery):
 
     def __init__(self, storage: Storage, revision: Revision) -> None:
         super().__init__(storage, revision)
-        self.shown = public_items(self.catalogue)
-        self.catalogue = _PublicCatalogue(self.catalogue.roster, self.shown)
+        self.shown = published(Snapshot(storage, revision))
+        self._keys = set(map(name_key, revision.publication.columns))
+        self.catalogue = _PublicCatalogue(self.catalogue, self.shown, self._keys)
 
     def entries(self, positions: Ints) -> list[Entry]:
-        pairs = zip(super().entries(positions), self.shown[positions], strict=True)
         return [
-            entry._replace(path="", metadata=public_metadata(entry.metadata) if shown else {})
-            for entry, shown in pairs
+            Entry(entry.photo, entry.sha256, "", entry.style, _under(entry.metadata, self._keys))
+            for entry in super().entries(positions)
         ]

@@ -1,22 +1,17 @@
 """The audit as a queue of questions, less those that a curator has dismissed."""
 
 import hashlib
-import re
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
 from heritage_retrieval.curation.audit import audit
-from heritage_retrieval.errors import CollectionError, InputError
-from heritage_retrieval.names import printable
 from heritage_retrieval.progress import Progress
 from heritage_retrieval.search.cards import Card, cards
 from heritage_retrieval.search.gallery import Gallery
 
 Kind = Literal["label", "copy", "unlabelled"]
-_DISMISSED = "dismissed"
 _MOST = 1000
 
 
@@ -34,7 +29,7 @@ class Question:
 
 def questions(gallery: Gallery, progress: Progress) -> list[Question]:
     """Return the first questions of each kind: a thousand more than have been dismissed."""
-    found, most = audit(gallery, progress), _MOST + len(dismissed(gallery.folder.root))
+    found, most = audit(gallery, progress), _MOST + len(dismissed(gallery))
     suggestions, pairs = (*found.labels[:most], *found.unlabelled[:most]), found.near_copies[:most]
     named = [photo.sha256 for pair in pairs for photo in (pair.photo, pair.other)]
     positions = gallery.position_of(named + [one.photo.sha256 for one in suggestions]).values()
@@ -62,22 +57,5 @@ def _key(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
 
 
-def dismissed(root: Path) -> set[str]:
-    return {path.name for path in (root / _DISMISSED).glob("*")}
-
-
-def set_dismissed(root: Path, key: str, wanted: bool) -> None:
-    """One empty file per answer needs no lock, and leaves the history to real changes."""
-    if not re.fullmatch("[0-9a-f]{32}", key):
-        raise InputError(f"'{printable(key)}' is not the key of a question.")
-    mark = root / _DISMISSED / key
-    try:
-        mark.parent.mkdir(exist_ok=True)
-        if wanted:
-            mark.touch()
-        else:
-            mark.unlink(missing_ok=True)
-    except OSError as error:
-        raise CollectionError(
-            f"{mark.parent} could not be written ({error.strerror}). Fix the permissions."
-        ) from error
+def dismissed(gallery: Gallery) -> set[str]:
+    return set(gallery.store.marks(gallery.revision.id, "dismissed"))

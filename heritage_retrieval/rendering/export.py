@@ -1,7 +1,7 @@
 """Write a collection's catalogue and vectors in open formats."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +10,9 @@ from heritage_retrieval.errors import InputError
 from heritage_retrieval.files import file_hash
 from heritage_retrieval.outputs import writing_together
 from heritage_retrieval.sources.spreadsheet import write_table
+from heritage_retrieval.storage.records import SITE, Entry
 from heritage_retrieval.storage.snapshot import Snapshot
+from heritage_retrieval.storage.vector_file import TYPE
 
 _BLOCK = 4096
 _FILES = ("catalogue.csv", "vectors.npy", "export.json")
@@ -37,13 +39,13 @@ def _replaceable(catalogue: Path, vectors: Path, about: Path) -> bool:
 
 
 def _write(snapshot: Snapshot, catalogue: Path, vectors: Path, about: Path) -> None:
-    revision, table, store = snapshot.revision, snapshot.table, snapshot.store
+    revision, store = snapshot.revision, snapshot.store
     # `add` uses the first row for a path, which in this order is the photo that is there now.
     photos = np.array(store.photos_by_path(revision.id))
     blocks = np.split(photos, range(_BLOCK, len(photos), _BLOCK))
     columns, hashes = dict[str, object](), []
     for block in blocks:
-        found = store.metadata(revision.id, block.tolist())
+        found = {photo: cells for photo, cells, _ in store.metadata(revision.id, block.tolist())}
         for photo in block.tolist():
             columns |= found.get(photo, {})
 
@@ -51,14 +53,14 @@ def _write(snapshot: Snapshot, catalogue: Path, vectors: Path, about: Path) -> N
         for block in blocks:
             for entry in snapshot.entries(snapshot.positions[block]):
                 hashes.append(entry.sha256)
-                cells = map(entry.metadata.get, columns)
+                cells = map(_told_apart(snapshot, entry).get, columns)
                 yield [entry.path, snapshot.styles.get(entry.style), *cells]
 
     write_table(catalogue, ["path", "style", *columns], rows())
     with vectors.open("wb") as file:
-        shape = (len(photos), table.shape[1])
+        shape = (len(photos), snapshot.file.dimension)
         np.lib.format.write_array_header_1_0(
-            file, {"descr": table.dtype.str, "fortran_order": False, "shape": shape}
+            file, {"descr": TYPE.str, "fortran_order": False, "shape": shape}
         )
         for block in blocks:
             file.write(snapshot.file[block].data)
@@ -72,3 +74,10 @@ def _write(snapshot: Snapshot, catalogue: Path, vectors: Path, about: Path) -> N
     }
     with about.open("wb") as file:
         file.writelines(map(str.encode, json.JSONEncoder(indent=1).iterencode(described)))
+
+
+def _told_apart(snapshot: Snapshot, entry: Entry) -> Mapping[str, str]:
+    """A site column has no scopes, so folders of one name under two styles get the style's too."""
+    if entry.folder_site and snapshot.catalogue.is_shared_name(entry.metadata[SITE]):
+        return {**entry.metadata, SITE: entry.folder_site}
+    return entry.metadata

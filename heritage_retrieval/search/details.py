@@ -147,7 +147,7 @@ def _unit(vectors: Floats) -> Floats:
 
 def _index(gallery: Gallery) -> SideIndex:
     name = f"{gallery.revision.model}.details"
-    return SideIndex(gallery.storage, name, "i1", (*_grid(gallery.encoder), _WIDTH))
+    return SideIndex(gallery, name, "i1", (*_grid(gallery.encoder), _WIDTH))
 
 
 @lru_cache(maxsize=1)

@@ -12,6 +12,7 @@ from heritage_retrieval.encoders.exported import Encoder
 from heritage_retrieval.errors import CollectionError, PhotoError
 from heritage_retrieval.files import file_hash
 from heritage_retrieval.images.decode import read_photo
+from heritage_retrieval.images.identity import pixel_digest
 from heritage_retrieval.images.prepare import PREVIEW_SIDE
 from heritage_retrieval.progress import Progress
 from heritage_retrieval.storage.storage import Storage
@@ -21,6 +22,8 @@ from heritage_retrieval.workers import batches, in_parallel
 class Embedded(NamedTuple):
     sha256: str
     vector: Floats
+    pixels: str
+    """Their digest, which finds the photo in a collection however its file is tagged."""
 
 
 def photo_hash(source: Path | bytes) -> str:
@@ -36,8 +39,8 @@ def embed_photos(
     alone = len(sources) == 1
 
     def embed(source: Path | bytes) -> Embedded:
-        vector = encoder.embed(read_photo(source, PREVIEW_SIDE), alone=alone)
-        return Embedded(photo_hash(source), vector)
+        photo = read_photo(source, PREVIEW_SIDE)
+        return Embedded(photo_hash(source), encoder.embed(photo, alone=alone), pixel_digest(photo))
 
     parts = batches(sources, "Reading photos", progress)
     return [result for batch in parts for result in in_parallel(embed, batch)]
@@ -48,7 +51,7 @@ def embed_previews(
 ) -> None:
     """Store vectors made from the photos' previews, so that the originals may be offline."""
     for batch in batches(photos, "Indexing photos", progress):
-        hashes = storage.store.hashes(batch)
+        hashes = storage.store.pictures.hashes(batch)
         previews = [storage.folder.preview(sha256) for sha256 in hashes.values()]
         vectors = in_parallel(lambda path: encoder.embed(read_preview(path)), previews)
         made = dict(zip(hashes, cast(Iterator[Floats], vectors), strict=True))

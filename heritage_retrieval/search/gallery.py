@@ -19,6 +19,7 @@ from heritage_retrieval.search.probes import NOTHING, Lookup, Probe, Remote, Sca
 from heritage_retrieval.search.ranking import Rank, rank_by_look, rank_by_style, similarity_rows
 from heritage_retrieval.search.subsets import Subset
 from heritage_retrieval.sources.fields import Condition
+from heritage_retrieval.storage.availability import is_available
 from heritage_retrieval.storage.records import NO_STYLE, Revision
 from heritage_retrieval.storage.snapshot import Snapshot
 from heritage_retrieval.storage.storage import Storage
@@ -116,7 +117,7 @@ class Gallery(Snapshot):
     def load(self) -> None:
         """Read the model, head and index now, instead of in every thread that first needs them."""
         self.encoder.warm_up(alone=True)
-        _ = self.table, self.spread, self.index
+        _ = self.spread, self.index if self.is_large else self.table
 
     def similarities(self, vectors: Floats) -> Iterator[Floats]:
         """Yield each vector's exact cosine to every photo, by position."""
@@ -201,7 +202,7 @@ class Gallery(Snapshot):
                 )
                 return self.labels == style
             condition.check_name(["style", *self.catalogue.headers()])
-        return column.where(lambda cell: condition.matches({condition.name: cell}))
+        return column.where(condition.accepts)
 
     def answer(
         self, query: str, sighting: Sighting, own: int | None, rank: Rank, k: int, among: Subset
@@ -228,7 +229,7 @@ class Gallery(Snapshot):
                 entry.sha256,
                 self.folder.preview(entry.sha256),
                 entry.metadata,
-                entry.available(),
+                is_available(entry, self.folder),
             )
             for entry, similarity in zip(
                 self.entries(order), cosines[order].clip(-1, 1), strict=True

@@ -7,7 +7,6 @@ Whoever finds photos missing from it adds them, and replaces the file in one ste
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from typing import Any
 
 import faiss
@@ -15,7 +14,7 @@ import numpy as np
 
 from heritage_retrieval.arrays import Floats, Ints
 from heritage_retrieval.search.subsets import Subset
-from heritage_retrieval.storage.derived import UNREADABLE, keep_derived
+from heritage_retrieval.storage.derived import UNREADABLE, is_current, keep_derived, origin_of
 from heritage_retrieval.storage.snapshot import Snapshot
 
 _TRAINING_PER_CELL = 40
@@ -27,7 +26,7 @@ class Index:
         self._photos, self._positions = snapshot.photos, snapshot.positions
         path = snapshot.storage.vectors.index_file(snapshot.revision.model)
         # There are √n cells, laid out anew once the collection has grown fourfold.
-        cells, saved = round(len(snapshot.photos) ** 0.5), _read(path)
+        cells, saved = round(len(snapshot.photos) ** 0.5), _read(snapshot)
         fits = saved is not None and 2 * faiss.extract_index_ivf(saved).nlist > cells
         self._faiss = saved if fits else _trained(snapshot, cells)
         self._lists = faiss.extract_index_ivf(self._faiss)
@@ -38,6 +37,7 @@ class Index:
                 self._faiss.add_with_ids(snapshot.vectors(block), snapshot.photos[block])
             self._cells = self._find_cells()
             arrays = {"index": faiss.serialize_index(self._faiss)}
+            arrays |= origin_of(snapshot.storage, snapshot.revision.model)
             keep_derived(snapshot.storage, snapshot.revision, path, arrays, updated=fits)
 
     def candidates(
@@ -85,7 +85,7 @@ def is_sound(snapshot: Snapshot, everything: Subset) -> bool:
     A missing file is no fault, since a copy or another machine starts without one.
     """
     path = snapshot.storage.vectors.index_file(snapshot.revision.model)
-    if path.exists() and _read(path) is None:
+    if path.exists() and _read(snapshot) is None:
         return False
     sample = snapshot.vectors(everything.positions[:200])
     found = Index(snapshot).candidates(sample, 16, everything, 0)
@@ -114,8 +114,12 @@ def _trained(snapshot: Snapshot, cells: int) -> Any:
     return index
 
 
-def _read(path: Path) -> Any:
+def _read(snapshot: Snapshot) -> Any:
     """The archive's checksum keeps damaged bytes away from FAISS."""
+    vectors, model = snapshot.storage.vectors, snapshot.revision.model
+    path = vectors.index_file(model)
+    if not is_current(path, vectors.checksums(model)):
+        return None
     with (
         suppress(*UNREADABLE),
         np.load(path) as saved,

@@ -10,6 +10,7 @@ import numpy as np
 from heritage_retrieval.arrays import Floats
 from heritage_retrieval.encoders.classical.distances import Distance
 from heritage_retrieval.errors import InputError, PhotoError
+from heritage_retrieval.images.identity import pixel_digest
 from heritage_retrieval.progress import Progress
 from heritage_retrieval.search.answers import Answer
 from heritage_retrieval.search.by_distance import closest, valid_distance
@@ -71,12 +72,19 @@ def _query_whole(
 ) -> list[Answer | PhotoError]:
     results = embed_photos(gallery.encoder, [Path(path) for path in paths], progress)
     read = [result for result in results if not isinstance(result, PhotoError)]
-    own = gallery.position_of([photo.sha256 for photo in read])
+    own = gallery.position_of([digest for photo in read for digest in (photo.sha256, photo.pixels)])
     sightings = gallery.sight(np.array([photo.vector for photo in read]))
     return [
         result
         if isinstance(result, PhotoError)
-        else _answer(gallery, path, result.vector, next(sightings), own.get(result.sha256), wanted)
+        else _answer(
+            gallery,
+            path,
+            result.vector,
+            next(sightings),
+            own.get(result.sha256, own.get(result.pixels)),
+            wanted,
+        )
         for path, result in zip(paths, results, strict=True)
     ]
 
@@ -110,8 +118,10 @@ def _attempt(
 def query_one(gallery: Gallery, photo: bytes | int, wanted: Wanted) -> Answer:
     """Answer for a file's content, or for the photo at a position."""
     if isinstance(photo, bytes):
-        vector = gallery.encoder.embed(read_part(photo, None), alone=True)
-        own = next(iter(gallery.position_of([photo_hash(photo)]).values()), None)
+        picture = read_part(photo, None)
+        vector = gallery.encoder.embed(picture, alone=True)
+        known = gallery.position_of([photo_hash(photo), pixel_digest(picture)])
+        own = min(known.values(), default=None)
     else:
         vector, own = gallery.vectors(np.array([photo]))[0], photo
     [sighting] = gallery.sight(vector[None])

@@ -2,11 +2,13 @@
 
 Photo n has row n, and identifiers are never reused, so one file serves every revision. A row
 depends only on the preview and the model. Two processes that fill it write the same bytes, and
-neither needs the writer's lock.
+neither needs the writer's lock. Each row ends with a checksum of its value and its photo's hash,
+so a row that is damaged, or that comes from another copy of the collection, is made again.
 """
 
-import os
 from collections.abc import Callable
+from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,27 +17,34 @@ from PIL import Image
 
 from heritage_retrieval.arrays import Ints
 from heritage_retrieval.errors import CollectionError
+from heritage_retrieval.files import stamp_of
 from heritage_retrieval.progress import Progress
 from heritage_retrieval.search.embedding import read_preview
-from heritage_retrieval.storage.storage import Storage
+from heritage_retrieval.storage.checksums import Checksums, checksums_of
+from heritage_retrieval.storage.snapshot import Snapshot
 from heritage_retrieval.workers import batches, in_parallel
 
 
 class SideIndex:
     def __init__(
-        self, storage: Storage, name: str, kind: DTypeLike, shape: tuple[int, ...]
+        self, snapshot: Snapshot, name: str, kind: DTypeLike, shape: tuple[int, ...]
     ) -> None:
-        # `purge` erases whatever lies beside the vector file.
-        self._storage, self.path = storage, storage.vectors.folder / name
-        self._row = np.dtype([("value", kind, shape), ("done", "<u4")])
+        """A record must fill a whole number of 32-bit words."""
+        self._snapshot, self.path = snapshot, snapshot.storage.vectors.folder / name
+        self._row = np.dtype([("value", kind, shape), ("seal", "<u4")])
 
     def values(self) -> NDArray:
         """Return the records by photo identifier, memory-mapped."""
         return self._rows()["value"]
 
     def missing(self, photos: Ints) -> Ints:
-        done = np.append(self._rows()["done"], 0)
-        return np.sort(photos[done.take(photos, mode="clip") == 0])
+        """Return those of the snapshot's photos that have no sound record."""
+        owners = _owners(self.path, self._row.itemsize, stamp_of(self.path))
+        stored = photos[photos < len(owners)]
+        return np.setdiff1d(photos, stored[owners[stored] == self._keys(stored)])
+
+    def _keys(self, photos: Ints) -> Checksums:
+        return self._snapshot.hash_keys[self._snapshot.positions[photos]] | np.uint32(1 << 31)
 
     def fill(
         self,
@@ -46,8 +55,8 @@ class SideIndex:
     ) -> None:
         """Make the records of those photos that have none. An interruption loses one batch."""
         for batch in batches(self.missing(photos).tolist(), stage, progress):
-            hashes = self._storage.store.hashes(batch)
-            previews = [self._storage.folder.preview(sha256) for sha256 in hashes.values()]
+            hashes = self._snapshot.store.pictures.hashes(batch)
+            previews = [self._snapshot.folder.preview(sha256) for sha256 in hashes.values()]
             records = in_parallel(lambda path: describe(read_preview(path)), previews)
             self._write(dict(zip(hashes, records, strict=True)))
 
@@ -58,22 +67,27 @@ class SideIndex:
         return np.asarray(np.memmap(self.path, self._row, "r", shape=count))
 
     def _write(self, records: dict[int, Any]) -> None:
-        """Mark the rows as done only once their values are on disk."""
         try:
             self.path.touch()
             with self.path.open("r+b") as file:
                 # A purge before this has dropped its photos, and one after it deletes this file.
-                records = {photo: records[photo] for photo in self._storage.store.hashes(records)}
-                for photo, record in records.items():
+                for photo in self._snapshot.store.pictures.hashes(records):
+                    value = records[photo].astype(self._row["value"].base).reshape(1, -1)
+                    seal = checksums_of(value) ^ self._keys(np.array([photo]))
                     file.seek(photo * self._row.itemsize)
-                    file.write(record.astype(self._row["value"].base).tobytes())
-                file.flush()
-                os.fsync(file.fileno())
-                for photo in records:
-                    file.seek(photo * self._row.itemsize + self._row["value"].itemsize)
-                    file.write(b"\1\0\0\0")
+                    file.write(value.tobytes() + seal.astype("<u4").tobytes())
         except OSError as error:
             raise CollectionError(
                 f"{self.path} could not be written ({error.strerror}), and this kind of search "
                 "keeps its index there. Make room or fix the permissions, then search again."
             ) from error
+
+
+@lru_cache(maxsize=4)
+def _owners(path: Path, row_bytes: int, stamp: tuple[int, ...] | None) -> Checksums:
+    """Return the key of the photo that each row was sealed for, once for each state of the file."""
+    count = path.stat().st_size // row_bytes if stamp else 0
+    if not count:
+        return np.empty(0, np.uint32)
+    words = np.memmap(path, "<u4", "r", shape=(count, row_bytes // 4))
+    return np.asarray(checksums_of(words[:, :-1]) ^ words[:, -1])

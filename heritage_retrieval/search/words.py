@@ -48,4 +48,4 @@ def word_scores(gallery: Gallery, text: str, progress: Progress) -> Floats:
 
 def _index(gallery: Gallery, encoder: WordEncoder) -> SideIndex:
     card = encoder.card
-    return SideIndex(gallery.storage, f"{card.fingerprint}.words", "<f4", (card.dimension,))
+    return SideIndex(gallery, f"{card.fingerprint}.words", "<f4", (card.dimension,))

@@ -8,10 +8,9 @@ from pathlib import Path
 from heritage_retrieval.errors import InputError, PhotoError
 from heritage_retrieval.names import name_key, printable, suggestion, tidy
 from heritage_retrieval.sources import columns, fields
-from heritage_retrieval.sources.folders import camera_files, examine, raw_twin
+from heritage_retrieval.sources.folders import camera_files, examine, raw_twin, twin_of
 from heritage_retrieval.sources.listing import Item, Listing, Skipped
 from heritage_retrieval.sources.options import CatalogueOptions
-from heritage_retrieval.sources.privacy import denials, is_consent
 from heritage_retrieval.sources.references import References
 from heritage_retrieval.sources.rows import Row
 from heritage_retrieval.sources.tables import read_sheets
@@ -35,27 +34,27 @@ def read_catalogue(path: Path, options: CatalogueOptions, exclude: Path | None) 
         catalogue = _Catalogue(_chosen_table(path, options), options, references, verbatim)
     except InputError as error:
         raise InputError(printable(f"Cannot use '{path}' as a catalogue: {error}")) from error
-    found = [(row.number, record) for row in catalogue.rows for record in catalogue.records(row)]
-
-    listing = Listing([], [])
-    twins = camera_files([record for _, record in found if isinstance(record, Item)])
-    first_rows: dict[tuple[str, str], tuple[int, int]] = {}
-    for number, record in found:
-        if isinstance(record, Skipped):
-            reason: str | None = record.reason
-        elif (key := (record.path, name_key(record.style or ""))) in first_rows:
-            first, at = first_rows[key]
-            reason = f"already listed in row {first}, whose details are used"
-            kept = listing.items[at]  # Either row can make it private.
-            listing.items[at] = kept._replace(
-                metadata={**kept.metadata, **denials(record.metadata)}
-            )
-        elif not (reason := raw_twin(record, twins)):
-            first_rows[key] = number, len(listing.items)
-            listing.items.append(record)
-            continue
-        listing.skipped.append(Skipped(record.path or str(path), f"row {number}: {reason}"))
-    return listing
+    found = [
+        (row.number, item._replace(source=str(path)), problem)
+        for row in catalogue.rows
+        for item, problem in catalogue.records(row)
+    ]
+    items, skipped, unused = list[Item](), list[Skipped](), list[Item]()
+    twins = camera_files([item for _, item, problem in found if not problem])
+    first_rows: dict[tuple[str, str], int] = {}
+    for number, item, problem in found:
+        key = (item.path, name_key(item.style or ""))
+        if not problem and key in first_rows:
+            problem = f"already listed in row {first_rows[key]}, whose details are used"
+        if problem := problem or raw_twin(item, twins):
+            skipped.append(Skipped(item.path or str(path), f"row {number}: {problem}"))
+            # The row of a RAW file speaks for the JPEG that stands in for it.
+            meant = twin_of(item, twins) or references.expected(item.path)
+            unused.append(item._replace(path=meant))
+        else:
+            first_rows[key] = number
+            items.append(item)
+    return Listing(items, skipped, unused)
 
 
 def _chosen_table(path: Path, options: CatalogueOptions) -> columns.Table:
@@ -104,21 +103,11 @@ class _Catalogue:
         # An export puts `path` and `style` beside these names, so they must stay free.
         names = columns.distinct((given[i] for i in others), ["path", "style", *mapped])
         self._metadata = dict(zip(names, others, strict=True)) | mapped
-        self._tick_boxes = [
-            name
-            for name, i in self._metadata.items()
-            if not verbatim
-            and (
-                fields.term(name) == "o:ispublic"
-                or any(is_consent(name, c) for c in set(table.column(i)))
-            )
-        ]
 
-    def records(self, row: Row) -> Iterator[Item | Skipped]:
+    def records(self, row: Row) -> Iterator[tuple[Item, str | None]]:
+        """Yield each file that the row names, and why it cannot be used, if it cannot."""
         cells = row.cells
         metadata = {name: t for name, i in self._metadata.items() if (t := self._text(cells, i))}
-        # In a column of ticks, as in Omeka S's, an empty cell means that the photo is not public.
-        metadata |= {name: "0" for name in self._tick_boxes if name not in metadata}
         blank = tuple(name for name in self._metadata if name not in metadata)
         styles, identifiers = self._styles(cells)
         if identifiers:
@@ -130,7 +119,10 @@ class _Catalogue:
                 problem = f"several styles ({', '.join(styles)}); keep one"
             style = next(iter(styles), None)
             found = Skipped(path, problem) if problem else examine(path, style, metadata)
-            yield found._replace(blank=blank) if isinstance(found, Item) else found
+            if isinstance(found, Item):
+                yield found._replace(blank=blank), None
+            else:
+                yield Item(path, style, metadata, 0, 0, blank), found.reason
 
     def _text(self, cells: list[str], column: int) -> str:
         """Return a cell with its values, if it has several, set apart by `fields.SEPARATOR`."""

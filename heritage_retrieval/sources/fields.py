@@ -1,4 +1,4 @@
-"""The meaning of catalogue columns: standard fields, filters and coordinates."""
+"""The meaning of catalogue columns: standard fields and filters."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -38,21 +38,6 @@ FIELDS = {
     "identifier": terms("identifier, inventory number, inventory no, accession number, id, o:id"),
 }
 
-_COORDINATE_HEADER = re.compile(
-    r"gps|latitud|longitud|coord|koordinat|easting|northing|geometry|geohash|geoloc|geopoint"
-    r"|(?<![a-z])(lat|lon|lng|long|latlo?ng?|utm|mgrs|wkt|geo|x|y)(?![a-z])(?! (desc|title|name))"
-    r"|grid.?ref|o-module-mapping|พิกัด|ละติจูด|ลองจิจูด"
-)
-_COORDINATE_TEXT = re.compile(
-    r"(?<![\d.,])\d{1,3}(?:\.\d{2,}|,\d{4,})\s?°?\s?[NS]?(?:[,;/|\s]|%2C){1,4}"
-    r"[EW]?\s?-?\d{1,3}(?:\.\d{2,}|,\d{4,})"
-    r"|\d\s?[°º]\s?\d{1,2}(?:\.\d+)?\s?['\u2032\u2019]"
-    r"|\b(?:m?lat|latitude|north)[\".]?\s?[=:]?\s?-?\d{1,2}\.\d"
-    r"|(?<![\w./-])-?\d{1,3}\.\d{4,}(?![\d./-])"  # one number, finer than any measurement
-    r"|\b\d{1,2} \d{1,2} \d{1,2}(?:\.\d+)? ?[NS]\b|\b\d{1,2} ?[C-X] \d{6} \d{7}\b",
-    re.IGNORECASE,
-)
-
 
 class Condition(NamedTuple):
     """`NAME=VALUE`, where NAME is a column or a standard field."""
@@ -67,9 +52,8 @@ class Condition(NamedTuple):
             raise InputError(f"'{printable(text)}' is not NAME=VALUE, such as era=Ayutthaya.")
         return cls(name.strip(), value.strip())
 
-    def matches(self, metadata: Mapping[str, str]) -> bool:
+    def accepts(self, cell: str) -> bool:
         """Compare as `name_key` does, with any of several values. No value matches a blank."""
-        cell = column_value(metadata, self.name) or ""
         return name_key(self.value) in map(name_key, [cell, *values(cell)])
 
     def check_name(self, columns: Iterable[str]) -> None:
@@ -101,19 +85,10 @@ def column_value(metadata: Mapping[str, str], name: str) -> str | None:
     return _first(metadata, FIELDS.get(key) or (term(name),))
 
 
-def without_coordinates(metadata: Mapping[str, str]) -> dict[str, str]:
-    """Drop coordinate columns, and any value in another column that holds a position."""
-    kept = {}
-    for header, cell in metadata.items():
-        if _COORDINATE_HEADER.search(re.sub("(?<=[a-z])(?=[A-Z])", " ", header).lower()):
-            continue
-        if not _COORDINATE_TEXT.search(cell):
-            kept[header] = cell
-            continue
-        rest = f" {SEPARATOR} ".join(v for v in values(cell) if not _COORDINATE_TEXT.search(v))
-        if rest and not _COORDINATE_TEXT.search(rest):
-            kept[header] = rest
-    return kept
+def key_of_site(cell: str) -> str | None:
+    """Return a key shared by the cells that name one site, or None for one that names none."""
+    key = "|".join(sorted(set(map(name_key, values(cell)))))
+    return None if key in {"", "-", "?", "n/a", "unknown", "ไม่ทราบ"} else key
 
 
 def _first(metadata: Mapping[str, str], names: tuple[str, ...]) -> str | None:

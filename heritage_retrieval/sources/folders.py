@@ -6,13 +6,15 @@
 import os
 import stat
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from operator import attrgetter
 from pathlib import Path
+from typing import Literal, NamedTuple
 
 from heritage_retrieval.files import DATABASE_FILE, SHARED_MARK
 from heritage_retrieval.images import formats
 from heritage_retrieval.names import name_key, tidy
+from heritage_retrieval.sources.fields import key_of_site
 from heritage_retrieval.sources.listing import NO_METADATA, Item, Listing, Skipped
 
 LITTER = frozenset(
@@ -25,6 +27,31 @@ LITTER = frozenset(
 
 _UNNAMED_PHOTO_BYTES = 32 << 20
 
+Level = Literal["style", "site", "nothing"]
+
+
+class Place(NamedTuple):
+    """What a folder says of the photos in it."""
+
+    style: str | None = None
+    site: str | None = None
+    """As `Item.site`."""
+    levels: Sequence[Level] = ()
+    """What its subfolders name, then theirs, and so on."""
+
+    def inside(self, name: str) -> "Place":
+        """Return the place of a subfolder."""
+        level, inner = next(iter(self.levels), None), self._replace(levels=self.levels[1:])
+        if level == "style":
+            return inner._replace(style=tidy(name) or None, site="")
+        if level == "site" and key_of_site(name):
+            scope = name_key(self.style or "").replace("/", "")
+            return inner._replace(site=f"{scope}/{tidy(name)}")
+        return inner
+
+
+_ANYWHERE = Place()
+
 
 class Walk:
     """Gathers files and folders into one listing, visiting each folder once."""
@@ -33,32 +60,31 @@ class Walk:
         self.listing = Listing([], [])
         self._excluded = exclude and os.path.realpath(exclude)
         self._visited: dict[str, str | None] = {}
-        self._links: deque[tuple[str, str | None]] = deque()
+        self._links: deque[tuple[str, Place]] = deque()
 
-    def add(self, path: str, style: str | None, *, subfolders_are_styles: bool = False) -> None:
+    def add(self, path: str, place: Place = _ANYWHERE) -> None:
         """Take one file, or everything under one folder."""
         if not os.path.isdir(path):
-            found = examine(path, style)
+            found = examine(path, place.style)
             if isinstance(found, Item):
-                self.listing.items.append(found)
+                self.listing.items.append(found._replace(named=True))
             else:
                 self.listing.skipped.append(found)
             return
-        self._descend(path, style, subfolders_are_styles)
+        self._descend(path, place)
         # Links come last, so that a photo keeps the style of the folder it really lies in.
         root = Path(os.path.realpath(path))
         while self._links:
-            link, style = self._links.popleft()
+            link, place = self._links.popleft()
             if not root.is_relative_to(os.path.realpath(link)):
-                self._descend(link, style, False)
+                self._descend(link, place)
 
-    def _descend(self, top: str, style: str | None, subfolders_are_styles: bool) -> None:
-        pending = [(top, os.path.realpath(top), style)]
+    def _descend(self, top: str, place: Place) -> None:
+        pending = [(top, os.path.realpath(top), place)]
         while pending:
-            folder, real, style = pending.pop()
-            for entry in reversed(self._visit(folder, real, style)):
-                starts_style = subfolders_are_styles and folder == top
-                inner = (tidy(entry.name) or None) if starts_style else style
+            folder, real, place = pending.pop()
+            for entry in reversed(self._visit(folder, real, place)):
+                inner = place.inside(entry.name)
                 if entry.name.startswith("."):
                     self._skip(entry.path, "a hidden folder; name it directly to read it")
                 elif entry.is_symlink():
@@ -66,25 +92,27 @@ class Walk:
                 else:
                     pending.append((entry.path, os.path.join(real, entry.name), inner))
 
-    def _visit(self, folder: str, real: str, style: str | None) -> list[os.DirEntry[str]]:
+    def _visit(self, folder: str, real: str, place: Place) -> list[os.DirEntry[str]]:
         """Take the files of one folder and return its subfolders."""
         if real in self._visited:
-            if self._visited[real] != style:
+            if self._visited[real] != place.style:
                 self._skip(folder, f"a link to {real}, which is read under another style")
             return []
         if real == self._excluded or is_collection(folder):
             return []
-        self._visited[real] = style
+        self._visited[real] = place.style
         try:
             with os.scandir(folder) as scan:
                 entries = sorted(scan, key=attrgetter("name"))
         except OSError as error:
             self._skip(folder, f"the folder cannot be read: {error.strerror}")
             return []
-        return self._take(entries, style)
+        return self._take(entries, place)
 
-    def _take(self, entries: list[os.DirEntry[str]], style: str | None) -> list[os.DirEntry[str]]:
-        items, skipped = self.listing
+    def _take(self, entries: list[os.DirEntry[str]], place: Place) -> list[os.DirEntry[str]]:
+        items, skipped, _ = self.listing
+        style, site, _ = place
+        metadata = {"site": site.rpartition("/")[2]} if site else NO_METADATA
         first = len(items)
         subfolders = []
         raws: list[Item] = []
@@ -104,7 +132,8 @@ class Walk:
             if reason := _objection(entry.path, extension, status):
                 self._skip(entry.path, reason)
             else:
-                item = Item(entry.path, style, NO_METADATA, status.st_size, status.st_mtime_ns)
+                size, mtime_ns = status.st_size, status.st_mtime_ns
+                item = Item(entry.path, style, metadata, size, mtime_ns, site=site)
                 (raws if extension in formats.RAW_EXTENSIONS else items).append(item)
         if raws:
             twins = camera_files(items[first:])
@@ -145,11 +174,15 @@ def camera_files(items: list[Item]) -> dict[tuple[str, str | None], str]:
     }
 
 
+def twin_of(item: Item, twins: Mapping[tuple[str, str | None], str]) -> str | None:
+    """Return the path of the other half, if `item` is the RAW half of a pair."""
+    is_raw = formats.extension_of(item.path) in formats.RAW_EXTENSIONS
+    return twins.get(_shot(item)) if is_raw else None
+
+
 def raw_twin(item: Item, twins: Mapping[tuple[str, str | None], str]) -> str | None:
     """Return why `item` is left out, if it is the RAW half of a pair."""
-    if formats.extension_of(item.path) not in formats.RAW_EXTENSIONS:
-        return None
-    twin = twins.get(_shot(item))
+    twin = twin_of(item, twins)
     return twin and f"the RAW file of {os.path.basename(twin)}, which is used instead"
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from heritage_retrieval.sources.fields import column_value, key_of_site
+
 NO_METADATA: Mapping[str, str] = {}
 
 
@@ -18,6 +20,24 @@ class Item(NamedTuple):
     mtime_ns: int
     blank: tuple[str, ...] = ()
     """The columns whose cells are empty. Adding the row again clears what they held."""
+    source: str = ""
+    """The path of the catalogue that lists it, if one does."""
+    site: str | None = None
+    """The site that its folder gives it, as SCOPE/NAME, which `metadata` then shows as "site".
+
+    The scope is the `name_key` of the folder's style. "" says that its folder is no site, and None
+    says nothing.
+    """
+    named: bool = False
+    """Whether the user gave this very file, and not its folder or a catalogue."""
+    typed: bool = False
+    """Whether the user typed its style, and no folder or catalogue gave it."""
+
+    @property
+    def site_key(self) -> str | None:
+        """What the photos of one site share, or None for a photo without a site."""
+        key = key_of_site(column_value(self.metadata, "site") or "")
+        return key and f"{(self.site or '').rpartition('/')[0]}/{key}"
 
 
 class Skipped(NamedTuple):
@@ -30,12 +50,18 @@ class Listing(NamedTuple):
 
     items: list[Item]
     skipped: list[Skipped]
+    unused: Sequence[Item] = ()
+    """The skipped rows of catalogues, which may still say that a photo is not for visitors."""
 
 
 def joined(parts: Sequence[Listing]) -> Listing:
     """Join listings. A file that two of them list alike counts once."""
     if len(parts) == 1:
         return parts[0]
-    items = {(i.path, i.style, *i.metadata.items()): i for part in parts for i in part.items}
+    items: dict[tuple[object, ...], Item] = {}
+    for item in (item for part in parts for item in part.items):
+        key = (item.path, item.style, item.source, *item.metadata.items())
+        items[key] = item._replace(named=True) if key in items and items[key].named else item
     skipped = dict.fromkeys(file for part in parts for file in part.skipped)
-    return Listing(list(items.values()), list(skipped))
+    unused = [row for part in parts for row in part.unused]
+    return Listing(list(items.values()), list(skipped), unused)

@@ -1,9 +1,11 @@
 """What a user can say about a catalogue that it does not say itself."""
 
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 NO_STYLE_COLUMN = "none"
+Folders = Literal["style/site", "style", "site", "none"]
+"""What the first and the second level of a folder's subfolders name."""
 
 
 class CatalogueOptions(NamedTuple):
@@ -12,7 +14,7 @@ class CatalogueOptions(NamedTuple):
     encoding: str | None = None
     path_column: str | None = None
     style_column: str | None = None
-    """A header, or "none" for a catalogue without styles."""
+    """A header, or "none" to add the photos without styles, those in folders too."""
     photos: Path | None = None
     """Where to look for the file names in URLs and in paths that lead nowhere."""
     separator: str = "|"

@@ -41,6 +41,10 @@ class References:
                     return found
         return None
 
+    def expected(self, cell: str) -> str:
+        """Return the absolute path that the cell would lead to, whether or not a file is there."""
+        return os.path.abspath(os.path.join(self._bases[0], cell))
+
     def find(self, cell: str) -> str:
         """Return the file that a path, URL or file name means, or raise PhotoError."""
         url = _URL.match(cell)
@@ -91,7 +95,7 @@ class References:
     def _files(self) -> dict[str, dict[str, list[tuple[str, list[str]]]]]:
         """Each file and its path in the photo folder, by name (also without ending) and folder."""
         walk = Walk(self._exclude)
-        walk.add(self._bases[0], None)
+        walk.add(self._bases[0])
         files: dict[str, dict[str, list[tuple[str, list[str]]]]] = defaultdict(dict)
         for item in walk.listing.items:
             parts = _parts(item.path.removeprefix(self._bases[0]))

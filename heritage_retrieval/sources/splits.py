@@ -7,18 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from heritage_retrieval.errors import InputError
-from heritage_retrieval.names import name_key
-from heritage_retrieval.sources.fields import column_value, values
+from heritage_retrieval.sources.fields import column_value, key_of_site
 
 
 def site_key(metadata: Mapping[str, str]) -> str | None:
     """Return a key shared by the photos of one site, or None for a photo without a site."""
     return key_of_site(column_value(metadata, "site") or "")
-
-
-def key_of_site(cell: str) -> str | None:
-    key = "|".join(sorted(set(map(name_key, values(cell)))))
-    return None if key in {"", "-", "?", "n/a", "unknown", "ไม่ทราบ"} else key
 
 
 def site_groups(metadatas: Iterable[Mapping[str, str]]) -> NDArray[np.int64]:

@@ -21,6 +21,8 @@ from heritage_retrieval.storage.storage import Storage
 
 KEPT_FROM = 2000
 """The file is written once this many photos would have to be read from the database."""
+SITE_SCOPE = ""
+"""The header, which no catalogue has, of each `folder_site` up to its last slash."""
 _MEMBER = np.dtype([("key", "<u8"), ("photo", "<i8"), ("style", "<i4"), ("trained", "<i4")])
 _BLOCK = 20_000
 
@@ -96,10 +98,9 @@ class ColumnCache:
             )
             for start in range(0, len(listed), _BLOCK):
                 block = listed[start : start + _BLOCK]
-                for photo, metadata in self._storage.store.metadata(
-                    self._revision.id, block
-                ).items():
-                    for header, text in metadata.items():
+                for photo, metadata, site in self._storage.store.metadata(self._revision.id, block):
+                    scope = {SITE_SCOPE: site[: site.rindex("/") + 1]} if site else {}
+                    for header, text in {**metadata, **scope}.items():
                         owners, codes, texts = columns[header]
                         owners.append(photo)
                         codes.append(texts.setdefault(text, len(texts)))

@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from heritage_retrieval.arrays import Ints, Mask
-from heritage_retrieval.sources.fields import column_value
-from heritage_retrieval.sources.splits import key_of_site
-from heritage_retrieval.storage.column_cache import ColumnCache
+from heritage_retrieval.sources.fields import column_value, key_of_site
+from heritage_retrieval.sources.listing import Item
+from heritage_retrieval.storage.column_cache import SITE_SCOPE, ColumnCache
+from heritage_retrieval.storage.records import SITE
 
 
 class Column(NamedTuple):
@@ -29,8 +30,8 @@ class Column(NamedTuple):
 
 
 class Catalogue:
-    def __init__(self, roster: ColumnCache) -> None:
-        self.roster = roster
+    def __init__(self, cache: ColumnCache) -> None:
+        self.cache = cache
         self._columns: dict[str, Column] = {}
 
     def column(self, header: str) -> Column:
@@ -39,19 +40,23 @@ class Catalogue:
         return self._columns[header]
 
     def _column(self, header: str) -> Column:
-        photos, codes, texts = self.roster.cells(header)
-        members = self.roster.members["photo"]
+        photos, codes, texts = self.cache.cells(header)
+        members = self.cache.members["photo"]
         by_photo = np.zeros(members.max(initial=0) + 1, np.int32)
         by_photo[photos] = codes + 1
         return Column(by_photo[members], ["", *texts])
 
+    @cached_property
+    def _headers(self) -> list[str]:
+        return [header for header in self.cache.headers if header != SITE_SCOPE]
+
     def headers(self) -> list[str]:
-        return [header for header in self.roster.headers if self.column(header).codes.any()]
+        return [header for header in self._headers if self.column(header).codes.any()]
 
     def field(self, name: str) -> Column:
         """Return what `column_value` gives for each photo."""
-        codes, texts = np.zeros(len(self.roster.members), np.int32), [""]
-        headers = {header: header for header in self.roster.headers}
+        codes, texts = np.zeros(len(self.cache.members), np.int32), [""]
+        headers = {header: header for header in self._headers}
         while header := column_value(headers, name):
             column = self.column(headers.pop(header))
             codes = np.where((codes == 0) & (column.codes > 0), column.codes + len(texts), codes)
@@ -60,5 +65,47 @@ class Catalogue:
 
     @cached_property
     def sites(self) -> Column:
-        """Each photo's `site_key`."""
-        return self.field("site").mapped(key_of_site)
+        """Each photo's site, with texts as `Item.site_key` has them.
+
+        Folders of one name under two styles are two sites. A catalogue's site of that name is one
+        of them.
+        """
+        names = self.field("site").mapped(key_of_site)
+        scopes = self.column(SITE_SCOPE).mapped(lambda text: text.removesuffix("/"))
+        if not scopes.codes.any():
+            return Column(names.codes, ["", *(f"/{name}" for name in names.texts[1:])])
+        scoped = (scopes.codes > 0) & (names.codes > 0)
+        scope_of_name = np.zeros(len(names.texts), np.int64)
+        scope_of_name[names.codes[scoped]] = scopes.codes[scoped]
+        scope = np.where(scoped, scopes.codes, scope_of_name[names.codes])
+        keys = np.append(0, scope.astype(np.int64) * len(names.texts) + names.codes)
+        distinct, codes = np.unique(keys, return_inverse=True)
+        pairs = (divmod(key, len(names.texts)) for key in distinct[1:].tolist())
+        return Column(codes[1:], ["", *(f"{scopes.texts[s]}/{names.texts[n]}" for s, n in pairs)])
+
+    def site_of(self, item: Item) -> int:
+        """Return the code in `sites` of the site that a listed photo shows, or 0 if it is new."""
+        scope, _, name = (item.site_key or "").partition("/")
+        by_scope = self._sites_by_name.get(name, {})
+        if not scope:
+            return max(by_scope.values(), default=0)
+        return by_scope.get(scope) or by_scope.get("", 0)
+
+    def is_shared_name(self, name: str) -> bool:
+        """Tell whether several sites have this name."""
+        return len(self._sites_by_name.get(key_of_site(name) or "", ())) > 1
+
+    @cached_property
+    def _sites_by_name(self) -> dict[str, dict[str, int]]:
+        sites: dict[str, dict[str, int]] = {}
+        for code in np.unique(self.sites.codes[self.sites.codes > 0]).tolist():
+            scope, _, name = self.sites.texts[code].partition("/")
+            sites.setdefault(name, {})[scope] = code
+        return sites
+
+    def site_names(self, count: int) -> list[str]:
+        """Return the names of the largest folders that were taken as sites."""
+        codes, texts = self.column(SITE).mapped(str)
+        sizes = np.bincount(codes[self.column(SITE_SCOPE).codes > 0])
+        largest = np.argsort(-sizes, kind="stable")[: min(count, np.count_nonzero(sizes))]
+        return [texts[code] for code in largest]

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
+from heritage_retrieval.storage.schema import Types
+
 Row = Sequence[Any]
 
 
@@ -21,9 +23,14 @@ class Transaction(Protocol):
 class Database(Protocol):
     """Any thread may use one. Every failure is a `CollectionError`."""
 
+    types: Types
+
     def exists(self) -> bool: ...
 
     def format(self) -> int: ...
+
+    def migrating(self, to: int) -> AbstractContextManager[Transaction]:
+        """Change the tables' definitions, their rows and the format in one transaction."""
 
     def reading(self) -> AbstractContextManager[Transaction]: ...
 
@@ -36,6 +43,17 @@ class Database(Protocol):
         """Be the only writer until the block or the process ends, or raise `Busy`."""
 
     def damage(self) -> list[str]: ...
+
+
+class Queries:
+    """Base of the classes that hold a collection's SQL. Each call is one transaction."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def _rows(self, query: str, **values: Any) -> list[Any]:
+        with self._database.reading() as transaction:
+            return transaction.run(query, **values)
 
 
 class Busy(Exception):

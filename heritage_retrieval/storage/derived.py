@@ -7,7 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from heritage_retrieval.arrays import Ints
 from heritage_retrieval.files import replacing
+from heritage_retrieval.storage.checksums import Checksums
 from heritage_retrieval.storage.records import Revision
 from heritage_retrieval.storage.storage import Storage
 
@@ -39,3 +41,20 @@ def keep_derived(
         if storage.store.latest().id > revision.id:
             raise _Superseded
         np.savez(file, allow_pickle=False, **arrays)
+
+
+def origin_of(storage: Storage, model: str, photos: Ints | None = None) -> dict[str, Checksums]:
+    """Return an array to save with whatever was made from the vectors of `photos`, or of any."""
+    checksums = storage.vectors.checksums(model)
+    if photos is not None:
+        checksums[~np.isin(np.arange(len(checksums)), photos)] = 0
+    return {"made_from": np.trim_zeros(checksums, "b")}
+
+
+def is_current(path: Path, checksums: Checksums) -> bool:
+    """Tell whether the archive is there, and was made from the vectors with these checksums."""
+    with suppress(*UNREADABLE), np.load(path) as saved:
+        then = saved["made_from"]
+        now = checksums[: len(then)]
+        return len(now) == len(then) and bool(((now == then) | (then == 0)).all())
+    return False

@@ -1,11 +1,12 @@
 """The records that a collection stores."""
 
-import os
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 Method = Literal["analytic", "adlfig"]
 NO_STYLE = 0
+SITE = "site"
+"""The column in which a site shows that comes from a folder."""
 
 
 class LearnerSpec(NamedTuple):
@@ -15,6 +16,14 @@ class LearnerSpec(NamedTuple):
     encoder: str
     settings: tuple[str, ...] = ()
     """Changes to the adlfig recipe, each as KEY=VALUE."""
+
+
+class Publication(NamedTuple):
+    """What visitors see, beside the photos that `publish --all` has marked."""
+
+    where: tuple[str, ...] = ()
+    """The standing rule: conditions as HEADER=VALUE, which must all hold. Empty for no rule."""
+    columns: tuple[str, ...] = ()
 
 
 class Revision(NamedTuple):
@@ -33,6 +42,18 @@ class Revision(NamedTuple):
     """The number of this state's head file, or 0 if there is no style."""
     last_style: int
     """The highest style identifier given out. None is ever used twice."""
+    publication: Publication
+
+
+class Record(NamedTuple):
+    """What one catalogue row says of a photo."""
+
+    source: str
+    """The catalogue's path, or "" for a record from format 1."""
+    path: str
+    """The file that the row names."""
+    cells: Mapping[str, str]
+    """By header, blank ones included."""
 
 
 class Entry(NamedTuple):
@@ -40,17 +61,32 @@ class Entry(NamedTuple):
 
     photo: int
     sha256: str
+    """The hash of the first file in which the picture was met."""
     path: str
     style: int
     metadata: Mapping[str, str]
+    """The values on show: the latest from its records, and the site from its folder."""
     trained: bool = False
     """Whether the encoder was trained on it, which rules it out as evidence of accuracy."""
-    overwritten: bool = False
-    """Whether `path` has since been seen holding another photo."""
+    folder_site: str = ""
+    """As `Item.site`, if its site comes from a folder and not from a catalogue."""
+    declined: tuple[str, ...] = ()
+    """The `name_key` of each label that a curator took off it, and that no source puts back."""
+    records: tuple[Record, ...] = ()
 
-    def available(self) -> bool:
-        """Tell whether the original can be reached. A forbidden or offline drive is no error."""
-        return not self.overwritten and os.access(self.path, os.R_OK)
+    # Facts about its file, which no revision stores
+    pixels: str | None = None
+    seen: tuple[int, int] | None = None
+    """The size and time of the file at `path` when it was last read."""
+    overwritten: bool = False
+    """Whether `path` then held another picture."""
+
+    @property
+    def catalogued(self) -> Mapping[str, str]:
+        """The part of `metadata` that comes from catalogues."""
+        if not self.folder_site:
+            return self.metadata
+        return {header: text for header, text in self.metadata.items() if header != SITE}
 
 
 class SeenFile(NamedTuple):

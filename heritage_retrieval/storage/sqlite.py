@@ -2,7 +2,10 @@
 
 import json
 import os
+import shutil
 import sqlite3
+import tempfile
+import weakref
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from itertools import chain
@@ -13,15 +16,9 @@ from urllib.parse import quote
 from heritage_retrieval.errors import CollectionError
 from heritage_retrieval.files import replacing
 from heritage_retrieval.storage.database import Busy, Row
-from heritage_retrieval.storage.schema import FORMAT, tables
+from heritage_retrieval.storage.schema import FORMAT, Types, tables
 
-_SCHEMA = tables(
-    serial="INTEGER PRIMARY KEY AUTOINCREMENT",
-    integer="INTEGER",
-    text="TEXT",
-    blob="BLOB",
-    keyed="WITHOUT ROWID",
-)
+_TYPES = Types("INTEGER PRIMARY KEY AUTOINCREMENT", "INTEGER", "TEXT", "BLOB", "WITHOUT ROWID")
 
 
 class _Transaction:
@@ -45,6 +42,8 @@ class _Transaction:
 
 
 class Sqlite:
+    types = _TYPES
+
     def __init__(self, path: Path) -> None:
         self._path = path
         # Path.as_uri would make a Windows share the URI's host, which SQLite refuses.
@@ -56,24 +55,57 @@ class Sqlite:
         return self._path.is_file()
 
     def create(self) -> None:
-        with closing(sqlite3.connect(":memory:")) as database, replacing(self._path) as file:
-            database.executescript(f"{_SCHEMA} PRAGMA user_version = {FORMAT};")
-            file.write(database.serialize())
+        script = f"PRAGMA journal_mode = OFF; BEGIN; {tables(_TYPES)} COMMIT;"
+        with (
+            replacing(self._path) as file,
+            self._explained(),
+            closing(sqlite3.connect(file.name)) as database,
+        ):
+            database.executescript(f"{script} PRAGMA user_version = {FORMAT};")
+
+    def is_writable(self) -> bool:
+        return all(os.access(path, os.W_OK) for path in (self._path, self._path.parent))
+
+    def private_copy(self) -> "Sqlite":
+        """Return a copy in a temporary file, which lasts as long as the result does."""
+        scratch = tempfile.mkdtemp(prefix="heritage-")
+        copy = Sqlite(Path(scratch, self._path.name))
+        weakref.finalize(copy, shutil.rmtree, scratch, ignore_errors=True)
+        with self._connected() as source, closing(sqlite3.connect(copy._path)) as target:
+            source.backup(target)
+        return copy
 
     def format(self) -> int:
         with self.reading() as transaction:
             return transaction.run("PRAGMA user_version")[0][0]
 
     @contextmanager
-    def reading(self) -> Iterator[_Transaction]:
+    def migrating(self, to: int) -> Iterator[_Transaction]:
+        with self.changing() as transaction:
+            transaction.run("BEGIN IMMEDIATE")  # Python begins none for a change of definitions.
+            yield transaction
+            transaction.run(f"PRAGMA user_version = {to}")
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
         try:
-            with closing(sqlite3.connect(self._uri, uri=True, timeout=60)) as database, database:
-                yield _Transaction(database)
+            yield
         except sqlite3.Error as error:
             raise CollectionError(
                 f"{self._path} cannot be used ({error}). Check that the disk has room and can be "
-                "written; if the file is damaged, restore the collection from a copy."
+                "written, and that no other program holds the file. If it is damaged, restore the "
+                "collection from a copy."
             ) from error
+
+    @contextmanager
+    def _connected(self) -> Iterator[sqlite3.Connection]:
+        with self._explained(), closing(sqlite3.connect(self._uri, uri=True, timeout=60)) as opened:
+            yield opened
+
+    @contextmanager
+    def reading(self) -> Iterator[_Transaction]:
+        with self._connected() as connection, connection:
+            yield _Transaction(connection)
 
     changing = reading
 

@@ -1,8 +1,9 @@
 """Open or create a collection's records and files, and let one writer in at a time."""
 
+import errno
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -48,13 +49,15 @@ class Storage:
                 f"{self.location} has format {found}, from a newer heritage-retrieval than this "
                 f"one (format {FORMAT}). Upgrade the package to open it."
             )
+        if found < FORMAT:
+            self._upgrade()
         return Store(self._database, self.folder.root)
 
     @cached_property
     def vectors(self) -> "Vectors":
         from heritage_retrieval.storage.vectors import Vectors
 
-        return Vectors(self.folder, self.store)
+        return Vectors(self.folder, self._database)
 
     def encoder(self, model: str) -> "Encoder":
         from heritage_retrieval.encoders.opening import open_encoder
@@ -89,6 +92,7 @@ class Storage:
     @contextmanager
     def locked(self, progress: Progress) -> Iterator[None]:
         """Keep every other writer out."""
+        self._require_original()
         with ExitStack() as turn:
             try:
                 turn.enter_context(self._database.locked(0))
@@ -102,6 +106,29 @@ class Storage:
                         "Run this one when it has finished."
                     ) from error
             yield
+
+    def _require_original(self) -> None:
+        if self._database is not self._sqlite:
+            raise PermissionError(errno.EACCES, "it may only be read")
+
+    def _upgrade(self) -> None:
+        """Migrate the collection, or for this reader alone if it may not be written."""
+        if self._sqlite.is_writable():
+            with self.locked(silent):
+                self._migrate()
+        else:
+            self._database = self._sqlite.private_copy()
+            vars(self).pop("vectors", None)
+            self._migrate()
+
+    def _migrate(self) -> None:
+        from heritage_retrieval.storage.migrations.format_2 import migrate
+
+        if self._database.format() < FORMAT:  # Another process may have got there first.
+            folder, vectors = self.folder, self.vectors
+            with self._database.migrating(FORMAT) as transaction:
+                stored = partial(vectors.unchecked, transaction)
+                migrate(transaction, self._database.types, folder, stored)
 
     def _absent(self) -> CollectionError:
         if (self._root / SHARED_MARK).exists():

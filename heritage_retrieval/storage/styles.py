@@ -14,11 +14,23 @@ def by_key(styles: Mapping[int, str]) -> dict[str, int]:
 
 
 def former_names(store: Store, at: int) -> dict[str, int]:
-    """Map the keys of names that living styles had, and that none has now, to those styles."""
+    """Map the keys of names that no style has now to the styles that those have become."""
+    return renamed_styles(store, at) | merged_names(store, at)
+
+
+def renamed_styles(store: Store, at: int) -> dict[str, int]:
+    """Return the part of `former_names` that comes from renames."""
     styles = store.styles(at)
     ever = {name_key(name): style for style, name in store.names_ever(at) if style in styles}
     taken = by_key(styles)
     return {key: style for key, style in ever.items() if key not in taken}
+
+
+def merged_names(store: Store, at: int) -> dict[str, int]:
+    """Return the part of `former_names` that comes from merges."""
+    styles, marks = store.styles(at), store.marks(at, "merged")
+    taken = by_key(styles)
+    return {key: int(to) for key, to in marks.items() if int(to) in styles and key not in taken}
 
 
 def find_style(styles: Mapping[int, str], name: str) -> int:

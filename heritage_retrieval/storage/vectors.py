@@ -1,18 +1,24 @@
 """Keep each model's vectors, beside the files that are derived from them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from heritage_retrieval.arrays import Floats
+from heritage_retrieval.arrays import Floats, Ints
 from heritage_retrieval.encoders.exported import read_card
 from heritage_retrieval.errors import ModelError
-from heritage_retrieval.storage import own_files
+from heritage_retrieval.storage.checksums import (
+    Checksums,
+    checksums_of,
+    read_checksums,
+    write_checksums,
+)
+from heritage_retrieval.storage.database import Database, Transaction
 from heritage_retrieval.storage.folder import Folder
-from heritage_retrieval.storage.store import Store
-from heritage_retrieval.storage.vector_file import map_vectors, write_vectors
+from heritage_retrieval.storage.vector_file import TYPE, VectorFile, read_blocks, write_vectors
 
 if TYPE_CHECKING:
     from heritage_retrieval.storage.postgres.embeddings import Embeddings
@@ -21,8 +27,8 @@ if TYPE_CHECKING:
 class Vectors:
     """Vectors in the collection's own folder. A model goes by its fingerprint."""
 
-    def __init__(self, folder: Folder, store: Store) -> None:
-        self._home, self._store = folder, store
+    def __init__(self, folder: Folder, database: Database) -> None:
+        self._home, self._database = folder, database
 
     @property
     def folder(self) -> Path:
@@ -41,13 +47,33 @@ class Vectors:
     def column_cache_file(self) -> Path:
         return self.folder / "roster.npz"
 
+    def checksums(self, model: str) -> Checksums:
+        with self._database.reading() as transaction:
+            return read_checksums(transaction, model)
+
+    def open(self, model: str, dimension: int) -> VectorFile:
+        recorded, refetch = partial(self.checksums, model), partial(self.reload, model)
+        return VectorFile(self.file(model), dimension, recorded, refetch)
+
     def put(self, model: str, vectors: Mapping[int, Floats]) -> None:
-        """Write the photos' vectors, and only then record that they exist."""
+        """Store the photos' vectors. They count as there only once they are whole."""
         if vectors:
-            # Writing past a gap would fill it with zeros.
-            self.forget_lost(model, len(next(iter(vectors.values()))))
-            write_vectors(self.file(model), vectors)
-            self._store.add_vectors(model, vectors)
+            sums = checksums_of(np.array(list(vectors.values()), TYPE))
+            with self._database.changing() as transaction:
+                self._write(transaction, model, vectors)
+                write_checksums(transaction, model, vectors, sums)
+
+    def _write(self, transaction: Transaction, model: str, vectors: Mapping[int, Floats]) -> None:
+        write_vectors(self.file(model), vectors)
+        rows = ((model, photo) for photo in vectors)
+        transaction.insert("vectors", rows, "ON CONFLICT DO NOTHING")
+
+    def forget(self, model: str, photos: list[int]) -> None:
+        """Record that the photos have no vector, so that any change that needs one makes it."""
+        with self._database.changing() as transaction:
+            query = "DELETE FROM vectors WHERE model = :model AND photo IN :photos"
+            transaction.run(query, model=model, photos=photos)
+            write_checksums(transaction, model, photos, 0)
 
     def remote(self, model: str) -> "Embeddings | None":
         """Return the vectors on the server, if this machine has no copy of them."""
@@ -56,27 +82,14 @@ class Vectors:
     def reload(self, model: str) -> None:
         """Make the vector file true to the original, where it is only a copy."""
 
-    def forget_lost(self, model: str, dimension: int) -> None:
-        """Drop the records of vectors that a deleted or shortened file no longer has."""
-        rows = len(map_vectors(self.file(model), dimension))
-        if self._store.has_vectors_from(model, rows):
-            # They may cover removed photos, whose vectors nothing makes again.
-            self.workings_file(model).unlink(missing_ok=True)
-            self._store.drop_vectors(model, rows)
-
-    def forget_strays(self) -> None:
-        """Erase what was made from photos that a restored database no longer knows.
-
-        Their identifiers will go to other photos.
-        """
-        first, files = self._store.last_photo() + 1, own_files.vector_files(self.folder)
-        for path in (file for file in files if file.suffix == ".f32"):
-            try:
-                table = map_vectors(path, read_card(self._home.models / path.stem).dimension)
-            except ModelError:  # Nothing reads vectors without their model.
-                continue
-            if table[first:].any():
-                for derived in (file for file in files if file.suffix != ".f32"):
-                    own_files.erase(derived)
-                blank = np.zeros(table.shape[1])
-                write_vectors(path, dict.fromkeys(range(first, len(table)), blank))
+    def unchecked(self, transaction: Transaction, model: str) -> Iterator[tuple[Ints, Floats]]:
+        """Yield batches of photos with their vectors, from before there were checksums."""
+        try:
+            dimension = read_card(self._home.models / model).dimension
+        except ModelError:  # `check --repair` makes both again.
+            return
+        rows = transaction.run("SELECT photo FROM vectors WHERE model = :model", model=model)
+        photos = np.array(rows, np.int64).reshape(-1)
+        for span, block in read_blocks(self.file(model), dimension, photos.max() + 1):
+            inside = photos[(photos >= span.start) & (photos < span.stop)]
+            yield inside, block[inside - span.start]

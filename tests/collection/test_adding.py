@@ -180,9 +180,3 @@ def test_a_catalogue_corrects_and_clears_only_its_own_columns(collection, photos
         collection.add(photos / "list.csv")
     [match] = collection.query(photos / "Blue/0.png", 1)[0].matches
     assert match.metadata == {"era": "Lanna", "Title": "Right"}
-
-
-def test_a_blank_omeka_flag_means_private(collection, photos):
-    (photos / "list.csv").write_text("path,style,o:is_public\nBlue/0.png,Blue,")
-    assert counts(collection.add([photos / "list.csv"] * 2)) == (0, 1, 0)
-    assert collection.query(photos / "Blue/0.png")[0].matches[0].metadata == {"o:is_public": "0"}

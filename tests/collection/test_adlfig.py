@@ -49,7 +49,7 @@ def test_adlfig_from_first_styles_to_undo(photos, probes, tmp_path, new_place, t
     assert len(collection.export(tmp_path / "out")) == 3
 
     collection.remove(styles="Crimson")
-    collection.extend("Amber", new)
+    collection.extend("Amber", list(new.iterdir()))
     assert collection.report().scores.queries <= 2
 
     for _ in range(7):

@@ -11,7 +11,7 @@ def test_audit_finds_a_wrong_label_a_copy_and_a_new_style(collection, photos, tm
     assert (doubt.photo.path, doubt.suggested) == (str(photos / "Blue/0.png"), "Blue")
     collection.undo()
 
-    Image.open(photos / "Amber/1.png").save(copy := tmp_path / "copy.bmp")
+    Image.open(photos / "Amber/1.png").resize((128, 96)).save(copy := tmp_path / "copy.bmp")
     for seed in range(30, 50):
         save_photo(photos / f"Red/{seed}.png", "Red", seed)
     collection.add([copy, photos / "Red"])

@@ -31,8 +31,9 @@ def test_every_revision_reads_as_stored_whatever_the_file_holds(tmp_path, monkey
     monkeypatch.setattr(column_cache, "KEPT_FROM", 12)
     rng, storage = random.Random(seed), Storage(tmp_path / "collection")
     with storage.writing(create=True) as store:
-        store.add_photos(hashes := [rng.randbytes(32).hex() for _ in range(40)])
-        photos = store.photo_ids(hashes)
+        hashes = [rng.randbytes(32).hex() for _ in range(40)]
+        store.pictures.add({h: h for h in hashes})
+        photos = store.pictures.by_hash(hashes)
 
         def entry(sha256):
             cells = {header: rng.choice("abก") for header in rng.sample(HEADERS, rng.randrange(4))}
@@ -40,12 +41,13 @@ def test_every_revision_reads_as_stored_whatever_the_file_holds(tmp_path, monkey
 
         for at in range(1, 13):
             if at % 4:
-                store.stage(at, {1: "A"}, {photos[h]: entry(h) for h in rng.sample(hashes, 9)})
+                edits = {photos[h]: entry(h) for h in rng.sample(hashes, 9)}
+                store.staging.stage(at, {1: "A"}, edits, {})
             else:
-                store.stage_return(at, rng.randrange(1, at))
+                store.staging.stage_return(at, rng.randrange(1, at))
             revision = store.latest()._replace(id=at)
             assert_as_stored(storage, revision)
-            store.publish(revision)
+            store.staging.commit(revision)
             for number in (at, rng.randrange(at)):
                 assert_as_stored(storage, store.revisions()[number])
         whole = storage.vectors.column_cache_file.read_bytes()

@@ -23,10 +23,13 @@ def test_a_copy_there_and_back_keeps_history_and_undo(
         states.append(answers(collection, probes, k=30))
         change()
     key = collection.keep("a.png", (probes / "Red/100.png").read_bytes())
+    states.append(answers(collection, probes, k=30))
     Viewer(collection).dismiss("0" * 32)
     back = collection.copy(tmp_path / "embedded").copy(new_place("back"))
     assert (back.history(), back.status()) == (collection.history(), collection.status())
-    assert back.kept(key).is_relative_to(back.path) and (back.path / "dismissed").exists()
+    assert back.kept(key).is_relative_to(back.path)
+    assert back.storage.store.marks(back.status().revision, "dismissed") == {"0" * 32: ""}
+    assert back.outcome(2)["receipt"]["style"] == "Red"
     while states:
         back.undo()
         assert answers(back, probes, k=30) == states.pop()

@@ -20,7 +20,7 @@ def test_undo_restores_each_earlier_answer_exactly(collection, photos, probes, t
         lambda: collection.remove(styles="Amber"),
         lambda: collection.rebuild(encoder=str(tmp_path / "other")),
         lambda: collection.rename("green", "Jade"),
-        lambda: collection.add(photos / "Amber"),
+        lambda: collection.add(photos / "Amber/0.png"),
     ):
         states.append(answers(collection, probes, k=30))
         change()

@@ -47,7 +47,7 @@ def test_gaps_left_by_an_interrupted_refill_are_not_read_as_vectors(large, photo
     storage, model, vector = gallery.storage, gallery.revision.model, gallery.table[1].copy()
     storage.vectors.file(model).unlink()
     storage.vectors.put(model, {int(gallery.photos.max()): vector})
-    storage.store.drop_vectors(model, 0)
+    storage.vectors.forget(model, gallery.photos.tolist())
     with pytest.raises(HeritageError, match="check --repair"):
         Collection(large.path).query(photos / "Amber" / "0.png")
 
@@ -58,13 +58,8 @@ def test_a_restored_database_meets_nothing_made_from_the_lost_photos(large, tmp_
     database = large.path / "collection.sqlite"
     backup = shutil.copy(database, tmp_path / "backup")
     large.extend("Amber", [save_photo(tmp_path / f"{n}.png", "Amber", n) for n in (10, 11)])
-    (details := large.path / "vectors" / "colour-1.details").touch()
     shutil.copy(backup, database)
     large.extend("Amber", [save_photo(tmp_path / f"{n}.png", "Blue", n) for n in (12, 13)])
-    assert not details.exists()
-    details.touch()
-    large.extend("Amber", save_photo(tmp_path / "14.png", "Amber", 14))
-    assert details.exists()
     assert_as_without_sums(large)
 
 
@@ -106,12 +101,12 @@ def test_a_search_during_a_purge_writes_nothing_back(large, photos, monkeypatch,
 
 def test_a_photo_purged_while_it_is_described_gets_no_record(large, photos):
     gallery = large._gallery()
-    side = SideIndex(gallery.storage, "colour-1.details", "u1", (1,))
+    side = SideIndex(gallery, "colour-1.details", "u1", (4,))
 
     def describe(_):
         large.remove(styles="Amber")
         large.purge()
-        return np.ones(1)
+        return np.ones(4)
 
     side.fill(gallery.photos[gallery.columns == 0][:1], describe, "", silent)
     assert not side.values().any()

@@ -3,7 +3,6 @@ import shutil
 import sqlite3
 import sys
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
@@ -102,28 +101,3 @@ def test_a_newer_format_is_refused(collection, backend, request):
             database.execute("PRAGMA user_version = 999")
     with pytest.raises(HeritageError, match="Upgrade"):
         Collection(collection.location).undo()
-
-
-def test_a_collection_of_format_1_opens_whole(tmp_path, new_place, backend):
-    fixture = Path(__file__).parents[1] / "fixtures/format-1"
-    collection = Collection(shutil.copytree(fixture, tmp_path / "collection"))
-    if backend == "postgres":
-        collection = collection.copy(new_place("shared"))
-    probe = save_photo(tmp_path / "probe.png", "Blue", 100)
-    assert collection.check().ok
-    assert (collection.status().styles, collection.status().unlabelled) == (
-        {"Amber": 3, "น้ำเงิน": 3},
-        1,
-    )
-    assert [change.action for change in collection.history()] == [
-        "add",
-        "register",
-        "rename",
-        "remove",
-    ]
-    [answer] = collection.query(probe, where="era=Sukhothai")
-    assert (answer.styles[0].style, answer.matches[0].path) == ("น้ำเงิน", "/archive/Blue/0.png")
-    collection.undo()
-    assert collection.status().styles["Green"] == 3
-    assert collection.register("Red", save_photo(tmp_path / "red.png", "Red", 9)).added == 1
-    assert collection.check().ok

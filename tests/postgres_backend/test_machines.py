@@ -96,8 +96,8 @@ def test_a_writer_that_lost_its_lock_changes_nothing(collection, elsewhere, serv
 def test_a_killed_writer_frees_the_collection(collection, photos, probes):
     before = answers(collection, probes)
     kill = (
-        "import os; from heritage_retrieval.storage.store import Store\n"
-        "Store.publish = lambda *_: os._exit(9)"
+        "import os; from heritage_retrieval.storage.staging import Staging\n"
+        "Staging.commit = lambda *_: os._exit(9)"
     )
     assert heritage("add", photos, "-c", collection.location, before=kill).returncode == 9
     assert answers(collection, probes) == before

@@ -47,8 +47,9 @@ def filled(tmp_path_factory, archive, tiny_encoder, few_features):
         vectors[:20] = vectors[20] + 0.05 * vectors[:20]
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
         rng = np.random.default_rng(2)
-        storage.store.add_photos(hashes := [rng.bytes(32).hex() for _ in labels])
-        photos = storage.store.photo_ids(hashes)
+        hashes = [rng.bytes(32).hex() for _ in labels]
+        storage.store.pictures.add({h: h for h in hashes})
+        photos = storage.store.pictures.by_hash(hashes)
         storage.vectors.put(
             draft.base.model, dict(zip(map(photos.get, hashes), vectors, strict=True))
         )
@@ -61,7 +62,7 @@ def filled(tmp_path_factory, archive, tiny_encoder, few_features):
             storage.folder.preview(sha256).parent.mkdir(exist_ok=True)
             storage.folder.preview(sha256).hardlink_to(preview)
         draft.prepare()
-        draft.publish("add", "Filled")
+        draft.commit("add", "Filled")
         yield collection.path
 
 

@@ -88,7 +88,9 @@ SAVED_AS = {
 
 @pytest.mark.parametrize("form", SAVED_AS)
 def test_every_way_of_saving_gives_the_same_listing(read, form):
-    assert read(SAVED_AS[form]) == read(ROWS)
+    saved, clean = read(SAVED_AS[form]), read(ROWS)
+    assert [item._replace(source=clean.items[0].source) for item in saved.items] == clean.items
+    assert saved.skipped == clean.skipped
 
 
 @pytest.mark.parametrize(("style", "encoding"), [("สุโขทัย", "cp874"), ("Néo-gothique", "mac-roman")])
@@ -265,7 +267,7 @@ def test_omeka_classic_export(read):
     assert styles(listing) == [("2.jpg", "Lanna"), ("3.jpg", "Lanna")]
     metadata = listing.items[1].metadata
     assert values(standard_fields(metadata)["creator"]) == ["Lee, A", "Kim, B"]
-    assert Condition.parse("tags=gold").matches(metadata)
+    assert Condition.parse("tags=gold").accepts(metadata["tags"])
 
 
 @pytest.mark.parametrize("groups_in_header", [1, 2])

@@ -8,7 +8,6 @@ from heritage_retrieval.sources.fields import (
     Condition,
     column_value,
     standard_fields,
-    without_coordinates,
 )
 
 
@@ -53,7 +52,8 @@ def test_the_building_is_kept_apart_from_its_photo():
 )
 def test_conditions(text, matches):
     metadata = {"Era": "Ayutthaya | U Thong", "dcterms:medium:literal": "Décor"}
-    assert Condition.parse(text).matches(metadata) is matches
+    condition = Condition.parse(text)
+    assert condition.accepts(column_value(metadata, condition.name) or "") is matches
 
 
 def test_a_column_wins_over_the_field_of_its_name():
@@ -66,53 +66,6 @@ def test_mistyped_conditions():
     Condition.parse("period=x").check_name(["Era"])
     with pytest.raises(InputError, match=r"Did you mean 'Era'\? The columns are: Era, Title"):
         Condition.parse("eras=x").check_name(["Title", "Era"])
-
-
-@pytest.mark.parametrize(
-    "header",
-    [
-        "Latitude",
-        "lng",
-        "geo:long",
-        "GPS position",
-        "site_lat",
-        "Lat (deg)",
-        "UTM East",
-        "พิกัด",
-        "siteLat",
-        "lat wgs84",
-        "X",
-    ],
-)
-def test_coordinate_columns_are_dropped(header):
-    assert without_coordinates({header: "18.78"}) == {}
-
-
-@pytest.mark.parametrize(
-    "position",
-    [
-        "18.7869, 98.9865",
-        "18.79, 98.99",
-        "18,7869; 98,9865",
-        "18°47'13\"N 98°59'11\"E",
-        "18.78° N, 98.98° E",
-        "18.788301",
-        "Lat. 18.788, Long. 98.985",
-        "18.7883 N and 98.9853 E",
-        "18 47 17.9 N 98 59 7.1 E",
-        "47Q 498450 2077300",
-        "POINT(98.9865 18.7869)",
-        "https://maps.example/?mlat=18.78&mlon=98.98",
-    ],
-)
-def test_positions_are_dropped_from_any_column(position):
-    assert without_coordinates({"site": f"Nan|{position}", "note": position}) == {"site": "Nan"}
-
-
-def test_other_columns_stay():
-    metadata = {"relation": "12.5 x 30.25 m", "long description": "c. 1250, 1300", "plate": "3"}
-    metadata |= {"source": "doi:10.5281/zenodo.1", "inventory": "1987.12345"}
-    assert without_coordinates(metadata) == metadata
 
 
 def test_what_a_query_imports_is_light():

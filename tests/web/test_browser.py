@@ -189,6 +189,7 @@ def test_browsing_on_a_phone(page, serve, collection, photos):
 
 @pytest.mark.parametrize("read_only", [False, True])
 def test_words_ask_before_any_download(page, serve, collection, read_only):
+    collection.publish(all=True)
     page.goto(serve(collection, read_only=read_only))
     expect(page.locator(".shelves li")).to_have_count(3)
     expect(page.get_by_role("navigation")).to_have_count(int(not read_only))

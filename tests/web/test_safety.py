@@ -70,6 +70,7 @@ def test_uploads_have_a_limit(connect, collection):
 
 def test_visitors_get_search_alone_and_nothing_private(connect, catalogued, photos, tmp_path):
     catalogued.relabel(photos / "Blue/2.png", to="Secret style")
+    catalogued.publish(where="o:is_public=1", show=["title", "era"])
     client, hidden = connect(catalogued, read_only=True), photos / "Blue/2.png"
     assert set(client.get("/openapi.json").json()["paths"]).isdisjoint({"/api/undo", "/api/map"})
     assert client.post("/api/undo").status_code == client.get("/api/history").status_code == 404
@@ -79,7 +80,7 @@ def test_visitors_get_search_alone_and_nothing_private(connect, catalogued, phot
 
     shown = client.get("/api/site").text
     for response in (search(k=50), search(k=50, crop="0,0,1,1")):
-        assert len(response.json()["matches"]) == 17
+        assert len(response.json()["matches"]) == 2
         shown += response.text
     for refused in (search(where=["latitude=14.3532"]), search(style=["Other"])):
         assert refused.status_code == 400

@@ -5,18 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from heritage_retrieval.cli.console import print_table, say, warn_skipped
+from heritage_retrieval.cli.console import print_table, say, warn_all_skipped
 from heritage_retrieval.cli.show.scores import show_receipt
 from heritage_retrieval.names import counted
-from heritage_retrieval.results import Added, Change, Checked, Status
+from heritage_retrieval.results import Added, Change, Checked, Published, Status
 
 if TYPE_CHECKING:
     pass
 
 
 def show_added(result: Added) -> None:
-    for file in result.skipped:
-        warn_skipped(file)
+    warn_all_skipped(result.skipped)
     updated = f" ({result.updated:,} with a new path or metadata)" if result.updated else ""
     say(
         f"Added {counted(result.added, 'photo')}; {result.unchanged:,} unchanged{updated}, "
@@ -57,3 +56,13 @@ def show_checked(checked: Checked) -> None:
             f"Unavailable: {counted(len(checked.unavailable), 'original')}, such as "
             f"{checked.unavailable[0]}. They stay searchable; `heritage add` finds moved ones."
         )
+
+
+def show_published(result: Published) -> None:
+    say(f"Visitors see {counted(result.published, 'photo')}; {result.hidden:,} stay hidden.")
+    say(f"Columns shown: {', '.join(['style', *result.columns])}.")
+    if result.sample:
+        say()
+        print_table(["A sample record", ""], result.sample.items(), "ll")
+    for note in result.notes:
+        say(note)

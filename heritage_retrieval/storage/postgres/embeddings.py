@@ -9,7 +9,7 @@ from pgvector import Vector
 
 from heritage_retrieval.arrays import Floats, Ints
 from heritage_retrieval.errors import CollectionError
-from heritage_retrieval.storage.postgres.database import Postgres
+from heritage_retrieval.storage.postgres.database import Postgres, Transaction
 
 _BATCH = 8192
 _LISTED_UP_TO = 20_000
@@ -20,16 +20,15 @@ class Embeddings:
     def __init__(self, database: Postgres, model: str) -> None:
         self._database, self._model = database, model
 
-    def put(self, vectors: Mapping[int, Floats]) -> None:
-        with self._database.changing() as transaction:
-            [(stamp,)] = transaction.run("SELECT max(stamp) FROM stamps")
-            query = "DELETE FROM vectors WHERE model = :model AND photo IN :photos"
-            transaction.run(query, model=self._model, photos=list(vectors))
-            with transaction.connection.cursor().copy("COPY vectors FROM STDIN BINARY") as copy:
-                copy.set_types(["text", "int8", "int8", "bytea"])
-                for photo, vector in vectors.items():
-                    copy.write_row((self._model, int(photo), stamp, Vector(vector).to_binary()))
-            transaction.count("vectors", len(vectors))
+    def put(self, transaction: Transaction, vectors: Mapping[int, Floats]) -> None:
+        [(stamp,)] = transaction.run("SELECT max(stamp) FROM stamps")
+        query = "DELETE FROM vectors WHERE model = :model AND photo IN :photos"
+        transaction.run(query, model=self._model, photos=list(vectors))
+        with transaction.connection.cursor().copy("COPY vectors FROM STDIN BINARY") as copy:
+            copy.set_types(["text", "int8", "int8", "bytea"])
+            for photo, vector in vectors.items():
+                copy.write_row((self._model, int(photo), stamp, Vector(vector).to_binary()))
+        transaction.count("vectors", len(vectors))
 
     def __getitem__(self, photos: Ints) -> Floats:
         """Return the vectors of at least one photo."""

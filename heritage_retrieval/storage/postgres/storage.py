@@ -9,6 +9,7 @@ from pathlib import Path
 from heritage_retrieval.errors import CollectionError
 from heritage_retrieval.files import SHARED_MARK, replacing
 from heritage_retrieval.machine import cache_folder
+from heritage_retrieval.progress import silent
 from heritage_retrieval.storage import own_files
 from heritage_retrieval.storage.folder import Folder
 from heritage_retrieval.storage.postgres.address import parse_address
@@ -51,6 +52,19 @@ class SharedStorage(Storage):
             f"The shared folder {root} of {self.location} {problem}. Mount the collection's "
             "folder there, or add ?folder=PATH to the address to say where this machine has it."
         )
+
+    def _require_original(self) -> None:
+        """Nobody works on a private copy of a database."""
+
+    def _upgrade(self) -> None:
+        query = "SELECT pg_has_role(relowner, 'USAGE') FROM pg_class WHERE oid = 'photos'::regclass"
+        if not self._server.rows(query)[0][0]:
+            raise CollectionError(
+                f"{self.location} has an older format, and only its owner can upgrade it. Ask the "
+                "curator who created it to run `heritage status` on it once."
+            )
+        with self.locked(silent):
+            self._migrate()
 
     def _absent(self) -> CollectionError:
         return CollectionError(

@@ -1,0 +1,35 @@
+"""Keep a removed picture out, whichever file holds it, and after a purge too."""
+
+from collections.abc import Iterable, Sequence
+
+from heritage_retrieval.changes.draft import Draft
+from heritage_retrieval.images.identity import stored_preview_digest
+from heritage_retrieval.storage.marks import sealed
+from heritage_retrieval.storage.records import Entry
+
+REMOVED = "it was removed from the collection; add this file by its own name to bring it back"
+
+
+def take_out(draft: Draft, entries: Sequence[Entry]) -> None:
+    """Remove the photos, and mark every digest by which they could return."""
+    pictures, photos = draft.store.pictures, [entry.photo for entry in entries]
+    photos += [twin for twins in pictures.twins(photos).values() for twin in twins]
+    digests = {digest for _, digest in pictures.digests(photos)}
+    unread = (draft.folder.preview(entry.sha256) for entry in entries if entry.pixels is None)
+    digests |= set(map(stored_preview_digest, unread))
+    draft.edits |= {entry.photo: None for entry in entries}
+    draft.marks |= {("removed", sealed(digest)): "" for digest in digests}
+    draft.marks |= {("published", str(entry.photo)): None for entry in entries}
+
+
+def removed_among(draft: Draft, digests: Iterable[str]) -> set[str]:
+    if not draft.has_removals:
+        return set()
+    by_seal = {sealed(digest): digest for digest in digests}
+    return {by_seal[seal] for seal in draft.store.marks(draft.base.id, "removed", by_seal)}
+
+
+def removed_photos(draft: Draft, photos: Iterable[int]) -> set[int]:
+    digests = draft.store.pictures.digests(photos) if draft.has_removals else []
+    removed = removed_among(draft, (digest for _, digest in digests))
+    return {photo for photo, digest in digests if digest in removed}

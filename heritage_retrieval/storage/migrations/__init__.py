@@ -1,0 +1,1 @@
+"""Bring what an earlier release stored up to the present format, one module to a step."""
