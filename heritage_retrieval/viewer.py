@@ -126,8 +126,9 @@ class Viewer:
         _INDEXES[index].prepare(self._warm(), self.collection.progress)
 
     def preview(self, sha256: str) -> Path:
-        self._position(self._latest.gallery(), sha256)
-        return self._storage.folder.preview(sha256)
+        gallery = self._latest.gallery()
+        [entry] = gallery.entries(np.array([self._position(gallery, sha256)]))
+        return gallery.folder.preview(entry.sha256)
 
     def preview_of(self, content: bytes) -> bytes:
         """Return any supported photo as an upright JPEG, which every browser can show."""

@@ -12,7 +12,7 @@ from heritage_retrieval.learning.methods import trains
 from heritage_retrieval.progress import Progress
 from heritage_retrieval.search.embedding import read_preview
 from heritage_retrieval.storage.snapshot import Snapshot
-from heritage_retrieval.storage.vectors import map_vectors
+from heritage_retrieval.storage.vector_file import read_blocks
 
 _SAMPLE = 15
 _SAME_MODEL = 0.97
@@ -43,12 +43,13 @@ def _is_same_model(encoder: Encoder, name: str, snapshot: Snapshot) -> bool:
     if encoder.card.descriptor:
         return False
     path = storage.vectors.file(snapshot.revision.model)
-    table = map_vectors(path, encoder.card.dimension)
+    # Unchecked, since a collection that was migrated without its model has no checksums.
+    _, table = next(read_blocks(path, encoder.card.dimension, len(snapshot.positions)), (0, []))
     if not len(table):
         return resolve(name).source in PINS
     sample = snapshot.photos[snapshot.photos < len(table)][:_SAMPLE].tolist()
     cosines = [
         encoder.embed(read_preview(snapshot.folder.preview(sha256)), alone=True) @ table[photo]
-        for photo, sha256 in storage.store.hashes(sample).items()
+        for photo, sha256 in storage.store.pictures.hashes(sample).items()
     ]
     return bool(cosines) and bool(np.median(cosines) >= _SAME_MODEL)

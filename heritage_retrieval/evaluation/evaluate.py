@@ -32,7 +32,6 @@ from heritage_retrieval.search.ranking import FIRST_PAGE, Rank
 from heritage_retrieval.sources.conflicts import agreeing_on_style
 from heritage_retrieval.sources.listing import Item, Listing, Skipped
 from heritage_retrieval.sources.nothing import nothing_usable
-from heritage_retrieval.sources.splits import site_key
 from heritage_retrieval.storage.styles import former_names
 
 _OWN_QUERIES, _LARGE_QUERIES = 10_000, 2000
@@ -65,11 +64,6 @@ def _require_styles(gallery: Gallery) -> None:
         raise InputError("There is no style to score. Add some with `heritage add`.")
 
 
-def _sites(gallery: Gallery) -> set[str]:
-    codes, keys = gallery.catalogue.sites
-    return {keys[code] for code in np.unique(codes) if code}
-
-
 def evaluate_test_set(gallery: Gallery, test: Listing, rank: Rank, progress: Progress) -> Report:
     """Score photos from outside the collection.
 
@@ -81,13 +75,17 @@ def evaluate_test_set(gallery: Gallery, test: Listing, rank: Rank, progress: Pro
     items = [item for item in test.items if item.style]
     embedded = embed_photos(gallery.encoder, [Path(item.path) for item in items], progress)
     copies, vectors = dict[str, list[Item]](), {}
+    first_files: dict[str, str] = {}
     for item, result in zip(items, embedded, strict=True):
         if isinstance(result, PhotoError):
             skipped.append(Skipped(item.path, str(result)))
         else:
-            copies.setdefault(result.sha256, []).append(item)
-            vectors[result.sha256] = result.vector
-    in_collection = sum(len(copies.pop(sha256)) for sha256 in gallery.position_of(list(copies)))
+            sha256 = first_files.setdefault(result.pixels, result.sha256)
+            copies.setdefault(sha256, []).append(item)
+            vectors[sha256] = result.vector
+    held = gallery.position_of([*copies, *first_files])
+    inside = {first_files.get(digest, digest) for digest in held}
+    in_collection = sum(len(copies.pop(sha256)) for sha256 in inside)
     scored = {}
     for sha256, listed in copies.items():
         if agreed := agreeing_on_style(listed, skipped):
@@ -109,7 +107,7 @@ def evaluate_test_set(gallery: Gallery, test: Listing, rank: Rank, progress: Pro
         if columns.setdefault(name_key(item.style or ""), len(names)) == len(names):
             names.append(item.style or "")
     sightings = gallery.sight(np.stack([vectors[sha256] for sha256 in scored]), scan=rank == "look")
-    keys = [site_key(item.metadata) for item in scored.values()]
+    keys = [item.site_key for item in scored.values()]
     numbers = {key: number for number, key in enumerate(dict.fromkeys([None, *keys]))}
     queries = (
         _Query(
@@ -123,8 +121,8 @@ def evaluate_test_set(gallery: Gallery, test: Listing, rank: Rank, progress: Pro
         for (sha256, item), key, sighting in zip(scored.items(), keys, sightings, strict=True)
     )
     results = _run(gallery, names, queries, rank)
-    outcomes, own_sites = results.outcomes, _sites(gallery)
-    shared = np.array([key in own_sites for key in keys])
+    outcomes = results.outcomes
+    shared = np.array([gallery.catalogue.site_of(item) > 0 for item in scored.values()])
     right = outcomes.truth == outcomes.predicted
     figures = outside_figures(gallery, right, outcomes.site_numbers, shared)
     basis = f"Measured on {counted(len(scored), 'test photo')} from outside the collection."

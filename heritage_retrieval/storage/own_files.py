@@ -15,7 +15,7 @@ from heritage_retrieval.storage.folder import Folder
 _MODEL = r"(?:[0-9a-f]{24}|(?:colour|texture|colour-texture)-\d+)"
 _SCRATCH = rf"[0-9a-f]{{32}}{re.escape(UNFINISHED)}"
 _BESIDE_VECTORS = rf"{_MODEL}\.(?:f32|fetching|workings\.npz|index\.npz|details|words)|roster\.npz"
-_MODEL_SUFFIXES = {".json", ".onnx", ".weights", ".npz", ".npy", ".safetensors", UNFINISHED}
+_MODEL_SUFFIXES = {".json", ".onnx", ".weights", ".npz", ".npy", ".safetensors"}
 
 
 def scratch_files(folder: Path) -> list[Path]:
@@ -52,7 +52,8 @@ def erase(path: Path) -> None:
         path.unlink(missing_ok=True)
         return
     for inner in path.iterdir():
-        if inner.suffix in _MODEL_SUFFIXES or (inner.is_dir() and not inner.is_symlink()):
+        is_ours = inner.suffix in _MODEL_SUFFIXES or re.fullmatch(_SCRATCH, inner.name)
+        if is_ours or (inner.is_dir() and not inner.is_symlink()):
             erase(inner)
     with suppress(OSError):  # Someone else's file keeps its folder.
         path.rmdir()

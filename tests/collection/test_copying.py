@@ -34,7 +34,7 @@ def test_a_copy_there_and_back_keeps_history_and_undo(
         back.undo()
         assert answers(back, probes, k=30) == states.pop()
     assert back.register("New", save_photo(tmp_path / "new.png", "Red", 70)).added == 1
-    assert back.check().ok and collection.status().revision == 5
+    assert back.check().ok and collection.status().revision == 6
 
 
 @pytest.mark.parametrize("stage", ["Copying previews", "Copying the records"])

@@ -66,7 +66,7 @@ def test_only_the_named_columns_show(collection, photos, sheet):
     viewer, probe = Viewer(collection, public=True), (photos / "Blue/0.png").read_bytes()
     assert list(viewer.overview().filters) == ["Title"]
     for guess in ("donor=a@example.org", "site=Wat Secret", "public=yes"):
-        with pytest.raises(HeritageError, match="The columns are: Title, style.$"):
+        with pytest.raises(HeritageError, match=r"The columns are: Title, style\.$"):
             viewer.search(probe, where=[guess])
     collection.publish(all=True, show="site")
     assert [cells for cells in seen_by_visitors(collection).values() if cells] == [

@@ -38,7 +38,7 @@ def test_a_report_scores_what_query_returns(confusable, tmp_path, rank):
 def test_test_photos_that_flatter_are_counted(collection, photos, probes, tmp_path):
     test = shutil.copytree(probes, tmp_path / "test")
     shutil.copy(photos / "Blue/0.png", test / "Blue/inside.png")
-    Image.open(photos / "Blue/1.png").save(test / "Blue/resaved.bmp")
+    Image.open(photos / "Blue/1.png").resize((128, 96)).save(test / "Blue/resaved.bmp")
     report = collection.report(test)
     assert (report.in_collection, report.scores.queries) == (1, 9)
     assert report.near_copies >= 1
@@ -71,7 +71,9 @@ def test_previews_and_reports_carry_no_position(collection, photos, tmp_path):
     exif.get_ifd(0x8825).update({1: "N", 2: (14.0, 21.0, 25.0)})
     test = tmp_path / "test/Blue"
     test.mkdir(parents=True)
-    Image.open(photos / "Red/0.png").save(photos / "gps.jpg", exif=exif, xmp=b"GPSLatitude")
+    Image.open(photos / "Red/0.png").resize((128, 96)).save(
+        photos / "gps.jpg", exif=exif, xmp=b"GPSLatitude"
+    )
     (photos / "list.csv").write_text("path,style,latitude\ngps.jpg,Blue,14.35694")
     collection.add(photos / "list.csv")
     written = [*collection.report().write(tmp_path / "out"), *collection.path.glob("previews/*/*")]

@@ -84,7 +84,7 @@ def test_uploads_are_kept_through_undo_purge_and_a_move(connect, collection, pho
     assert Path(match.path).is_relative_to(moved.path) and match.available
 
     assert client.post("/api/undo", json={"revision": result["revision"]}).status_code == 200
-    assert client.post("/api/undo", json={"revision": result["revision"]}).status_code == 400
+    assert client.post("/api/undo", json={"revision": result["revision"]}).status_code == 409
     assert [*collection.status().styles] == ["Amber", "Blue", "Green"]
     assert client.get(f"/api/previews/{match.sha256}").status_code == 404
     assert "originals" in collection.purge().notes[0]
