@@ -6,7 +6,7 @@ from heritage_retrieval.encoders.exported import FLOAT
 from heritage_retrieval.encoders.finishing import finish_encoder
 from heritage_retrieval.encoders.graph_files import write_network
 from heritage_retrieval.encoders.hub import model_folder
-from heritage_retrieval.encoders.networks.describing import can_build, image_network
+from heritage_retrieval.encoders.networks.describing import Refine, can_build, image_network
 from heritage_retrieval.encoders.networks.dinov2 import is_dinov2
 from heritage_retrieval.encoders.networks.weights import read_config
 from heritage_retrieval.encoders.presets import Backbone
@@ -14,7 +14,7 @@ from heritage_retrieval.errors import HeritageError, ModelError, cause_of
 from heritage_retrieval.extras import require_extra
 
 
-def build_encoder(backbone: Backbone, folder: Path) -> None:
+def build_encoder(backbone: Backbone, folder: Path, refine: Refine | None = None) -> None:
     """Write the backbone's float and int8 graphs and its card into an existing folder.
 
     Files already there become part of the model and of its fingerprint. Weights that are not in
@@ -27,7 +27,7 @@ def build_encoder(backbone: Backbone, folder: Path) -> None:
             raise ValueError("only DINOv2 can be given a side with @")
         if can_build(weights):
             partner = _weights_of(backbone.partner) if backbone.partner else None
-            write_network(image_network(backbone, weights, partner), folder / FLOAT)
+            write_network(image_network(backbone, weights, partner, refine), folder / FLOAT)
             finish_encoder(folder)
         else:
             require_extra("train", f"'{backbone.source}' is neither DINOv2 nor SigLIP, so it")

@@ -1,10 +1,14 @@
 """The learner that trains a network on each new style, under distillation from the old one."""
 
 import hashlib
+import json
+import re
 import shutil
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from heritage_retrieval.encoders import presets
 from heritage_retrieval.errors import InputError
 from heritage_retrieval.extras import require_extra
 from heritage_retrieval.files import creating_folder
@@ -24,11 +28,21 @@ class Adlfig:
         if kept and encoder in (None, kept.encoder) and not settings:
             return kept
         self.require_installed()
-        from heritage_retrieval.learning.recipe import load_recipe
+        from heritage_retrieval.learning.consent import record_consent
+        from heritage_retrieval.learning.recipe import joined_settings, load_recipe
 
-        backbone = [f"backbone={encoder}"] if encoder else []
-        joined = (*(kept.settings if kept else ()), *backbone, *settings)
-        return LearnerSpec("adlfig", load_recipe(joined).backbone, joined)
+        typed = [_naming(encoder), *settings] if encoder else settings
+        joined = joined_settings(kept.settings if kept else (), typed)
+        recipe = load_recipe(joined)
+        name = recipe.backbone
+        if not kept or name != kept.encoder:
+            name = _stored_name(name)
+            if name != recipe.backbone:
+                joined = joined_settings(joined, [_naming(name)])
+        if not kept:
+            _check_backbone(recipe)
+        record_consent(settings)
+        return LearnerSpec("adlfig", name, joined)
 
     def same_encoder(self, stored: LearnerSpec, wanted: LearnerSpec) -> bool:
         return stored.encoder == wanted.encoder
@@ -38,18 +52,19 @@ class Adlfig:
 
     def learn(self, spec: LearnerSpec, lesson: Lesson) -> Learned:
         self.require_installed()
-        from heritage_retrieval.encoders.export.graphs import write_encoder
         from heritage_retrieval.encoders.exported import NETWORK
         from heritage_retrieval.encoders.opening import open_encoder
+        from heritage_retrieval.learning.consent import require_consent
         from heritage_retrieval.learning.recipe import load_recipe
         from heritage_retrieval.learning.training.adlfig import train_step
-        from heritage_retrieval.learning.training.describer import trained_describer
+        from heritage_retrieval.learning.training.describer import export_trained
 
         folder, progress, recipe = lesson.folder, lesson.progress, load_recipe(spec.settings)
         if not lesson.entries:
             raise InputError(
                 "adlfig needs photos with a style to train on. Sort some into subfolders."
             )
+        require_consent(spec.settings)
         chosen = _training_share(lesson.entries, recipe)
         previous = folder.models / lesson.previous / NETWORK if lesson.previous else None
         job = repr((lesson.previous, [(entry.sha256, entry.style) for entry in chosen], recipe))
@@ -64,8 +79,26 @@ class Adlfig:
             progress("Exporting the network", 0, 0)
             with creating_folder(model) as scratch:
                 shutil.copyfile(network, scratch / NETWORK)
-                write_encoder(trained_describer(network, recipe.side), scratch)
+                export_trained(scratch, recipe.side)
         return Learned(open_encoder(model), chosen)
+
+
+def _naming(backbone: str) -> str:
+    return f"backbone={json.dumps(backbone, ensure_ascii=False)}"  # A path may hold " #" or ": ".
+
+
+def _stored_name(backbone: str) -> str:
+    """Return a name that means the same from any working directory."""
+    is_timm_name = re.fullmatch(r"\w[\w.-]*", backbone) and not Path(backbone).is_dir()
+    return backbone if is_timm_name else presets.stored_name(backbone)
+
+
+def _check_backbone(recipe: "Recipe") -> None:
+    """Refuse, before any photo is read, a backbone that cannot be trained or exported."""
+    from heritage_retrieval.learning.training.backbones import names_dinov2
+
+    if names_dinov2(recipe.backbone) and recipe.on_dinov2().head != "projection":
+        raise InputError("A collection trains DINOv2 with head=projection. Leave `head` out.")
 
 
 def _training_share(entries: Sequence[Entry], recipe: "Recipe") -> list[Entry]:

@@ -118,6 +118,18 @@ class Recipe(Architecture, Schedule, FirstLosses):
         return self.model_dump(include=set(part.model_fields))
 
 
+def setting_key(setting: str) -> list[str]:
+    """Return the parts of the key in "section.key=value"."""
+    return setting.partition("=")[0].strip().split(".")
+
+
+def joined_settings(stored: Sequence[str], typed: Sequence[str]) -> tuple[str, ...]:
+    """Return both in order, without the stored ones that the typed ones replace."""
+    keys = [setting_key(setting) for setting in typed]
+    kept = [old for old in stored if not any(setting_key(old)[: len(key)] == key for key in keys)]
+    return (*kept, *typed)
+
+
 def load_recipe(overrides: Sequence[str] = ()) -> Recipe:
     """Return the shipped `adlfig` recipe. Overrides are "key=value" and beat every section."""
     recipe = parse(Recipe, read_config(shipped_configs()["adlfig"], overrides))

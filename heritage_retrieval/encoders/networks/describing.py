@@ -1,5 +1,6 @@
 """Graphs from one photo's bytes, (1, side, side, 3), to its unit vector and its patch map."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +19,10 @@ from heritage_retrieval.encoders.networks.weights import (
 )
 from heritage_retrieval.encoders.presets import Backbone
 
-_PATCH_WEIGHT = 0.7
+Refine = Callable[[Value], Value]
+"""Makes the encoder's unit vector from the networks' own."""
+
+PATCH_WEIGHT = 0.7
 
 
 def can_build(folder: Path) -> bool:
@@ -27,7 +31,9 @@ def can_build(folder: Path) -> bool:
     return is_dinov2(config) or siglip.is_siglip(config)
 
 
-def image_network(backbone: Backbone, folder: Path, partner: Path | None = None) -> Network:
+def image_network(
+    backbone: Backbone, folder: Path, partner: Path | None = None, refine: Refine | None = None
+) -> Network:
     """Build the backbone from the weights in `folder`, and its partner from those in `partner`.
 
     The two vectors are joined end to end. The patch map is that of the first network.
@@ -40,7 +46,7 @@ def image_network(backbone: Backbone, folder: Path, partner: Path | None = None)
     if partner:
         second = _describe(channels, partner, side, merging=False)
         vector = concatenate(vector, second.summary).normalised()
-    return graph.network({"vector": vector, "patches": patches})
+    return graph.network({"vector": refine(vector) if refine else vector, "patches": patches})
 
 
 def _describe(channels: Value, folder: Path, side: int, *, merging: bool) -> Seen:
@@ -50,7 +56,7 @@ def _describe(channels: Value, folder: Path, side: int, *, merging: bool) -> See
         photo = _normalised(channels, Preprocessing(side))
         summary, patches = dinov2(photo, open_weights(folder, "dinov2."), side, merging=merging)
         mean_patch = patches.mean(0, 1).normalised()
-        summary = concatenate(summary.normalised(), mean_patch * _PATCH_WEIGHT)
+        summary = concatenate(summary.normalised(), mean_patch * PATCH_WEIGHT)
     else:
         photo = _normalised(channels, read_preprocessing(folder))
         summary, patches = siglip.image_side(photo, open_weights(folder, "vision_model."), config)

@@ -34,8 +34,9 @@ def train_step(
     No other photo is read. Work in progress lies in the folder `<out>.resume`, from which a
     second call with the same arguments goes on. Each loss term is logged in the folder `logs`.
     """
-    recipe = for_this_machine(recipe)
-    network = new_network(recipe) if previous is None else load_network(previous)
+    earlier = None if previous is None else load_network(previous)
+    recipe = for_this_machine(recipe, earlier)
+    network = new_network(recipe) if earlier is None else earlier
     styles = [int(style) for style in style_ids]
     new_styles = sorted(set(styles) - set(network.styles))
     if not new_styles:

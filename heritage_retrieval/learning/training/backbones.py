@@ -17,6 +17,7 @@ from torch import Tensor, nn
 
 from heritage_retrieval.encoders import presets
 from heritage_retrieval.encoders.hub import model_folder
+from heritage_retrieval.encoders.networks.dinov2 import is_dinov2
 from heritage_retrieval.errors import ModelError, cause_of
 from heritage_retrieval.learning.recipe import Architecture
 from heritage_retrieval.learning.training.dinov2 import Dinov2
@@ -159,9 +160,9 @@ class _TimmFeatures(nn.Module):
         return torch.cat([summary, features[:, prefix:]], dim=1)
 
 
-def is_dinov2(backbone: str) -> bool:
+def names_dinov2(backbone: str) -> bool:
     """Tell whether the name, as for `--encoder`, stands for DINOv2. May download the model."""
-    return not _timm_name(backbone) and _is_dinov2(config_of(backbone, pretrained=True))
+    return not _timm_name(backbone) and is_dinov2(config_of(backbone, pretrained=True))
 
 
 def config_of(backbone: str, pretrained: bool) -> Config:
@@ -175,7 +176,7 @@ def config_of(backbone: str, pretrained: bool) -> Config:
         raise ModelError(
             f"Cannot read {path} ({cause_of(error)}). Give a model's folder."
         ) from error
-    if not _is_dinov2(config) and not timm.is_model(str(config.get("architecture"))):
+    if not is_dinov2(config) and not timm.is_model(str(config.get("architecture"))):
         raise ModelError(
             f"The backbone '{backbone}' cannot be trained. Give a preset such as default, a DINOv2 "
             "model, or one of timm's, such as timm/resnet50.a1_in1k."
@@ -188,7 +189,7 @@ def build_body(architecture: Architecture, config: Config, pretrained: bool) -> 
     weights = _folder(architecture.backbone) / _WEIGHTS if pretrained else None
     torch.manual_seed(0)  # A random backbone is the same for every seed, like a pretrained one.
     try:
-        if _is_dinov2(config):
+        if is_dinov2(config):
             return Dinov2Body(config, weights)
         return TimmBody(config, weights, architecture)
     except (
@@ -209,10 +210,6 @@ def _write_model(folder: Path, config: Config, model: nn.Module) -> None:
     (folder / "config.json").write_text(json.dumps(config, indent=2))
     weights = {name: values.contiguous() for name, values in model.state_dict().items()}
     save_file(weights, folder / _WEIGHTS, {"format": "pt"})
-
-
-def _is_dinov2(config: Config) -> bool:
-    return config.get("model_type") == "dinov2" and not config.get("use_swiglu_ffn")
 
 
 def _timm_name(backbone: str) -> str | None:

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from heritage_retrieval.encoders.networks.describing import PATCH_WEIGHT
 from heritage_retrieval.learning.recipe import Architecture
 
 
@@ -18,12 +19,9 @@ class Output(NamedTuple):
     """(B, classes)"""
 
 
-_PATCH_WEIGHT = 0.7
-
-
 def as_maps(features: Tensor) -> Tensor:
     """Return (B, C, H, W) from a map, or from tokens (B, N, C), which make one column."""
-    return features if features.ndim == 4 else features.mT.unsqueeze(3)
+    return features if features.ndim == 4 else features.transpose(1, 2).unsqueeze(3)
 
 
 class Head(nn.Module):
@@ -76,7 +74,7 @@ class TokenHead(ProjectionHead):
     def pool(self, maps: Tensor) -> Tensor:
         tokens = maps.squeeze(3).float()
         summary, patch = F.normalize(tokens[:, :, 0]), F.normalize(tokens[:, :, 1:].mean(2))
-        return F.normalize(torch.cat([summary, _PATCH_WEIGHT * patch], dim=1)).unsqueeze(1)
+        return F.normalize(torch.cat([summary, PATCH_WEIGHT * patch], dim=1)).unsqueeze(1)
 
 
 class CentresHead(Head):

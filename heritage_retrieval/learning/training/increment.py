@@ -11,8 +11,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from heritage_retrieval.encoders.presets import Backbone, resolve
 from heritage_retrieval.learning.recipe import Recipe
-from heritage_retrieval.learning.training.backbones import is_dinov2
+from heritage_retrieval.learning.training.backbones import Dinov2Body, names_dinov2
 from heritage_retrieval.learning.training.custom import custom_loss
 from heritage_retrieval.learning.training.hardware import autocast, device_of
 from heritage_retrieval.learning.training.inputs import as_input
@@ -30,10 +31,17 @@ _FIRST_LOGIT = 8
 """The largest logit of a new centre. A surer start leaves the embeddings no reason to move."""
 
 
-def for_this_machine(recipe: R) -> R:
-    """Return the recipe with the section in force that suits its backbone and the device."""
-    if recipe.dinov2 and is_dinov2(recipe.backbone):
-        return recipe.on_dinov2()
+def for_this_machine(recipe: R, network: Network | None = None) -> R:
+    """Return the recipe with the section in force that suits its backbone and the device.
+
+    A `network` to go on from tells the backbone, whose own files may be gone.
+    """
+    if network is not None and isinstance(network.body, Dinov2Body):
+        return recipe.on_dinov2().model_copy(update={"side": network.architecture.side})
+    if network is None and names_dinov2(recipe.backbone):
+        side = resolve(recipe.backbone).side
+        named = {} if side == Backbone("").side else {"side": side}
+        return recipe.on_dinov2().model_copy(update=named)
     return recipe if device_of(recipe).type == "cpu" else recipe.on_gpu()
 
 
