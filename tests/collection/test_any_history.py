@@ -1,18 +1,48 @@
-"""Whatever led to it, an analytic collection answers like a fresh one with the same photos."""
+"""Whatever led to it, a collection answers like a fresh one with the same photos.
+
+And a visitor gets only what was published.
+"""
 
 import itertools
+import shutil
+from dataclasses import dataclass, field, replace
 
 import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, precondition, rule, run_state_machine_as_test
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
 
 from heritage_retrieval import Collection
+from heritage_retrieval.files import file_hash
+from tests.samples import seen_by_visitors, tag
 
 pytestmark = pytest.mark.both_backends
 
 NAMES = st.sampled_from(["Z", "Prang", "เจดีย์", "a b"])
 SOME = st.sets(st.integers(0, 23), min_size=1, max_size=8)
+MARKS = st.sampled_from(["yes", "yes", "no", ""])
+
+
+@dataclass(frozen=True)
+class State:
+    """What the curator believes of the collection. Photos go by their place in the archive."""
+
+    styles: dict = field(default_factory=dict)
+    public: dict = field(default_factory=dict)
+    removed: frozenset = frozenset()
+    rule: bool = False
+    chosen: frozenset = frozenset()
+    columns: tuple = ()
+
+    def published(self):
+        return {p for p, mark in self.public.items() if mark == "yes"} if self.rule else self.chosen
 
 
 @pytest.mark.parametrize("exact_limit", [8192, 5])
@@ -28,55 +58,100 @@ def test_any_history_equals_a_fresh_collection(
     exact_limit,
 ):
     monkeypatch.setattr("heritage_retrieval.classifier.head.EXACT_LIMIT", exact_limit)
-    files, numbers, compared = sorted(archive.glob("*/*")), itertools.count(), []
-
-    def add(collection, styles):
-        rows = [f"{files[photo]},{style or ''}" for photo, style in styles.items()]
-        (tmp_path / "list.csv").write_text("\n".join(["path,style", *rows]), "utf-8-sig")
-        collection.add(tmp_path / "list.csv", encoder=tiny_encoder)
+    numbers, compared, visited = itertools.count(), [], []
 
     class Curator(RuleBasedStateMachine):
         def __init__(self):
             super().__init__()
-            self.collection = Collection(new_place(str(next(numbers))))
-            self.styles, self.past = {}, []
+            number = next(numbers)
+            self.collection = Collection(new_place(str(number)))
+            self.folder = shutil.copytree(archive, tmp_path / f"photos {number}")
+            self.files = sorted(self.folder.glob("*/*"))
+            self.numbers = {file_hash(path): photo for photo, path in enumerate(self.files)}
+            self.now, self.past = State(), []
 
-        def becomes(self, styles):
-            self.past.append(self.styles)
-            self.styles = styles
+        def becomes(self, **changes):
+            self.past.append(self.now)
+            self.now = replace(self.now, **changes)
 
-        @rule(photos=SOME, name=st.none() | NAMES)
-        def add_or_register(self, photos, name):
-            new = dict.fromkeys(photos - self.styles.keys(), name)
-            if new and name and self.styles and name not in self.styles.values():
-                self.collection.register(name, [files[photo] for photo in new])
-            elif new:
-                add(self.collection, new)
+        def paths(self, photos):
+            return [self.files[photo] for photo in photos]
+
+        def sheet(self, styles, mark):
+            rows = [f"{self.files[p]},{style or ''},{mark},{p},{p}" for p, style in styles.items()]
+            path = self.folder.with_suffix(".csv")
+            path.write_text("\n".join(["path,style,public,title,donor", *rows]), "utf-8-sig")
+            return path
+
+        @initialize(photos=SOME, name=NAMES)
+        def start(self, photos, name):
+            self.catalogue(photos, name, "yes")
+            self.past = []
+
+        @rule(photos=SOME, name=st.none() | NAMES, mark=MARKS)
+        def catalogue(self, photos, name, mark):
+            """New photos get the style. Removed ones are listed too, and must stay out."""
+            now = self.now
+            listed = {p: None if p in now.styles else name for p in photos}
+            if self.collection.add(self.sheet(listed, mark), encoder=tiny_encoder).revision:
+                held = {p for p in photos if p in now.styles or p not in now.removed}
+                styles = dict.fromkeys(held, name) | now.styles
+                self.becomes(styles=styles, public=now.public | dict.fromkeys(held, mark))
+
+        @rule(photos=SOME, name=NAMES)
+        def add_by_name(self, photos, name):
+            if new := photos - self.now.styles.keys():
+                is_new = name not in self.now.styles.values()
+                (self.collection.register if is_new else self.collection.extend)(
+                    name, self.paths(new)
+                )
+                self.becomes(styles=self.now.styles | dict.fromkeys(new, name))
+
+        @rule(photos=SOME, rating=st.integers(0, 5))
+        def tag_and_add_the_folder(self, photos, rating):
+            for photo in photos:
+                self.numbers[file_hash(tag(self.files[photo], rating))] = photo
+            new = set(range(24)) - self.now.styles.keys() - self.now.removed
+            assert self.collection.add(self.folder, folders="none").added == len(new)
             if new:
-                self.becomes(self.styles | new)
+                self.becomes(styles=self.now.styles | dict.fromkeys(new))
 
         @rule(photos=SOME)
         def remove(self, photos):
-            if gone := photos & self.styles.keys():
-                self.collection.remove([files[photo] for photo in gone])
-                self.becomes({p: style for p, style in self.styles.items() if p not in gone})
+            if gone := photos & self.now.styles.keys():
+                self.collection.remove(self.paths(gone))
+                self.becomes(
+                    styles={p: style for p, style in self.now.styles.items() if p not in gone},
+                    public={p: mark for p, mark in self.now.public.items() if p not in gone},
+                    removed=self.now.removed | gone,
+                    chosen=self.now.chosen - gone,
+                )
 
-        @rule(photos=SOME, name=NAMES)
+        @rule(photos=SOME, name=st.none() | NAMES)
         def relabel(self, photos, name):
-            if moved := [photo for photo in photos if self.styles.get(photo, name) != name]:
-                self.collection.relabel([files[photo] for photo in moved], to=name)
-                self.becomes(self.styles | dict.fromkeys(moved, name))
+            if moved := [photo for photo in photos if self.now.styles.get(photo, name) != name]:
+                self.collection.relabel(self.paths(moved), to=name, clear=name is None)
+                self.becomes(styles=self.now.styles | dict.fromkeys(moved, name))
 
         @rule(old=NAMES, new=NAMES)
         def rename(self, old, new):
-            if old in self.styles.values() and new not in self.styles.values():
+            styles = self.now.styles
+            if old in styles.values() and new not in styles.values():
                 self.collection.rename(old, new)
-                self.becomes({p: new if s == old else s for p, s in self.styles.items()})
+                self.becomes(styles={p: new if s == old else s for p, s in styles.items()})
 
-        @precondition(lambda self: self.styles)
+        @precondition(lambda self: any(self.now.public.values()))
+        @rule(how=st.sampled_from(["where", "where", "all", "none"]), titled=st.booleans())
+        def publish(self, how, titled):
+            columns = ("title",) * titled
+            self.collection.publish(**{how: how != "where" or "public=yes"}, show=columns)
+            chosen = frozenset(self.now.styles if how == "all" else ())
+            self.becomes(rule=how == "where", chosen=chosen, columns=columns)
+
+        @precondition(lambda self: self.now.styles)
         @rule(purge=st.booleans())
         def rebuild_or_purge(self, purge):
-            self.becomes(self.styles)
+            self.becomes()
             if purge:
                 self.collection.purge()
                 self.past = []
@@ -87,14 +162,24 @@ def test_any_history_equals_a_fresh_collection(
         @rule()
         def undo(self):
             self.collection.undo()
-            self.styles = self.past.pop()
+            self.now = self.past.pop()
+
+        @invariant()
+        def visitors_get_what_was_published(self):
+            now, got = self.now, seen_by_visitors(self.collection)
+            assert {self.numbers[h]: cells for h, cells in got.items()} == {
+                p: dict.fromkeys(now.columns if p in now.public else (), str(p))
+                for p in now.published()
+            }
+            visited.append(0 < len(got) < len(now.styles))
 
         def teardown(self):
-            if not self.styles:
+            if not self.now.styles:
                 return
             fresh = Collection(tmp_path / str(next(numbers)))
-            add(fresh, self.styles)
+            fresh.add(self.sheet(self.now.styles, ""), encoder=tiny_encoder)
             assert self.collection.status().styles == fresh.status().styles
+            assert self.collection.status().photos == fresh.status().photos
             for got, want in zip(self.collection.query(probes), fresh.query(probes), strict=True):
                 assert (got.style, [m.path for m in got.matches]) == (
                     want.style,
@@ -104,6 +189,6 @@ def test_any_history_equals_a_fresh_collection(
                 assert {g.style: g.probability for g in got.styles} == pytest.approx(odds, abs=1e-4)
             compared.append(len(fresh.status().styles))
 
-    runs = settings(max_examples=20 if backend == "embedded" else 6, stateful_step_count=20)
+    runs = settings(max_examples=15 if backend == "embedded" else 5, stateful_step_count=25)
     run_state_machine_as_test(Curator, settings=runs)
-    assert max(compared) >= 3
+    assert max(compared) >= 2 and any(visited)

@@ -16,10 +16,10 @@ posix = pytest.mark.skipif(sys.platform == "win32", reason="needs fork and resou
 
 
 @posix
-def test_kills_at_random_moments_do_no_harm(tiny_encoder, tmp_path):
-    from benchmarks.kills import kill_many
+def test_kills_at_random_moments_do_no_harm(tmp_path):
+    from benchmarks.kills import Embedded, kill_many
 
-    assert kill_many(tmp_path, {"encoder": tiny_encoder}, kills=10, seed=0).total() == 10
+    assert kill_many(Embedded(tmp_path), {"encoder": "colour"}, kills=19, seed=0).total() == 19
 
 
 def test_ctrl_c_keeps_the_work_that_was_saved(collection, tmp_path, monkeypatch):
