@@ -39,7 +39,7 @@ class Photos(NamedTuple):
     """The monument, or for crops the original, numbered from 1."""
 
     def part(self, chosen: Ints | Mask) -> "Photos":
-        return Photos(*(column[chosen] for column in self))
+        return Photos(self.vectors[chosen], self.styles[chosen], self.sites[chosen])
 
 
 Split = tuple[Photos, Photos]
