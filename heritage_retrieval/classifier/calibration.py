@@ -21,12 +21,13 @@ from heritage_retrieval.classifier.ridge import Ridge, solve
 _FEW = 15
 """A style with this many photos has its scores doubled; the boost fades as photos are added."""
 _REFUSED_SHARE = 0.08
+_SELDOM = 0.04
 _EMPHASIS = 2.0
 _PRIOR_MONUMENTS = 5
 """The thresholds trust the rehearsal half once it has this many monuments."""
 _PRIOR_WEIGHT = 5
 """How firmly the temperature is held near its usual value."""
-_MONUMENTS, _STRANGERS_REACH = (1, 5, 20, 200), (0.26, 0.28, 0.36, 0.45)
+_MONUMENTS, _STRANGERS_REACH = (1, 5, 20, 200), (0.28, 0.31, 0.36, 0.45)
 """The likeness that photos of other subjects seldom reach. It grows with the chances they get."""
 
 
@@ -93,11 +94,18 @@ def _familiar_from(tried: Rehearsal, boosts: Floats) -> float:
 
 
 def _related_from(tried: Rehearsal) -> float:
-    """Return the cosine that other subjects seldom reach, or less if known styles need that."""
+    """Return the cosine that other subjects seldom reach.
+
+    The rehearsal lowers it if new monuments fall short of it, and raises it if even photos of
+    different styles are nearly always more alike.
+    """
     reach = np.interp(np.log(tried.distinct), np.log(_MONUMENTS), _STRANGERS_REACH)
     usual = on_scale(float(reach), tried.unrelated)
-    needed = np.quantile(tried.nearest, _REFUSED_SHARE / 2) if tried.monuments else usual
-    return float(min(usual, needed + (usual - needed) * _doubt(tried)))
+    if not tried.monuments:
+        return usual
+    least, most = np.quantile([tried.rival, tried.nearest], _SELDOM, axis=1)
+    seen = np.clip(usual, least, most)
+    return float(seen + (usual - seen) * _doubt(tried))
 
 
 def _doubt(tried: Rehearsal) -> float:

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
-from heritage_retrieval.arrays import Floats, Ints, Mask
+from heritage_retrieval.arrays import Floats, Ints
 from heritage_retrieval.classifier.head import on_scale, usual_spread
 from heritage_retrieval.classifier.ridge import LARGE_GROUP, Ridge
 
@@ -37,6 +37,8 @@ class Rehearsal(NamedTuple):
     truth: Ints
     nearest: Floats
     """Each photo's cosine to the nearest photo that remained."""
+    rival: Floats
+    """Each photo's cosine to the nearest photo of another style, or -1."""
     remaining: Floats
     """The share of each photo's style that remained, above 0 and below 1."""
     monuments: int
@@ -56,7 +58,8 @@ def rehearse(ridge: Ridge, unseen: Ints, sites: Ints, stranger: Floats | None) -
     own = np.searchsorted(pool, drawn)
     unrelated = 0.0 if stranger is None else float(vectors.mean(axis=0) @ stranger)
     cosines = vectors[own] @ vectors.T
-    linked_from = _linked_from(cosines, columns[own, None] != columns, unrelated)
+    rival = cosines.max(axis=1, where=columns[own, None] != columns, initial=-1)
+    linked_from = _linked_from(rival, unrelated)
     chains = _chains(vectors, columns, ridge.examples.rows[pool], linked_from)
     left_out = _monuments(ridge, drawn, [pool[chains == chain] for chain in chains[own]], sites)
     asked, groups = drawn[list(left_out)], list(left_out.values())
@@ -67,6 +70,7 @@ def rehearse(ridge: Ridge, unseen: Ints, sites: Ints, stranger: Floats | None) -
         scores=ridge.scores_without(asked, groups),
         truth=truth,
         nearest=np.array(nearest),
+        rival=rival[list(left_out)],
         remaining=1 - np.array(gone) / ridge.counts[truth],
         monuments=len({group.tobytes() for group in groups}),
         distinct=len(np.unique(chains)),
@@ -86,13 +90,10 @@ def _sample(ridge: Ridge, unseen: Ints) -> tuple[Ints, Ints]:
     return pool, np.random.default_rng(0).permutation(unseen)[:_DRAWN]
 
 
-def _linked_from(cosines: Floats, other_style: Mask, unrelated: float) -> float:
+def _linked_from(rival: Floats, unrelated: float) -> float:
     """Return the cosine from which two photos of one style are taken to show one monument."""
-    least = on_scale(_SAME_MONUMENT, unrelated)
-    if not other_style.any():
-        return least
-    typical = float(np.median(cosines.max(axis=1, where=other_style, initial=-1)))
-    return max(least, typical + _CLOSER * (1 - typical))
+    typical = float(np.median(rival)) if len(rival) else -1
+    return max(on_scale(_SAME_MONUMENT, unrelated), typical + _CLOSER * (1 - typical))
 
 
 def _chains(vectors: Floats, columns: Ints, rows: Ints, linked_from: float) -> Ints:

@@ -17,7 +17,12 @@ from heritage_retrieval.evaluation.leave_out import (
     positions_of,
     trials,
 )
-from heritage_retrieval.evaluation.monuments import SiteFigures, outside_figures, own_figures
+from heritage_retrieval.evaluation.monuments import (
+    SiteFigures,
+    folder_notes,
+    outside_figures,
+    own_figures,
+)
 from heritage_retrieval.evaluation.outcomes import as_outcomes
 from heritage_retrieval.evaluation.report import Mistake, Report
 from heritage_retrieval.metrics.intervals import Estimate
@@ -128,7 +133,11 @@ def evaluate_test_set(gallery: Gallery, test: Listing, rank: Rank, progress: Pro
     basis = f"Measured on {counted(len(scored), 'test photo')} from outside the collection."
     report = _report(gallery, results, figures, rank, basis)
     return replace(
-        report, in_collection=in_collection, shared_site=int(shared.sum()), skipped=skipped
+        report,
+        in_collection=in_collection,
+        shared_site=int(shared.sum()),
+        skipped=skipped,
+        notes=folder_notes(gallery, scored.values()),
     )
 
 
@@ -244,5 +253,6 @@ def _report(
         known_sites=figures.known_sites,
         new_sites=figures.new_sites,
         site_advice=figures.advice,
+        notes=folder_notes(gallery),
         unlabelled=len(gallery.photos) - len(gallery.labelled),
     )

@@ -1,5 +1,7 @@
 """The two figures that reports and receipts lead with: known monuments, and new ones."""
 
+from collections import Counter
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +12,9 @@ from heritage_retrieval.classifier.ridge import Ridge
 from heritage_retrieval.evaluation.leave_out import Trial, Trials, in_ridge, positions_of
 from heritage_retrieval.metrics.sites import SiteAccuracy, site_accuracy
 from heritage_retrieval.search.gallery import Gallery
+from heritage_retrieval.sources.listing import Item
 
+_NAMED_FOLDERS = 3
 NEEDS_SITES = (
     "To measure new monuments, say which monument each photo shows: add the photos from "
     "STYLE/MONUMENT folders, or from a catalogue with a `site` column."
@@ -56,6 +60,25 @@ def own_figures(
     scored = gallery.labelled if only is None else gallery.columns == only
     advice = NEEDS_MORE_SITES if sites[scored].any() else NEEDS_SITES
     return SiteFigures(known, new, None if new else advice)
+
+
+def folder_notes(gallery: Gallery, tested: Iterable[Item] = ()) -> list[str]:
+    """Name some of the folders that were taken as sites, since they may be no monuments."""
+    test_folders = Counter(item.site.rpartition("/")[2] for item in tested if item.site)
+    in_test = [name for name, _ in test_folders.most_common(_NAMED_FOLDERS)]
+    return [
+        f"{kind} taken as sites include {_quoted(names)}. If they are "
+        f"no monuments, {remedy} again with `--folders style`."
+        for kind, names, remedy in (
+            ("Folders", gallery.catalogue.site_names(_NAMED_FOLDERS), "add the photos"),
+            ("Test folders", in_test, "report"),
+        )
+        if names
+    ]
+
+
+def _quoted(names: list[str]) -> str:
+    return ", ".join(f"'{name}'" for name in names)
 
 
 def outside_figures(gallery: Gallery, right: Mask, sites: Ints, shared: Mask) -> SiteFigures:

@@ -52,7 +52,9 @@ class Report:
     new_sites: SiteAccuracy | None = None
     """Photos of monuments that the collection does not show. None means not measurable."""
     site_advice: str | None = None
-    """How to get `new_sites`, or which folders were taken as sites."""
+    """How to get `new_sites`, if it is missing."""
+    notes: list[str] = field(default_factory=list)
+    """Sentences that name some of the folders that were taken as sites."""
     unlabelled: int = 0
     """The collection's photos without a style, which no score includes."""
 
@@ -79,6 +81,7 @@ class Report:
             "known_sites": self.known_sites and asdict(self.known_sites),
             "new_sites": self.new_sites and asdict(self.new_sites),
             "site_advice": self.site_advice,
+            "notes": list(map(valid_text, self.notes)),
             "answered": {
                 "share": self.answered_share,
                 "accuracy": self.answered.accuracy and self.answered.accuracy.value,

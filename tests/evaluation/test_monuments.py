@@ -94,14 +94,29 @@ def test_a_receipt_gives_both_figures(made, tmp_path, capsys):
     for colour in ("Blue", "Red"):
         for seed in range(6):
             save_photo(tmp_path / f"new/{colour}/{seed}.png", colour, seed)
-    rows = [f"new/{colour}/{seed}.png,{colour}" for colour in ("Blue", "Red") for seed in range(6)]
-    (tmp_path / "new.csv").write_text("\n".join(["path,site", *rows]))
-    collection.add(tmp_path / "new.csv")
     receipt = collection.register("Two", tmp_path / "new").receipt
     assert receipt.new.recall == receipt.new_sites.accuracy <= receipt.known_sites.accuracy == 1
     assert (receipt.known_sites.sites, receipt.new_sites.sites) == (2, 2)
     show_receipt(receipt)
     assert "New monuments" in capsys.readouterr().out
+
+
+def test_a_report_names_the_folders_taken_as_sites(tmp_path, tiny_encoder, capsys):
+    for colour, style in STYLE_OF.items():
+        for seed in range(3):
+            save_photo(tmp_path / f"photos/{style}/{colour}/{seed}.png", colour, seed)
+    for site in ("Amber", "2019"):
+        save_photo(tmp_path / f"test/One/{site}/0.png", "Amber", 50 + len(site))
+    collection = Collection(tmp_path / "collection")
+    collection.add(tmp_path / "photos", encoder=tiny_encoder)
+    show_report(collection.report())
+    assert "'Amber'" in capsys.readouterr().out
+    tested = collection.report(tmp_path / "test")
+    assert (tested.known_sites.photos, tested.new_sites.photos) == (1, 1)
+    assert "'2019'" in tested.notes[1]
+    assert "--folders style" in tested.notes[1]
+    plain = collection.report(tmp_path / "test", folders="style")
+    assert (plain.new_sites, len(plain.notes)) == (None, 1)
 
 
 @pytest.mark.parametrize("rank", ["style", "look"])

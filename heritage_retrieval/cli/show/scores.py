@@ -58,6 +58,8 @@ def show_receipt(receipt: Receipt) -> None:
 def show_report(report: Report) -> None:
     scores = report.scores
     _show_site_figures("Style named correctly", report)
+    for note in report.notes:
+        say(note)
     say()
     say(report.basis)
     say(report.retrieval_basis)

@@ -32,6 +32,7 @@ function scores(found) {
   return [
     h("h2", "Style named correctly"),
     siteFigures(found),
+    found.notes.map((note) => h("p.quiet", note)),
     h("h2", "Photos of the same style found"),
     h("p.quiet", found.retrieval_basis),
     h("dl.headline", headline.map(([name, share]) => h("div", h("dt", name), h("dd", percent(share, 1))))),
