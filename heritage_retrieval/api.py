@@ -15,10 +15,10 @@ from heritage_retrieval.errors import HeritageError, InputError
 from heritage_retrieval.learning import methods
 from heritage_retrieval.progress import Progress, silent
 from heritage_retrieval.results import Added, Change, Checked, Published, Status
-from heritage_retrieval.sources.listing import Listing, Skipped, joined
+from heritage_retrieval.sources.listing import Listing, Skipped
 from heritage_retrieval.sources.nothing import nothing_usable
 from heritage_retrieval.sources.options import CatalogueOptions, Folders
-from heritage_retrieval.sources.read import photos_under, read_source
+from heritage_retrieval.sources.read import photos_under, read_source, read_sources
 from heritage_retrieval.storage import own_files
 from heritage_retrieval.storage.location import open_storage
 from heritage_retrieval.storage.records import NO_STYLE, LearnerSpec, Method
@@ -79,11 +79,7 @@ class Collection:
         `folders` says what the first two levels of subfolders name. The default is "style/site".
         `cluster` is the HOST:PORT of a Ray cluster that reads and embeds the photos.
         """
-        parts = [
-            read_source(path, catalogue, folders=folders, exclude=self.path)
-            for path in _paths(sources)
-        ]
-        listing = joined(parts)
+        listing = read_sources(_paths(sources), catalogue, folders=folders, exclude=self.path)
         with (
             _connected(cluster),
             self._adding(listing, method, encoder, settings) as (draft, learner),

@@ -22,6 +22,12 @@ TINY_ADLFIG = (
 )
 
 
+def plate(seed, size=(240, 160)):
+    """Soft colours, unlike those of any other seed."""
+    colours = np.random.default_rng(seed).integers(0, 255, (4, 6, 3), dtype=np.uint8)
+    return Image.fromarray(colours).resize(size, Image.Resampling.BILINEAR)
+
+
 def save_photo(path, style, seed):
     rng = np.random.default_rng([seed, *STYLES[style]])
     pixels = STYLES[style] + rng.normal(0, 12, 3) + rng.normal(0, 25, (6, 8, 3))

@@ -97,6 +97,7 @@ def _gather(
     draft.revision = draft.revision._replace(learner=learner)
     items, known = recognise(draft, listing.items)
     result = Added(unchanged=len(listing.items) - len(items), skipped=list(listing.skipped))
+    result.notes += listing.notes
     unread = [item for item in items if item.path not in known]
     photos = dict[str, int | PhotoError](known)
     if unread or not draft.base.model:

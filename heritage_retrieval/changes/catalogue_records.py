@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 
+from heritage_retrieval.images.addresses import file_and_page
 from heritage_retrieval.names import name_key
 from heritage_retrieval.sources.fields import column_value
 from heritage_retrieval.sources.listing import Item
@@ -35,7 +36,7 @@ class Recorder:
         if not own and self._has_catalogue(record.source):
             return False
         same_file = any(row.path == record.path for row in own or rows)
-        return same_file or not os.access(record.path, os.F_OK)
+        return same_file or not os.access(file_and_page(record.path)[0], os.F_OK)
 
 
 def records_of(entry: Entry) -> tuple[Record, ...]:

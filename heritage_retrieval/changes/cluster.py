@@ -21,6 +21,7 @@ from heritage_retrieval.encoders.opening import open_encoder
 from heritage_retrieval.errors import ClusterError, InputError, PhotoError
 from heritage_retrieval.extras import missing_extra
 from heritage_retrieval.files import file_hash
+from heritage_retrieval.images.addresses import file_and_page
 from heritage_retrieval.images.decode import read_photo
 from heritage_retrieval.images.identity import pixel_digest
 from heritage_retrieval.images.prepare import PREVIEW_SIDE
@@ -157,7 +158,8 @@ def _read_files(jobs: pa.Table, model: tuple[str, Any] | None = None) -> pa.Tabl
 
 def _read_file(path: Path, size: int, encoder: Encoder | None) -> dict[str, str | bytes | None]:
     try:
-        if path.stat().st_size != size:  # This machine has another file under that name.
+        file, _ = file_and_page(path)
+        if Path(file).stat().st_size != size:  # This machine has another file under that name.
             return {}
         sha256, photo = photo_hash(path), read_photo(path, PREVIEW_SIDE)
     except (PhotoError, OSError):

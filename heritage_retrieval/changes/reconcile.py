@@ -145,7 +145,8 @@ def _agreeing_on_style(
         return agreeing_on_style(items, result.skipped)
     kept = []
     for item in items:
-        if not item.style or draft.keys.get(name_key(item.style)) == old.style:
+        key = name_key(item.style or "")
+        if key in ("", name_key(draft.styles[old.style])) or draft.keys.get(key) == old.style:
             kept.append(item)
         else:
             reason = (

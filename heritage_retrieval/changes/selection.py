@@ -12,6 +12,7 @@ from pathlib import Path
 from heritage_retrieval.changes.draft import Draft
 from heritage_retrieval.errors import InputError, PhotoError
 from heritage_retrieval.files import file_hash, typed_path
+from heritage_retrieval.images.addresses import PAGE_MARK, file_and_page
 from heritage_retrieval.images.identity import digests_of
 from heritage_retrieval.names import name_key, printable
 from heritage_retrieval.sources.locate import file_key
@@ -25,7 +26,9 @@ def select(draft: Draft, photos: Sequence[str], styles: Sequence[str]) -> list[E
     if not photos and not styles:
         raise InputError("Name the photos, or a style with --style.")
     store, at = draft.store, draft.base.id
-    wanted = [find_style(draft.styles, name) for name in styles]
+    keys = {name_key(draft.styles[find_style(draft.styles, name)]) for name in styles}
+    # In format 1, names that look alike could be two styles.
+    wanted = [style for style, name in draft.styles.items() if name_key(name) in keys]
     chosen = store.entries(at, [photo for style in wanted for photo in store.photos_of(at, style)])
     finder = _Finder(draft)
     for name in photos:
@@ -49,6 +52,16 @@ class _Finder:
         self._by_prefix: dict[str, dict[str, list[Entry]]] = {}
 
     def find(self, name: str) -> list[Entry]:
+        """A file stands for all its pages, and `FILE#page=1` for the first alone."""
+        file, page = file_and_page(name)
+        if page:
+            return self._find(file if page == 1 else name)
+        path = os.path.normpath(typed_path(name))
+        near = self._near(path) if name else {}
+        pages = _composed(path) + PAGE_MARK
+        return self._find(name) + [e for at in near if at.startswith(pages) for e in near[at]]
+
+    def _find(self, name: str) -> list[Entry]:
         if not name:  # An unset shell variable must not mean the whole working directory.
             return []
         path = Path(os.path.normpath(typed_path(name)))

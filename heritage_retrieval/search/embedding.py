@@ -10,7 +10,7 @@ from PIL import Image
 from heritage_retrieval.arrays import Floats
 from heritage_retrieval.encoders.exported import Encoder
 from heritage_retrieval.errors import CollectionError, PhotoError
-from heritage_retrieval.files import file_hash
+from heritage_retrieval.images.addresses import address_hash
 from heritage_retrieval.images.decode import read_photo
 from heritage_retrieval.images.identity import pixel_digest
 from heritage_retrieval.images.prepare import PREVIEW_SIDE
@@ -28,7 +28,9 @@ class Embedded(NamedTuple):
 
 def photo_hash(source: Path | bytes) -> str:
     try:
-        return file_hash(source) if isinstance(source, Path) else hashlib.sha256(source).hexdigest()
+        if isinstance(source, Path):
+            return address_hash(source)
+        return hashlib.sha256(source).hexdigest()
     except OSError as error:
         raise PhotoError(f"cannot be read ({error.strerror})") from error
 

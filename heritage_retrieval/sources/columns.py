@@ -23,8 +23,10 @@ STYLE_NAMES = terms(
 )
 _NEVER_STYLES = {name for field, names in FIELDS.items() if field != "period" for name in names}
 _KNOWN_NAMES = {*PATH_NAMES, *STYLE_NAMES, *FIELDS["period"], *_NEVER_STYLES}
-_PHOTO_NAME = re.compile(rf"\.({'|'.join(PHOTO_EXTENSIONS)})\s*($|[?#|,;^])", re.IGNORECASE)
+_PHOTO_NAME = re.compile(rf"\.({'|'.join(PHOTO_EXTENSIONS)})\s*($|[?#|,;^\n])", re.IGNORECASE)
+_ADDRESS_NAME = re.compile("|".join([*FIELDS["source"], "url$", "link$", "website"]))
 _HEADER_SEARCH_ROWS = 100
+_SAMPLE_ROWS = 1000
 
 
 class Table(NamedTuple):
@@ -35,6 +37,11 @@ class Table(NamedTuple):
     def column(self, index: int) -> list[str]:
         """Return the cells that are not blank."""
         return [cell for row in self.rows if (cell := row.cells[index].strip())]
+
+    def holds_photos(self, index: int) -> bool:
+        """Tell whether a cell near the top names a photo, or links to one."""
+        top = self.rows[:_SAMPLE_ROWS]
+        return any(names_photo(r.cells[index]) or names_photo(r.links.get(index, "")) for r in top)
 
     def named(self, wanted: str) -> int:
         """Return the one column that the user means by `wanted`."""
@@ -62,7 +69,7 @@ def find_table(rows: list[Row], options: CatalogueOptions) -> Table:
         return len(asked.intersection(names)), len(names) > 1, len(known), len(names)
 
     top = rows[:_HEADER_SEARCH_ROWS]
-    first_photo = next((i for i, row in enumerate(top) if any(map(names_photo, row.cells))), None)
+    first_photo = next((i for i, row in enumerate(top) if mentions_photo(row)), None)
     if first_photo == 0 or not rows:
         raise InputError(
             "it has no header. Put a row with column names, such as path,style, first."
@@ -81,6 +88,10 @@ def names_photo(cell: str) -> bool:
     return bool(_PHOTO_NAME.search(cell))
 
 
+def mentions_photo(row: Row) -> bool:
+    return any(map(names_photo, [*row.cells, *row.links.values()]))
+
+
 def distinct(header: Iterable[str], reserved: Iterable[str] = ()) -> list[str]:
     """Return the names with repeats numbered, as "Title (2)", and blanks as "column 3"."""
     taken, names = dict.fromkeys(map(name_key, reserved), 1), []
@@ -94,19 +105,23 @@ def distinct(header: Iterable[str], reserved: Iterable[str] = ()) -> list[str]:
     return names
 
 
-def path_column(table: Table, wanted: str | None) -> int:
+def path_columns(table: Table, wanted: str | None) -> list[int]:
+    """Return the column of paths, and those numbered like it, such as `image` and `image 2`."""
     if wanted:
-        return table.named(wanted)
+        return [table.named(wanted)]
+    stems = [term(name).rstrip("0123456789") for name in table.header]
+    photos = [i for i in range(len(table.header)) if table.holds_photos(i)]
     exact, usual = _candidates(table, "path", PATH_NAMES)
-    if len(exact) == 1:
-        return exact[0]
-    samples = Table(table.header, table.rows[:1000])
-    photos = [i for i in range(len(table.header)) if any(map(names_photo, samples.column(i)))]
-    local = [i for i in photos if "://" not in samples.column(i)[0]]
+    usual = sorted({*usual, *(i for i in photos if stems[i] in PATH_NAMES)})
+    local = [i for i in photos if "://" not in table.column(i)[0]]
     fits = exact or [i for i in usual if i in local] or [i for i in usual if i in photos]
     fits = fits or photos or usual
-    if len(fits) == 1:
-        return fits[0]
+    if len(fits) == 1 or (len({stems[i] for i in fits}) == 1 and stems[fits[0]]):
+        alike = [i for i in photos if stems[i] and stems[i] == stems[fits[0]]]
+        # `dcterms:source:uri` and `dcterms:source:literal` are one stem, but not one photo each.
+        plain = [i for i in alike if ":" not in table.header[i]]
+        if len(fits) == 1 or plain:
+            return sorted({fits[0], *plain})
     if not fits and any("tropy.org" in name or "purl.org" in name for name in table.header):
         raise InputError(
             "this Tropy export has no photo paths. Enable photo notes or photo metadata in the "
@@ -115,18 +130,40 @@ def path_column(table: Table, wanted: str | None) -> int:
     raise _undecided(table, fits, "photos' paths", "--path-column")
 
 
-def style_column(table: Table, wanted: str | None, path: int) -> int | None:
+def style_column(table: Table, wanted: str | None, paths: list[int]) -> int | None:
     if wanted:
         return None if name_key(wanted) == NO_STYLE_COLUMN else table.named(wanted)
     exact, usual = _candidates(table, "style", STYLE_NAMES)
     fits = exact or [i for i in usual if term(table.header[i]) == "style"] or usual
     if len(fits) == 1:
         return fits[0]
-    others = [name for i, name in enumerate(table.header) if i != path and table.column(i)]
+    others = [name for i, name in enumerate(table.header) if i not in paths and table.column(i)]
     if all(term(name) in _NEVER_STYLES for name in others):
         return None
     remedy = f"--style-column, or give --style-column {NO_STYLE_COLUMN} to add them without styles"
     raise _undecided(table, fits, "photos' styles", remedy)
+
+
+def with_links(table: Table, paths: list[int]) -> Table:
+    """Put the targets of hyperlinks into cells, except in the columns of `paths`.
+
+    In a column of sources or addresses the target takes the cell, and its words move to a new
+    column, "NAME label". Elsewhere the words stay, and the target goes to "NAME link".
+    """
+    linked = sorted({i for row in table.rows for i in row.links} - set(paths))
+    if not linked:
+        return table
+    addresses = {i for i in linked if _ADDRESS_NAME.search(term(table.header[i]))}
+    rows = []
+    for row in table.rows:
+        cells = list(row.cells)
+        for i in linked:
+            words, target = cells[i], row.links.get(i, cells[i])
+            cells[i], other = (target, words) if i in addresses else (words, target)
+            cells.append("" if words.strip() == target.strip() else other)
+        rows.append(row._replace(cells=cells))
+    names = [f"{table.header[i]} {'label' if i in addresses else 'link'}".strip() for i in linked]
+    return Table([*table.header, *names], rows)
 
 
 def _candidates(table: Table, exact: str, usual: tuple[str, ...]) -> tuple[list[int], list[int]]:

@@ -7,14 +7,21 @@ from typing import NamedTuple
 
 from heritage_retrieval.errors import InputError
 from heritage_retrieval.names import name_key, printable, suggestion
+from heritage_retrieval.sources.labels import is_blank
 
 SEPARATOR = "|"
 """Stands between several values in stored metadata, whatever the catalogue used."""
+ALWAYS_SEPARATES = "^^"
+"""Omeka Classic's mark between values, which no text has by chance."""
+
+_ANNOTATION = re.compile(r":(literal|uri|resource) \d* ?[\w-]+:")
 
 
 @lru_cache(maxsize=4096)
 def term(header: str) -> str:
     """Return the bare name in a header: "title" for `dcterms:title:literal`, its URI or `Title`."""
+    if _ANNOTATION.search(header):  # In Omeka S, a remark on a value says nothing of the photo.
+        return name_key(header)
     name = re.sub(r"(:(literal|uri|resource))?(@[\w-]+)?(\(\d+\))?$", "", name_key(header))
     if not name.startswith(("o:", "photo:")):  # Omeka's own columns, and Tropy's for one photo
         name = re.split(r"[#/:]" if "://" in name else ":", name.rstrip("#/:"))[-1]
@@ -85,10 +92,10 @@ def column_value(metadata: Mapping[str, str], name: str) -> str | None:
     return _first(metadata, FIELDS.get(key) or (term(name),))
 
 
+@lru_cache(maxsize=4096)
 def key_of_site(cell: str) -> str | None:
     """Return a key shared by the cells that name one site, or None for one that names none."""
-    key = "|".join(sorted(set(map(name_key, values(cell)))))
-    return None if key in {"", "-", "?", "n/a", "unknown", "ไม่ทราบ"} else key
+    return "|".join(sorted({name_key(v) for v in values(cell) if not is_blank(v)})) or None
 
 
 def _first(metadata: Mapping[str, str], names: tuple[str, ...]) -> str | None:

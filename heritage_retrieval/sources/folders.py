@@ -4,6 +4,7 @@
 # ruff: noqa: PTH110, PTH112, PTH113, PTH114, PTH115, PTH116, PTH118, PTH119, PTH123
 
 import os
+import re
 import stat
 from collections import deque
 from collections.abc import Mapping, Sequence
@@ -13,8 +14,11 @@ from typing import Literal, NamedTuple
 
 from heritage_retrieval.files import DATABASE_FILE, SHARED_MARK
 from heritage_retrieval.images import formats
+from heritage_retrieval.images.addresses import file_and_page
+from heritage_retrieval.images.raw_pairs import is_one_shot
 from heritage_retrieval.names import name_key, tidy
 from heritage_retrieval.sources.fields import key_of_site
+from heritage_retrieval.sources.labels import certain_name
 from heritage_retrieval.sources.listing import NO_METADATA, Item, Listing, Skipped
 
 LITTER = frozenset(
@@ -25,6 +29,12 @@ LITTER = frozenset(
 )
 """Files and folders that systems leave behind, in lower case. So is every name starting `._`."""
 
+_MANAGERS_FOLDER = re.compile(
+    r"captureone|ipod photo cache|.*\.(lrdata|lrcat-data|lrlibrary|cocatalog|aplibrary"
+    r"|photos?library|migrated(photo|ap)library)",
+    re.IGNORECASE,
+)
+"""Where Lightroom, Capture One, Apple Photos, iPhoto and Aperture keep their previews."""
 _UNNAMED_PHOTO_BYTES = 32 << 20
 
 Level = Literal["style", "site", "nothing"]
@@ -43,7 +53,7 @@ class Place(NamedTuple):
         """Return the place of a subfolder."""
         level, inner = next(iter(self.levels), None), self._replace(levels=self.levels[1:])
         if level == "style":
-            return inner._replace(style=tidy(name) or None, site="")
+            return inner._replace(style=certain_name(name), site="")
         if level == "site" and key_of_site(name):
             scope = name_key(self.style or "").replace("/", "")
             return inner._replace(site=f"{scope}/{tidy(name)}")
@@ -100,6 +110,9 @@ class Walk:
             return []
         if real == self._excluded or is_collection(folder):
             return []
+        if _MANAGERS_FOLDER.fullmatch(os.path.basename(folder)):
+            self._skip(folder, "a photo manager's own folder; name the folder of originals instead")
+            return []
         self._visited[real] = place.style
         try:
             with os.scandir(folder) as scan:
@@ -110,7 +123,7 @@ class Walk:
         return self._take(entries, place)
 
     def _take(self, entries: list[os.DirEntry[str]], place: Place) -> list[os.DirEntry[str]]:
-        items, skipped, _ = self.listing
+        items, skipped, *_ = self.listing
         style, site, _ = place
         metadata = {"site": site.rpartition("/")[2]} if site else NO_METADATA
         first = len(items)
@@ -138,8 +151,8 @@ class Walk:
         if raws:
             twins = camera_files(items[first:])
             for raw in raws:
-                if reason := raw_twin(raw, twins):
-                    self._skip(raw.path, reason)
+                if twin := twin_of(raw, twins):
+                    self._skip(raw.path, raw_reason(twin))
                 else:
                     items.append(raw)
         return subfolders
@@ -152,21 +165,20 @@ def is_collection(folder: str) -> bool:
     return any(os.path.isfile(os.path.join(folder, name)) for name in (DATABASE_FILE, SHARED_MARK))
 
 
-def examine(
-    path: str, style: str | None, metadata: Mapping[str, str] = NO_METADATA
-) -> Item | Skipped:
-    """Return the record of one file."""
+def examine(path: str, style: str | None) -> Item | Skipped:
+    """Return the record of one file, or of one page."""
+    file, _ = file_and_page(path)
     try:
-        status = os.stat(path)
+        status = os.stat(file)
     except OSError as error:
         return _unreachable(path, error)
-    if reason := _objection(path, formats.extension_of(os.path.basename(path)), status):
+    if reason := _objection(file, formats.extension_of(os.path.basename(file)), status):
         return Skipped(path, reason)
-    return Item(path, style, metadata, status.st_size, status.st_mtime_ns)
+    return Item(path, style, NO_METADATA, status.st_size, status.st_mtime_ns)
 
 
 def camera_files(items: list[Item]) -> dict[tuple[str, str | None], str]:
-    """Return the JPEG and HEIC files among `items`, for `raw_twin`."""
+    """Return the JPEG and HEIC files among `items`, for `twin_of`."""
     return {
         _shot(item): item.path
         for item in items
@@ -177,13 +189,12 @@ def camera_files(items: list[Item]) -> dict[tuple[str, str | None], str]:
 def twin_of(item: Item, twins: Mapping[tuple[str, str | None], str]) -> str | None:
     """Return the path of the other half, if `item` is the RAW half of a pair."""
     is_raw = formats.extension_of(item.path) in formats.RAW_EXTENSIONS
-    return twins.get(_shot(item)) if is_raw else None
+    twin = twins.get(_shot(item)) if is_raw else None
+    return twin if twin and is_one_shot(Path(item.path), Path(twin)) else None
 
 
-def raw_twin(item: Item, twins: Mapping[tuple[str, str | None], str]) -> str | None:
-    """Return why `item` is left out, if it is the RAW half of a pair."""
-    twin = twin_of(item, twins)
-    return twin and f"the RAW file of {os.path.basename(twin)}, which is used instead"
+def raw_reason(twin: str) -> str:
+    return f"the RAW file of {os.path.basename(twin)}, which is used instead"
 
 
 def _shot(item: Item) -> tuple[str, str | None]:

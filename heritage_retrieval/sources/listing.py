@@ -52,6 +52,8 @@ class Listing(NamedTuple):
     skipped: list[Skipped]
     unused: Sequence[Item] = ()
     """The skipped rows of catalogues, which may still say that a photo is not for visitors."""
+    notes: Sequence[str] = ()
+    """What was read, but not as the curator may expect."""
 
 
 def joined(parts: Sequence[Listing]) -> Listing:
@@ -63,5 +65,6 @@ def joined(parts: Sequence[Listing]) -> Listing:
         key = (item.path, item.style, item.source, *item.metadata.items())
         items[key] = item._replace(named=True) if key in items and items[key].named else item
     skipped = dict.fromkeys(file for part in parts for file in part.skipped)
+    notes = [note for part in parts for note in part.notes]
     unused = [row for part in parts for row in part.unused]
-    return Listing(list(items.values()), list(skipped), unused)
+    return Listing(list(items.values()), list(skipped), unused, notes)

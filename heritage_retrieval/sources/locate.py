@@ -9,7 +9,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from heritage_retrieval.errors import InputError
-from heritage_retrieval.names import printable, suggestion
+from heritage_retrieval.names import printable, suggestion, visible
 
 
 class Spellings:
@@ -46,8 +46,10 @@ class Spellings:
 def existing(path: Path | str) -> str:
     """Return a path the user typed, absolute and spelt as on disk, or name the nearest one."""
     absolute = os.path.abspath(os.path.expanduser(path))
-    if found := Spellings().on_disk(absolute):
-        return found
+    # The file properties of Windows put a direction mark before the path that one copies.
+    for spelling in (absolute, os.path.abspath(os.path.expanduser(visible(os.fspath(path))))):
+        if found := Spellings().on_disk(spelling):
+            return found
     folder, name = os.path.split(absolute)
     while name and not os.path.exists(folder):
         folder, name = os.path.split(folder)
@@ -56,8 +58,8 @@ def existing(path: Path | str) -> str:
 
 
 def file_key(name: str) -> str:
-    """Return a key shared by file names that macOS and Windows take for the same."""
-    return _nfc(name).casefold()
+    """Return a key shared by file names that look alike but for case."""
+    return _nfc(visible(name)).casefold()
 
 
 def _nfc(name: str) -> str:

@@ -6,11 +6,13 @@ from pathlib import Path
 
 from heritage_retrieval.errors import InputError
 from heritage_retrieval.images import formats
+from heritage_retrieval.images.addresses import file_and_page, page_address
 from heritage_retrieval.names import name_key, printable, tidy
 from heritage_retrieval.sources.folders import Level, Place, Walk, is_collection
-from heritage_retrieval.sources.listing import Item, Listing
+from heritage_retrieval.sources.listing import Item, Listing, joined
 from heritage_retrieval.sources.locate import existing
 from heritage_retrieval.sources.options import NO_STYLE_COLUMN, CatalogueOptions, Folders
+from heritage_retrieval.sources.pages import with_pages
 
 _DEFAULTS = CatalogueOptions()
 _LEVELS: dict[Folders, tuple[Level, ...]] = {
@@ -28,20 +30,35 @@ def read_source(
     folders: Folders | None = None,
     exclude: Path | None = None,
 ) -> Listing:
-    """List a folder of styles, a catalogue, or one photo without a style.
+    """List a folder of styles, a catalogue, or one photo without a style."""
+    return read_sources([path], options, folders=folders, exclude=exclude)
+
+
+def read_sources(
+    paths: Iterable[Path],
+    options: CatalogueOptions = _DEFAULTS,
+    *,
+    folders: Folders | None = None,
+    exclude: Path | None = None,
+) -> Listing:
+    """List several sources as one.
 
     `exclude` is a collection's own folder, which is passed over like every other collection.
     """
     levels = _levels(folders, options)
-    source = _outside_collections(path)
-    _refuse_previews(source)
-    if _is_catalogue(Path(source)):
-        from heritage_retrieval.sources.catalogue import read_catalogue
+    sources = [Path(_outside_collections(path)) for path in paths]
+    for source in sources:
+        _refuse_previews(str(source))
+    listings: dict[Path, Listing] = {}
+    if catalogues := list(dict.fromkeys(filter(_is_catalogue, sources))):
+        from heritage_retrieval.sources.catalogue import read_catalogues
 
-        return read_catalogue(Path(source), options, exclude)
-    walk = Walk(exclude)
-    walk.add(source, Place(site=None if "site" in levels else "", levels=levels))
-    return walk.listing
+        listings = read_catalogues(catalogues, options, exclude)
+    for source in set(sources) - set(catalogues):
+        walk = Walk(exclude)
+        walk.add(str(source), Place(site=None if "site" in levels else "", levels=levels))
+        listings[source] = with_pages(walk.listing)
+    return joined([listings[source] for source in dict.fromkeys(sources) if source in listings])
 
 
 def photos_under(
@@ -67,7 +84,7 @@ def photos_under(
         items[item.path] = (item if item.site else other)._replace(
             named=item.named or other.named, typed=True
         )
-    return Listing(list(items.values()), list(dict.fromkeys(walk.listing.skipped)))
+    return with_pages(Listing(list(items.values()), list(dict.fromkeys(walk.listing.skipped))))
 
 
 def _levels(folders: Folders | None, options: CatalogueOptions) -> Sequence[Level]:
@@ -94,7 +111,8 @@ def _refuse_previews(source: str) -> None:
 
 
 def _outside_collections(path: Path) -> str:
-    source = existing(path)
+    file, page = file_and_page(path)
+    source = page_address(existing(file), page) if page else existing(path)
     if is_collection(source):
         raise InputError(
             f"'{printable(path)}' is a collection, not a folder of photos. "

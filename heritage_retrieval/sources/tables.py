@@ -1,4 +1,4 @@
-"""Read CSV, TSV and xlsx files as rows of text."""
+"""Read CSV, TSV, xlsx and Tropy's JSON files as rows of text."""
 
 import csv
 import io
@@ -12,6 +12,7 @@ import clevercsv
 from heritage_retrieval.errors import InputError
 from heritage_retrieval.sources.rows import MAX_BYTES, SAVE_AS, Row, check_size
 from heritage_retrieval.sources.spreadsheet import unguarded
+from heritage_retrieval.sources.tropy_json import tropy_rows
 
 _ENCODINGS = (
     "utf-8",
@@ -24,6 +25,7 @@ _ENCODINGS = (
     "cp874",
 )
 _SAMPLE_CHARACTERS = 20_000
+_JSON = re.compile(r'\s*(\[\s*)?\{\s*"')
 _OTHER_ARCHIVES = re.compile(
     rb"7z\xbc\xaf|Rar!\x1a|\x1f\x8b|\xfd7zXZ|BZh\d1AY|.{257}ustar[\0 ]", re.S
 )
@@ -45,7 +47,8 @@ def read_sheets(path: Path, encoding: str | None) -> dict[str, list[Row]]:
     elif _OTHER_ARCHIVES.match(content):
         raise InputError("it is a packed archive. Unpack it first, and add what it holds.")
     else:
-        sheets = {"": _text_rows(_decoded(content, encoding or _encoding_of(content)))}
+        text = _decoded(content, encoding or _encoding_of(content))
+        sheets = {"": tropy_rows(text) if _JSON.match(text) else _text_rows(text)}
     return {
         name: [
             row._replace(cells=list(map(unguarded, row.cells)))

@@ -5,23 +5,23 @@ from functools import lru_cache
 from pathlib import Path
 
 from heritage_retrieval.errors import PhotoError
-from heritage_retrieval.files import file_hash
 from heritage_retrieval.images import identity
+from heritage_retrieval.images.addresses import address_hash, file_and_page
 from heritage_retrieval.storage.folder import Folder
 from heritage_retrieval.storage.records import Entry
 
 
 def is_available(entry: Entry, folder: Folder) -> bool:
     """A file that has changed since then is read. A forbidden or offline drive is no error."""
-    path = Path(entry.path)
-    if not os.access(entry.path, os.R_OK):
+    path, file = Path(entry.path), Path(file_and_page(entry.path)[0])
+    if not os.access(file, os.R_OK):
         return False
     try:
-        status = path.stat()
+        status = file.stat()
         stamp = (status.st_size, status.st_mtime_ns)
         if stamp == entry.seen:
             return not entry.overwritten
-        if not path.is_file():
+        if not file.is_file():
             return False
         if _hash(path, stamp) == entry.sha256:
             return True
@@ -35,7 +35,7 @@ def is_available(entry: Entry, folder: Folder) -> bool:
 
 @lru_cache(maxsize=4096)
 def _hash(path: Path, stamp: tuple[int, int]) -> str:
-    return file_hash(path)
+    return address_hash(path)
 
 
 @lru_cache(maxsize=4096)

@@ -2,6 +2,8 @@
 
 from pathlib import Path, PureWindowsPath
 
+from heritage_retrieval.images.addresses import file_and_page
+
 FOLDER = "originals"
 KEY_LENGTH = 16
 
@@ -11,4 +13,9 @@ def located(root: Path, sha256: str, path: str) -> str:
     if FOLDER not in path:
         return path
     tail = PureWindowsPath(path).parts[-3:]  # Splits at the slashes of every system.
-    return str(root.joinpath(*tail)) if tail[:2] == (FOLDER, sha256[:KEY_LENGTH]) else path
+    here = str(root.joinpath(*tail))
+    if tail[:2] == (FOLDER, sha256[:KEY_LENGTH]):
+        return here
+    # A later page has a hash of its own, so its file is known by lying here.
+    file, page = file_and_page(here)
+    return here if page and tail[0] == FOLDER and Path(file).exists() else path

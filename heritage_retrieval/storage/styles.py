@@ -10,7 +10,9 @@ _LISTED = 30
 
 
 def by_key(styles: Mapping[int, str]) -> dict[str, int]:
-    return {name_key(name): style for style, name in styles.items()}
+    """Of names from format 1 that differ only invisibly, the one without such signs has the key."""
+    tidy_last = sorted(styles.items(), key=lambda pair: tidy(pair[1]) == pair[1])
+    return {name_key(name): style for style, name in tidy_last}
 
 
 def former_names(store: Store, at: int) -> dict[str, int]:

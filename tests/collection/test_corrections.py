@@ -1,10 +1,11 @@
 import csv
+import re
 import shutil
 
 import numpy as np
 import pytest
 
-from heritage_retrieval import CatalogueOptions, Collection, HeritageError
+from heritage_retrieval import CatalogueOptions, Collection, HeritageError, names
 from heritage_retrieval.files import file_hash
 from tests.samples import answers, save_photo, save_tiny_dinov2
 
@@ -147,3 +148,15 @@ def test_an_overwritten_path_asks_which_photo(collection, photos):
     collection.add(photos)
     with pytest.raises(HeritageError, match=f"{earlier} .earlier"):
         collection.remove(photos / "Blue/0.png")
+
+
+def test_old_styles_that_look_alike_stay_whole_until_merged(collection, photos, monkeypatch):
+    with monkeypatch.context() as patch:  # As names were compared in format 1.
+        patch.setattr(names, "_UNSEEN_SIGN", re.compile("\0"))
+        patch.setattr(names, "_UNSEEN_OR_SHAPING", re.compile("\0"))
+        collection.rename("Amber", "Bl\u200bue")
+    assert collection.status().styles == {"Bl\u200bue": 6, "Blue": 6, "Green": 6}
+    assert collection.check().ok
+    assert collection.add(photos).skipped == []
+    collection.relabel(styles="Blue", to="Blue")
+    assert collection.status().styles == {"Blue": 12, "Green": 6, "Red": 6}

@@ -100,7 +100,7 @@ def test_every_record_of_a_picture_must_match(collection, photos, sheet, visible
     yes = [f"Blue/{number}.png,Blue,yes" for number in range(6)]
     sheet("Blue/4.png,Blue,no", name="restrictions.csv")
     sheet("Blue/5.png,Blue,Wat Arun", "copy2.png,Blue,A", header="path,style,title", name="b.csv")
-    sheet(*yes, "Blue/0.png,Blue,", "copy1.png,Blue,no", "Blue/3.png,Blue|Green,no")
+    sheet(*yes, "Blue/0.png,Blue,", "copy1.png,Blue,no", "Blue/3.png,X|Y,no")
     result = collection.publish(where="public=yes")
     assert visible() == [5] and "restrictions.csv" in "".join(result.notes)
     assert not sheet(*yes, "Blue/0.png,Blue,", "copy1.png,Blue,no", "Blue/3.png,X|Y,no").revision

@@ -4,16 +4,11 @@ import numpy as np
 import pypdfium2
 import pytest
 import tifffile
-from PIL import Image
 
 from heritage_retrieval.errors import PhotoError
 from heritage_retrieval.images import limits
 from heritage_retrieval.images.decode import later_pages, read_photo
-
-
-def plate(seed, size=(240, 160)):
-    colours = np.random.default_rng(seed).integers(0, 255, (4, 6, 3), dtype=np.uint8)
-    return Image.fromarray(colours).resize(size, Image.Resampling.BILINEAR)
+from tests.samples import plate
 
 
 def distance(photo, twin):
@@ -40,6 +35,18 @@ def test_thumbnails_and_pyramid_levels_are_no_pages(tmp_path):
         for seed, size in [(1, (240, 160)), (1, (120, 80)), (2, (120, 80)), (2, (12, 8))]:
             writer.write(np.asarray(plate(seed, size)))
     assert later_pages(tmp_path / "scan.tif") == [4]
+
+
+def test_a_damaged_page_spoils_no_other(tmp_path):
+    path = tmp_path / "scan.tif"
+    with tifffile.TiffWriter(path) as writer:
+        writer.write(np.asarray(plate(1)))
+        writer.write(np.asarray(plate(2, (120, 80))))
+    path.write_bytes(path.read_bytes()[:-5000])
+    assert later_pages(path) == [2]
+    assert read_photo(path, 240) == plate(1)
+    with pytest.raises(PhotoError, match="truncated"):
+        read_photo(Path(f"{path}#page=2"), 240)
 
 
 def test_a_page_without_a_picture_is_no_photo(tmp_path):

@@ -111,13 +111,18 @@ def test_bad_rows_are_skipped_with_their_original_number(read):
         "a/1.jpg,LANNA\na/1.jpg,Khmer\nb/3.jpg,\nb/2.jpg,Lanna; Khmer\nb/2.jpg,Lanna,late\n"
         "b,Lanna\n"
     )
-    assert styles(listing) == [("1.jpg", "Lanna"), ("1.jpg", "Khmer"), ("3.jpg", None)]
+    assert styles(listing) == [
+        ("1.jpg", "Lanna"),
+        ("2.jpg", None),
+        ("1.jpg", "Khmer"),
+        ("3.jpg", None),
+    ]
+    assert "row 7 has several styles (Lanna, Khmer); row 12 has several" in listing.notes[0]
     expected = [
         "row 6: no such file",
-        "row 7: several styles (Lanna, Khmer)",
         "row 8: the cell under 'path' is empty",
         "row 9: already listed in row 4",
-        "row 12: several styles",
+        "row 12: already listed in row 7",
         "row 13: it has more cells",
         "row 14: not a regular file",
     ]
@@ -297,12 +302,17 @@ def test_tropy_export(read, tmp_path, groups_in_header):
         ["t", "Both", "", "Khmer, Lanna", "a/1.jpg"],
     ]
     listing = read(rows)
-    assert styles(listing) == [("2.jpg", "Lanna"), ("3.jpg", "Lanna"), ("1.jpg", "Khmer")]
-    east, west, _ = (item.metadata for item in listing.items)
+    assert styles(listing) == [
+        ("2.jpg", "Lanna"),
+        ("3.jpg", "Lanna"),
+        ("1.jpg", "Khmer"),
+        ("1.jpg", None),
+    ]
+    east, west, *_ = (item.metadata for item in listing.items)
     assert standard_fields(east) == standard_fields(west) == {"title": "Wat, old", "site": "Nan"}
     assert (east["photo:title"], west["photo:title"]) == ("East", "West")
     assert values(east["photo:note"]) == ["a, b", "c"]
-    assert listing.skipped[0].reason.startswith("row 4: several styles")
+    assert "row 4 has several styles" in listing.notes[0]
 
 
 @pytest.mark.parametrize("identifier", ["aat:300020775", "http://vocab.getty.edu/aat/300020775"])

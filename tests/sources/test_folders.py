@@ -105,7 +105,7 @@ def test_a_name_that_is_not_utf8_opens_and_gives_a_printable_style(tmp_path, put
 
 
 def test_listing_opens_no_photo(tmp_path, put, monkeypatch):
-    put("a/1.jpg", "a/2.TIFF", "a/3.heic", "a/4")
+    put("a/1.jpg", "a/2.PNG", "a/3.heic", "a/4")
     with monkeypatch.context() as patch:
         patch.setattr(builtins, "open", None)
         listing = read_source(tmp_path)

@@ -11,7 +11,7 @@ from heritage_retrieval.sources.spreadsheet import write_table
 
 # Text as a catalogue gives it: without spaces around it.
 TEXT = st.text("=+-@'\",;|\\ \t\nก่é01a", max_size=8).map(str.strip)
-STYLES = st.sampled_from([None, "=1+1", "'Ain Ghazal", "'=", "-", "สุโขทัย", "Gothic, late", "007"])
+STYLES = st.sampled_from([None, "=1+1", "'Ain Ghazal", "'=", "-a", "สุโขทัย", "Gothic, late", "007"])
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])

@@ -16,10 +16,6 @@ _ORIENTATIONS = {1: 2, 2: 4, 3: 3, 4: 5, 5: 8, 6: 6, 7: 7}
 """EXIF's number for each of LibRaw's."""
 
 
-class NoPreviewError(PhotoError):
-    """A RAW file holds no preview that LibRaw can extract."""
-
-
 def read(file: BinaryIO, kind: str, long_side: int) -> Image.Image:
     file.seek(0)
     with rawpy.imread(file) as raw:
@@ -28,7 +24,7 @@ def read(file: BinaryIO, kind: str, long_side: int) -> Image.Image:
         except rawpy.LibRawFileUnsupportedError:  # Such as Nikon's High Efficiency compression.
             file.seek(0)
     with rawpy.imread(file) as raw:
-        return preview(raw, long_side)
+        return _preview(raw, long_side)
 
 
 def _developed(raw: rawpy.RawPy, long_side: int) -> Image.Image:
@@ -40,12 +36,12 @@ def _developed(raw: rawpy.RawPy, long_side: int) -> Image.Image:
         return finish(picture, fitted(picture.size, long_side))
 
 
-def preview(raw: rawpy.RawPy, long_side: int) -> Image.Image:
-    """Return the picture that the camera put in the file. Raises `NoPreviewError`."""
+def _preview(raw: rawpy.RawPy, long_side: int) -> Image.Image:
+    """Return the picture that the camera put in the file. Raises `PhotoError` without one."""
     try:
         thumbnail = raw.extract_thumb()
     except rawpy.LibRawError as error:
-        raise NoPreviewError(
+        raise PhotoError(
             "a RAW file of an unsupported kind, without a preview; save it as TIFF or JPEG"
         ) from error
     picture: Image.Image

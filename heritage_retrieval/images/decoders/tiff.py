@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import BinaryIO
 
 import numpy as np
@@ -52,16 +53,25 @@ def later_pages(file: BinaryIO) -> list[int]:
         if not tiff.pages.is_multipage or _is_raw(tiff):
             return []
         check_pages(len(tiff.pages))
-        plates: list[TiffPage] = []
-        for page in _full_pages(tiff):
-            if not (plates and _is_smaller_copy(file, page, plates[-1])):
-                plates.append(page)
-        return [plate.index + 1 for plate in plates[1:]]
+        plate = next(_full_pages(tiff), tiff.pages.first)
+        numbers = []
+        for index in range(plate.index + 1, len(tiff.pages)):
+            # A damaged page counts, so that reading it gives the reason and spoils no other.
+            with suppress(Exception):
+                page = tiff.pages[index].aspage()
+                if not _is_full(page) or _is_smaller_copy(file, page, plate):
+                    continue
+                plate = page
+            numbers.append(index + 1)
+        return numbers
 
 
 def _full_pages(tiff: TiffFile) -> Iterator[TiffPage]:
-    pages = (page.aspage() for page in tiff.pages)
-    return (page for page in pages if not (page.is_reduced or page.is_mask))
+    return filter(_is_full, (page.aspage() for page in tiff.pages))
+
+
+def _is_full(page: TiffPage) -> bool:
+    return not (page.is_reduced or page.is_mask)
 
 
 def _is_smaller_copy(file: BinaryIO, page: TiffPage, plate: TiffPage) -> bool:

@@ -17,7 +17,8 @@ from torch import Tensor, nn
 from torch.fx.experimental.optimization import fuse
 
 from heritage_retrieval.errors import PhotoError
-from heritage_retrieval.files import file_hash, replacing
+from heritage_retrieval.files import replacing
+from heritage_retrieval.images.addresses import address_hash
 from heritage_retrieval.images.decode import read_photo
 from heritage_retrieval.images.prepare import PREVIEW_SIDE, square_pixels
 from heritage_retrieval.learning.recipe import Recipe
@@ -37,7 +38,7 @@ def content_hash(photo: Photo) -> str:
     if not isinstance(photo, Path):
         return hashlib.sha256(photo.tobytes()).hexdigest()
     try:
-        return file_hash(photo)
+        return address_hash(photo)
     except OSError as error:
         raise PhotoError(f"{photo}: {error.strerror}") from error
 
