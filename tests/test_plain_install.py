@@ -2,7 +2,9 @@
 
 import json
 import shutil
+import tomllib
 from importlib.metadata import PathDistribution
+from pathlib import Path
 
 import pytest
 
@@ -100,3 +102,12 @@ def test_faiss_never_meets_torch_on_a_mac(
     [answer] = collection.query(probes / "Red/100.png")
     assert answer.matches[0].similarity > 0.99
     assert bool(list(collection.path.rglob("*.index.npz"))) == indexed
+
+
+def test_every_package_is_installed():
+    """setuptools cannot find them itself, because `configs` lies outside the package."""
+    root = Path(__file__).parents[1]
+    listed = tomllib.loads((root / "pyproject.toml").read_text("utf-8"))["tool"]["setuptools"]
+    folders = {path.parent.relative_to(root) for path in root.glob("heritage_retrieval/**/*.py")}
+    found = {".".join(folder.parts) for folder in folders}
+    assert set(listed["packages"]) == found | {"heritage_retrieval.configs"}
