@@ -17,6 +17,7 @@ import numpy as np
 from benchmarks.vectors import embedded
 from heritage_retrieval import Collection
 from heritage_retrieval.arrays import Floats, Ints
+from heritage_retrieval.changes.committing import commit, prepare
 from heritage_retrieval.changes.draft import Draft
 from heritage_retrieval.progress import silent
 from heritage_retrieval.storage.records import Entry, Method
@@ -112,5 +113,5 @@ def _fill(draft: Draft, blocks: Iterator[tuple[Floats, Ints]], previews: list[Pa
                 previews[turn] = shutil.copyfile(previews[turn], folder.preview(sha256))
             else:
                 os.link(previews[turn], folder.preview(sha256))
-    draft.prepare()
-    draft.commit("add", "Filled")
+    prepare(draft)
+    commit(draft, "add", "Filled")

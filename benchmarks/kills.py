@@ -170,7 +170,7 @@ def make_photos(root: Path) -> None:
 
 def kill_many(keeper: Embedded, learner: dict, kills: int, seed: int) -> Counter[tuple[str, str]]:
     """Count, by command and outcome, kills that landed while it ran. Raises if one did harm."""
-    modules = (*_PRELOAD, "evaluation.receipt", "storage.migrations.format_2")
+    modules = (*_PRELOAD, "changes.concluding", "changes.reading", "storage.migrations.format_2")
     trains = "settings" in learner
     modules += ("learning.training.adlfig", "learning.training.describer") * trains
     _forks.set_forkserver_preload([f"heritage_retrieval.{module}" for module in modules])

@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext, supp
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from heritage_retrieval.changes import adding, corrections, history, selection
+from heritage_retrieval.changes import adding, history, selection
 from heritage_retrieval.changes.draft import Draft
 from heritage_retrieval.changes.expectations import Expected, require
 from heritage_retrieval.errors import HeritageError, InputError
@@ -229,10 +229,12 @@ class Collection:
 
     def undo(self, revision: int | None = None) -> Change:
         """Take back the last change that is still in force. It must be `revision`, if given."""
+        from heritage_retrieval.changes.undoing import undo
+
         if revision is None:  # Never a change that someone else makes while this one waits.
             revision = self.storage.store.latest().origin
         with self._draft() as draft:
-            return history.undo(draft, revision)
+            return undo(draft, revision)
 
     def outcome(self, revision: int) -> dict[str, Any] | None:
         """Return the JSON of the `add` or `register` that made a revision, with its receipt."""
@@ -246,6 +248,8 @@ class Collection:
         expect: Expected = _ANYTHING,
     ) -> Change:
         """Take photos (by file, folder or hash) and whole styles out. Originals stay."""
+        from heritage_retrieval.changes import corrections
+
         with self._draft(expect) as draft:
             chosen = selection.select(draft, _texts(photos), _texts(styles))
             return corrections.remove(draft, chosen)
@@ -260,6 +264,8 @@ class Collection:
         expect: Expected = _ANYTHING,
     ) -> Change:
         """Move photos, or all photos of `styles`, to the style `to`, or `clear` their labels."""
+        from heritage_retrieval.changes import corrections
+
         if clear == (to is not None):
             raise InputError("Give either the right style with --to, or --clear.")
         with self._draft(expect) as draft:
@@ -270,11 +276,15 @@ class Collection:
 
     def rename(self, old: str, new: str, *, expect: Expected = _ANYTHING) -> Change:
         """Give a style another name."""
+        from heritage_retrieval.changes import corrections
+
         with self._draft(expect) as draft:
             return corrections.rename(draft, old, new)
 
     def dismiss(self, key: str, dismissed: bool = True, *, expect: Expected = _ANYTHING) -> Change:
         """Record that a review question needs no change, or open it again."""
+        from heritage_retrieval.changes import corrections
+
         with self._draft(expect) as draft:
             return corrections.dismiss(draft, key, dismissed)
 
@@ -307,6 +317,8 @@ class Collection:
         settings: Sequence[str] = (),
     ) -> Change:
         """Learn everything again from the stored previews, with this or another model."""
+        from heritage_retrieval.changes import corrections
+
         with self._draft() as draft:
             learner = methods.choose(draft.base.learner, method, encoder, settings)
             return corrections.rebuild(draft, learner)

@@ -3,8 +3,11 @@
 import re
 from collections.abc import Sequence
 
+from heritage_retrieval.changes.committing import commit, prepare
 from heritage_retrieval.changes.draft import Draft
+from heritage_retrieval.changes.models import learn
 from heritage_retrieval.changes.removals import take_out
+from heritage_retrieval.encoders.exported import is_intact
 from heritage_retrieval.errors import InputError
 from heritage_retrieval.learning.methods import trains
 from heritage_retrieval.names import counted, name_key, printable
@@ -15,12 +18,12 @@ from heritage_retrieval.storage.styles import by_key, find_style, former_names, 
 
 def remove(draft: Draft, entries: Sequence[Entry]) -> Change:
     take_out(draft, entries)
-    draft.prepare()
+    prepare(draft)
     left = draft.store.styles(draft.revision.id)
     gone = [f"'{name}'" for style, name in draft.styles.items() if style not in left]
     summary = f"Removed {counted(len(entries), 'photo')}"
     summary += f", which ends {', '.join(gone)}" if gone else ""
-    return draft.commit("remove", summary, *_retraining_note(entries))
+    return commit(draft, "remove", summary, *_retraining_note(entries))
 
 
 def relabel(draft: Draft, entries: Sequence[Entry], name: str, whole: Sequence[str]) -> Change:
@@ -37,7 +40,7 @@ def relabel(draft: Draft, entries: Sequence[Entry], name: str, whole: Sequence[s
     _move(draft, moved, style)
     summary = f"Relabelled {counted(len(moved), 'photo')} as "
     summary += f"the new style '{shown}'" if draft.names else f"'{shown}'"
-    return draft.commit("relabel", summary, *_retraining_note(moved))
+    return commit(draft, "relabel", summary, *_retraining_note(moved))
 
 
 def clear_labels(draft: Draft, entries: Sequence[Entry]) -> Change:
@@ -46,7 +49,7 @@ def clear_labels(draft: Draft, entries: Sequence[Entry]) -> Change:
         raise InputError("Those photos have no style.")
     _move(draft, labelled, NO_STYLE)
     summary = f"Took the style off {counted(len(labelled), 'photo')}"
-    return draft.commit("relabel", summary, *_retraining_note(labelled))
+    return commit(draft, "relabel", summary, *_retraining_note(labelled))
 
 
 def _move(draft: Draft, entries: Sequence[Entry], style: int) -> None:
@@ -57,16 +60,16 @@ def _move(draft: Draft, entries: Sequence[Entry], style: int) -> None:
     for entry in entries:
         declined = tuple(sorted({*entry.declined, *keys.get(entry.style, ())}))
         draft.edits[entry.photo] = entry._replace(style=style, declined=declined)
-    draft.prepare()
+    prepare(draft)
 
 
 def dismiss(draft: Draft, key: str, dismissed: bool) -> Change:
     if not re.fullmatch("[0-9a-f]{32}", key):
         raise InputError(f"'{printable(key)}' is not the key of a question.")
     draft.marks["dismissed", key] = "" if dismissed else None
-    draft.prepare()
+    prepare(draft)
     summary = "Kept things as they are in a review" if dismissed else "Opened a question again"
-    return draft.commit("review", summary)
+    return commit(draft, "review", summary)
 
 
 def _retraining_note(entries: Sequence[Entry]) -> list[str]:
@@ -86,13 +89,11 @@ def rename(draft: Draft, old: str, new: str) -> Change:
             "`heritage relabel --style OLD --to NEW`."
         )
     draft.name(style, name)
-    draft.prepare()
-    return draft.commit("rename", f"Renamed '{draft.styles[style]}' to '{name}'")
+    prepare(draft)
+    return commit(draft, "rename", f"Renamed '{draft.styles[style]}' to '{name}'")
 
 
 def rebuild(draft: Draft, learner: LearnerSpec) -> Change:
-    from heritage_retrieval.changes.models import learn
-    from heritage_retrieval.encoders.exported import is_intact
 
     store, at, model = draft.store, draft.base.id, draft.base.model
     if not store.counts(at):
@@ -106,5 +107,5 @@ def rebuild(draft: Draft, learner: LearnerSpec) -> Change:
         learn(draft, learner, [e for e in store.entries(at).values() if e.style], afresh=True)
     elif learner != draft.base.learner or not is_intact(draft.folder.models / model, model):
         learn(draft, learner, [], afresh=True)
-    draft.prepare(refit=True)
-    return draft.commit("rebuild", f"Rebuilt with {learner.method} on '{learner.encoder}'")
+    prepare(draft, refit=True)
+    return commit(draft, "rebuild", f"Rebuilt with {learner.method} on '{learner.encoder}'")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from heritage_retrieval.arrays import Ints
+from heritage_retrieval.changes.committing import commit, prepare
 from heritage_retrieval.changes.draft import Draft
 from heritage_retrieval.curation.public import STYLE, PublicGallery, disputed
 from heritage_retrieval.errors import InputError
@@ -28,7 +29,7 @@ def publish(draft: Draft, where: Sequence[str], everything: bool, show: Sequence
     draft.marks |= {("published", photo): None for photo in marked - chosen}
     draft.marks |= {("published", photo): "" for photo in chosen - marked}
     draft.revision = draft.revision._replace(publication=publication)
-    draft.prepare()
+    prepare(draft)
 
     gallery = PublicGallery(draft.storage, draft.revision)
     shown = np.flatnonzero(gallery.shown)
@@ -46,7 +47,7 @@ def publish(draft: Draft, where: Sequence[str], everything: bool, show: Sequence
         sample=_fullest(gallery, shown[:200]),
         notes=notes,
     )
-    draft.commit("publish", summary)
+    commit(draft, "publish", summary)
     return result
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from heritage_retrieval.changes.committing import indexed
 from heritage_retrieval.changes.draft import Draft, as_change
 from heritage_retrieval.classifier.stored_heads import settle_workings
 from heritage_retrieval.errors import CollectionError
@@ -13,6 +14,7 @@ from heritage_retrieval.names import counted, printable
 from heritage_retrieval.results import Change
 from heritage_retrieval.storage import own_files
 from heritage_retrieval.storage.originals import KEY_LENGTH
+from heritage_retrieval.storage.snapshot import Snapshot
 from heritage_retrieval.storage.vector_file import write_vectors
 
 _BEGUN = "Began to purge, but has not finished; purge again"
@@ -26,7 +28,7 @@ def purge(draft: Draft) -> Change:
     _erase_files(draft)
     if draft.revision.model:
         _blank_vectors(draft)
-        draft.update_index()
+        indexed(draft)
     draft.store.staging.reword(draft.revision.id, _DONE)
     return as_change(draft.revision._replace(summary=_DONE), notes=tuple(_what_stays(draft)))
 
@@ -61,7 +63,7 @@ def _unused_files(draft: Draft) -> Iterator[Path]:
 
 
 def _blank_vectors(draft: Draft) -> None:
-    settle_workings(snapshot := draft.gallery)
+    settle_workings(snapshot := Snapshot(draft.storage, draft.revision))
     file = snapshot.file
     unused = np.setdiff1d(np.arange(max(len(file), len(file.checksums))), snapshot.photos)
     draft.storage.vectors.forget(draft.revision.model, unused.tolist())

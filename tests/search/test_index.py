@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from heritage_retrieval import Collection
+from heritage_retrieval.changes.committing import commit, prepare
 from heritage_retrieval.changes.draft import Draft
 from heritage_retrieval.classifier.stored_heads import solve_snapshot
 from heritage_retrieval.evaluation import evaluate, receipt
@@ -61,8 +62,8 @@ def filled(tmp_path_factory, archive, tiny_encoder, few_features):
             draft.edits[photos[sha256]] = Entry(photos[sha256], sha256, f"/{n}", style, cells)
             storage.folder.preview(sha256).parent.mkdir(exist_ok=True)
             storage.folder.preview(sha256).hardlink_to(preview)
-        draft.prepare()
-        draft.commit("add", "Filled")
+        prepare(draft)
+        commit(draft, "add", "Filled")
         yield collection.path
 
 
