@@ -23,7 +23,7 @@ class Part(NamedTuple):
 def embedded(folder: Path, preset: str, work: Path) -> Part:
     """Embed a folder with one subfolder per style, in the order of its paths."""
     paths = sorted(folder.glob("*/*"))
-    encoder = pretrained_encoder("default" if preset == FLOAT else preset)
+    encoder = pretrained_encoder("small" if preset == FLOAT else preset)
     if preset == FLOAT:
         encoder.card = encoder.card._replace(files={})  # Hides the int8 graph.
     cache = work / f"{folder.parent.name}-{folder.name}-{preset}-{encoder.card.fingerprint}.npy"

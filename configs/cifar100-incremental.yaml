@@ -6,7 +6,7 @@ steps: 10
 first: null
 
 runs:
-  analytic: {learner: analytic, encoder: default}
+  analytic: {learner: analytic, encoder: small}
   analytic/resnet50: {learner: analytic}
   frozen: {learner: frozen}
   finetune: {}

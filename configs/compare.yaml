@@ -49,5 +49,5 @@ runs: # benchmarks/tuning.py chose the baselines' values
   asen: &asen
     {head: attention, width: 1024, cross_entropy: 0, margin: 0.8, mining: all, slowdown: 30}
   asen/joint: {<<: *asen, incremental: false, margin: 0.2, backbone_rate: 3.0e-3}
-  analytic: {learner: analytic, encoder: default}
+  analytic: {learner: analytic, encoder: small}
   analytic/resnet50: {learner: analytic}

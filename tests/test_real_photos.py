@@ -50,10 +50,10 @@ def test_a_preview_and_each_form_give_nearly_the_same_vector(learned, styles, tm
         assert answer.matches[0].similarity > 0.98, answer.query
 
 
-def test_the_fast_preset_stays_near_the_default(styles):
-    fast, default = pretrained_encoder("fast"), pretrained_encoder("default")
+def test_the_fast_preset_stays_near_the_small_one(styles):
+    fast, small = pretrained_encoder("fast"), pretrained_encoder("small")
     pictures = [read_photo(photos[0], PREVIEW_SIDE) for photos in styles]
-    assert sum(fast.embed(picture) @ default.embed(picture) for picture in pictures) / 5 > 0.92
+    assert sum(fast.embed(picture) @ small.embed(picture) for picture in pictures) / 5 > 0.92
 
 
 def test_a_cached_model_is_exported_without_a_connection(learned, styles, tmp_path, monkeypatch):

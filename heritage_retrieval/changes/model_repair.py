@@ -28,7 +28,7 @@ def remake_model(snapshot: Snapshot, progress: Progress) -> None:
         return
     if learner and not trains(learner):
         try:
-            encoder = pretrained_encoder(learner.encoder, progress)
+            encoder = pretrained_encoder(learner.encoder, progress, format_1=learner.format_1)
         except (InputError, ModelError) as error:
             raise CollectionError(str(error)) from error
         if encoder.card.fingerprint == model or _is_same_model(encoder, learner.encoder, snapshot):

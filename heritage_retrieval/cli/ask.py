@@ -44,7 +44,7 @@ def query(
     ] = False,
     text: Annotated[
         str | None,
-        typer.Option(metavar="WORDS", help="Search by words. Downloads a 1.5 GB model once."),
+        typer.Option(metavar="WORDS", help="Search by words. Downloads up to 1.5 GB once."),
     ] = None,
     sheet: Annotated[
         Path | None, typer.Option(metavar="OUT.png", help="Draw each photo beside its matches.")

@@ -31,8 +31,8 @@ EncoderName = Annotated[
     str | None,
     typer.Option(
         metavar="NAME",
-        help="A preset (default, fast, accurate), a descriptor that needs no model (colour, "
-        "texture, colour-texture), a Hugging Face id or a folder.",
+        help="A preset (default, fast, small, accurate), a descriptor that needs no model "
+        "(colour, texture, colour-texture), a Hugging Face id or a folder.",
     ),
 ]
 Settings = Annotated[

@@ -37,6 +37,10 @@ class ModelCard(NamedTuple):
     """The SHA-256 of each other file in the folder."""
     descriptor: str = ""
     """The name of a colour or texture descriptor, or nothing for a network."""
+    words: str = ""
+    """The source of the SigLIP whose vector, scaled, ends each of this model's, if one does."""
+    partner: int = 0
+    """How many values at the end of a vector are those of a second network."""
 
     def files_of(self, graph: str) -> list[str]:
         """Return the name of a graph's file, and that of its weights if they lie beside it."""

@@ -38,10 +38,13 @@ def fingerprint_of(side: int, hashes: Iterable[str]) -> str:
     return hashlib.sha256(json.dumps([side, *hashes]).encode()).hexdigest()[:24]
 
 
-def finish_encoder(folder: Path, fingerprint: str | None = None) -> ModelCard:
+def finish_encoder(
+    folder: Path, fingerprint: str | None = None, words: str = "", partner: int = 0
+) -> ModelCard:
     """Every file in the folder becomes part of the model.
 
     Without a `fingerprint`, those files give it, so they must be the same on every machine.
+    `words` and `partner` go into the card.
     """
     files = {path.name: hash_of_new(path) for path in sorted(folder.glob("*"), key=str)}
     pixels, vectors = _probe(folder)
@@ -55,7 +58,7 @@ def finish_encoder(folder: Path, fingerprint: str | None = None) -> ModelCard:
         else:
             for name in DERIVED:
                 (folder / name).unlink()
-    card = ModelCard(fingerprint, side, dimension, files)
+    card = ModelCard(fingerprint, side, dimension, files, words=words, partner=partner)
     write_card(folder, card)
     return card
 

@@ -9,7 +9,9 @@ from heritage_retrieval.files import typed_path
 from heritage_retrieval.names import printable, suggestion
 
 DEFAULT = "default"
-_SIZED = re.compile(r"(.+)@([0-9]{1,9})")
+SIGLIP = "google/siglip2-base-patch16-224"
+_SMALL, _BASE = "facebook/dinov2-small", "facebook/dinov2-base"
+_SUFFIXED = re.compile(r"(.+)@([0-9]{1,9}|fast|new)")
 _SIDES = range(56, 519)
 
 
@@ -20,10 +22,15 @@ class Backbone(NamedTuple):
     """A Hugging Face id, or the absolute path of a folder."""
     side: int = 224
     """The input size for DINOv2. Other networks take the size they were trained at."""
-    merge: bool = True
+    merge: bool = False
     """Whether DINOv2 merges redundant patches as it goes."""
     partner: str = ""
-    """The Hugging Face id of a second network, whose vector is joined to the first one's."""
+    """The source of a SigLIP, whose vector is joined to the end of the first network's."""
+    partner_weight: float = 1.0
+    """The length of the partner's vector, where that of the first network's is 1."""
+    partner_merge: bool = False
+    compact: bool = False
+    """Whether the float graph, too, stores its matrices as int8, at a quarter of the size."""
 
     @property
     def is_local(self) -> bool:
@@ -31,35 +38,41 @@ class Backbone(NamedTuple):
 
 
 PRESETS = {
-    "fast": Backbone("facebook/dinov2-small"),
-    DEFAULT: Backbone("facebook/dinov2-small", merge=False),
-    "accurate": Backbone(
-        "facebook/dinov2-base", merge=False, partner="google/siglip2-base-patch16-224"
+    "fast": Backbone(_SMALL, merge=True),
+    "small": Backbone(_SMALL),
+    DEFAULT: Backbone(
+        _SMALL, side=196, partner=SIGLIP, partner_weight=2, partner_merge=True, compact=True
     ),
+    "accurate": Backbone(_BASE, partner=SIGLIP, partner_weight=1.5, compact=True),
+}
+_FORMAT_1_PRESETS = {
+    "fast": Backbone(_SMALL, merge=True),
+    DEFAULT: Backbone(_SMALL),
+    "accurate": Backbone(_BASE, partner=SIGLIP),
 }
 DESCRIPTORS = ("colour", "texture", "colour-texture")
 """Encoders without a network. Each resolves to a `Backbone` with its name as the source."""
 
 
-def resolve(name: str) -> Backbone:
-    """Return the backbone for a preset, a folder, NAME@SIDE or a Hugging Face id, in that order."""
+def resolve(name: str, *, format_1: bool = False) -> Backbone:
+    """Return the backbone for a preset, a folder, NAME@SUFFIX or a Hugging Face id, in that order.
+
+    With `format_1`, the name means what it did to collections of that format: `default` is
+    DINOv2 alone, and an id or a folder merges patches. The suffix `@new` cancels that.
+    """
+    if format_1 and name in _FORMAT_1_PRESETS:
+        return _FORMAT_1_PRESETS[name]
     if name in PRESETS:
         return PRESETS[name]
     if name in DESCRIPTORS:
         return Backbone(name)
     folder = typed_path(name)
     if name and folder.is_dir():
-        return Backbone(str(folder.resolve()))
-    if sized := _SIZED.fullmatch(name):
-        if sized[1] in DESCRIPTORS or resolve(sized[1]).partner:
-            raise InputError(f"The encoder '{sized[1]}' takes no side. Leave out '@{sized[2]}'.")
-        if int(sized[2]) not in _SIDES:
-            raise InputError(
-                f"The side in '{printable(name)}' must be {_SIDES[0]} to {_SIDES[-1]} pixels."
-            )
-        return resolve(sized[1])._replace(side=int(sized[2]), merge=False)
+        return Backbone(str(folder.resolve()), merge=format_1)
+    if suffixed := _SUFFIXED.fullmatch(name):
+        return _with_suffix(suffixed[1], suffixed[2], format_1)
     if name.count("/") == 1 and name[0] not in "./~":
-        return Backbone(name)
+        return Backbone(name, merge=format_1)
     known = [*PRESETS, *DESCRIPTORS]
     raise InputError(
         f"There is no encoder '{printable(name)}'.{suggestion(name, known)} Give a preset "
@@ -67,9 +80,27 @@ def resolve(name: str) -> Backbone:
     )
 
 
+def _with_suffix(name: str, suffix: str, format_1: bool) -> Backbone:
+    if suffix == "new":
+        return resolve(name)
+    if name in DESCRIPTORS:
+        raise InputError(f"The encoder '{name}' takes no side or speed. Leave out '@{suffix}'.")
+    backbone = resolve(name, format_1=format_1)
+    if suffix == "fast":
+        return backbone._replace(merge=True)
+    if int(suffix) not in _SIDES:
+        raise InputError(
+            f"The side in '{printable(name)}@{suffix}' must be {_SIDES[0]} to {_SIDES[-1]} pixels."
+        )
+    return backbone._replace(side=int(suffix), merge=False)
+
+
 def stored_name(name: str) -> str:
     """Return a name that means the same from any working directory."""
+    backbone = resolve(name)
     if name in PRESETS:
         return name
-    backbone = resolve(name)
-    return backbone.source if backbone.merge else f"{backbone.source}@{backbone.side}"
+    suffixed = _SUFFIXED.fullmatch(name)
+    if suffixed and not typed_path(name).is_dir():
+        return f"{stored_name(suffixed[1])}@{suffixed[2]}"
+    return backbone.source

@@ -13,19 +13,22 @@ from heritage_retrieval.files import creating_folder
 from heritage_retrieval.machine import cache_folder
 from heritage_retrieval.progress import Progress, silent
 
-_BUILD_VERSION = 4
+_BUILD_VERSION = 5
 """Raise this when a graph or a pinned revision changes, so that cached ones are made again."""
 
 
-def pretrained_encoder(name: str, progress: Progress = silent) -> Encoder:
+def pretrained_encoder(
+    name: str, progress: Progress = silent, *, format_1: bool = False
+) -> Encoder:
     """Return the encoder that `--encoder NAME` stands for, from the cache if it is whole there.
 
+    `format_1` is that of `presets.resolve`.
     Raises `InputError` for an unknown name, and `ModelError` if its weights cannot be had or used.
     """
-    if name in DESCRIPTORS:
-        card = descriptor_card(name)
+    backbone = resolve(name, format_1=format_1)
+    if backbone.source in DESCRIPTORS:
+        card = descriptor_card(backbone.source)
         return _cached(card.fingerprint, partial(write_card, card=card))
-    backbone = resolve(name)
     files = Path(backbone.source).glob("*") if backbone.is_local else ()
     stamps = [(path.name, path.stat().st_mtime_ns) for path in files]
     key = hashlib.sha256(repr((_BUILD_VERSION, backbone, sorted(stamps))).encode())
@@ -44,5 +47,4 @@ def _cached(key: str, write: Callable[[Path], None]) -> Encoder:
 def _build(backbone: Backbone, progress: Progress, folder: Path) -> None:
     from heritage_retrieval.encoders.building import build_encoder
 
-    progress("Preparing the encoder (first use only)", 0, 0)
-    build_encoder(backbone, folder)
+    build_encoder(backbone, folder, progress=progress)

@@ -4,6 +4,8 @@ Activations are scaled per photo, so nothing is calibrated on anyone's pictures.
 of ONNX Runtime's `quantize_dynamic`, whose loop over channels takes several seconds.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 import onnx
 from numpy.typing import NDArray
@@ -16,35 +18,74 @@ _LEVELS = 64
 
 
 def quantised(network: Network) -> Network:
-    model, weights = onnx.ModelProto(), dict(network.weights)
+    """Return the graph whose products run in int8. The network may be `compacted` already."""
+    return _rewritten(network, _integer_product)
+
+
+def compacted(network: Network) -> Network:
+    """Return a graph that stores its matrices as `quantised` does, but computes in float32."""
+    return _rewritten(network, _float_product)
+
+
+def _rewritten(
+    network: Network, rewrite: Callable[[onnx.NodeProto], list[onnx.NodeProto]]
+) -> Network:
+    """Round each weight matrix M to M.matrix and M.steps, and rewrite the products that use it."""
+    weights, nodes = dict(network.weights), []
+    for node in network.model.graph.node:
+        name = node.input[1] if node.op_type == "MatMul" else ""
+        if name in weights and weights[name].ndim == 2:
+            weights[f"{name}.matrix"], weights[f"{name}.steps"] = _rounded(weights.pop(name))
+        if f"{name}.matrix" in weights:
+            weights[f"{name}.zeros"] = np.zeros(len(weights[f"{name}.steps"]), np.int8)
+            nodes += rewrite(node)
+        else:
+            nodes.append(node)
+    model = onnx.ModelProto()
     model.CopyFrom(network.model)
     model.graph.ClearField("node")
-    for node in network.model.graph.node:
-        matrix = network.weights.get(node.input[1]) if node.op_type == "MatMul" else None
-        if matrix is None or matrix.ndim != 2:
-            model.graph.node.append(node)
-        else:
-            model.graph.node.extend(_integer_product(node, matrix, weights))
+    model.graph.node.extend(_needed(nodes, {output.name for output in model.graph.output}))
     used = {name for node in model.graph.node for name in node.input}
     return Network(model, {name: array for name, array in weights.items() if name in used})
 
 
-def _integer_product(
-    product: onnx.NodeProto, matrix: NDArray, weights: dict[str, NDArray]
-) -> list[onnx.NodeProto]:
-    """Return the nodes that replace `product`, and add their constants to `weights`."""
-
-    def named(*parts: str) -> list[str]:
-        return [f"{product.output[0]}.{part}" for part in parts]
-
+def _rounded(matrix: NDArray) -> tuple[NDArray[np.int8], NDArray]:
+    """Return the matrix in whole steps, and each column's step."""
     steps = np.maximum(matrix.max(axis=0), -matrix.min(axis=0)) / _LEVELS
     steps[steps < np.finfo(np.float32).tiny] = 1
-    constants = (np.rint(matrix / steps).astype(np.int8), steps, np.zeros(len(steps), np.int8))
-    weights.update(zip(named("matrix", "steps", "zeros"), constants, strict=True))
+    levels = matrix / steps
+    return np.rint(levels, out=levels).astype(np.int8), steps
+
+
+def _needed(nodes: list[onnx.NodeProto], outputs: set[str]) -> list[onnx.NodeProto]:
+    """Return the nodes that the outputs depend on, in their order."""
+    wanted, kept = set(outputs), []
+    for node in reversed(nodes):
+        if wanted.intersection(node.output):
+            wanted.update(node.input)
+            kept.append(node)
+    return kept[::-1]
+
+
+def _float_product(product: onnx.NodeProto) -> list[onnx.NodeProto]:
+    name = product.input[1]
     return [
-        make_node("DynamicQuantizeLinear", product.input[:1], named("input", "step", "zero")),
-        make_node("Mul", named("step", "steps"), named("scales")),
-        make_node("MatMulInteger", named("input", "matrix", "zero", "zeros"), named("sums")),
-        make_node("Cast", named("sums"), named("floats"), to=onnx.TensorProto.FLOAT),
-        make_node("Mul", named("floats", "scales"), product.output),
+        make_node("Cast", [f"{name}.matrix"], [f"{name}.levels"], to=onnx.TensorProto.FLOAT),
+        make_node("Mul", [f"{name}.levels", f"{name}.steps"], [name]),
+        product,
+    ]
+
+
+def _integer_product(product: onnx.NodeProto) -> list[onnx.NodeProto]:
+    matrix, steps, zeros = (f"{product.input[1]}.{part}" for part in ("matrix", "steps", "zeros"))
+    given, step, zero, scales, sums, floats = (
+        f"{product.output[0]}.{part}"
+        for part in ("input", "step", "zero", "scales", "sums", "floats")
+    )
+    return [
+        make_node("DynamicQuantizeLinear", product.input[:1], [given, step, zero]),
+        make_node("Mul", [step, steps], [scales]),
+        make_node("MatMulInteger", [given, matrix, zero, zeros], [sums]),
+        make_node("Cast", [sums], [floats], to=onnx.TensorProto.FLOAT),
+        make_node("Mul", [floats, scales], product.output),
     ]

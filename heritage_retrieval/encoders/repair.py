@@ -51,7 +51,7 @@ def mend_from_itself(folder: Path) -> bool:
     with _replacing(folder) as scratch:
         for name in originals:
             shutil.copyfile(folder / name, scratch / name)
-        finish_encoder(scratch, card.fingerprint)
+        finish_encoder(scratch, card.fingerprint, card.words, card.partner)
     return True
 
 

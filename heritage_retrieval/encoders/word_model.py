@@ -13,4 +13,4 @@ def fetch_word_model(progress: Progress) -> None:
         from heritage_retrieval.encoders.word_export import export_word_model
 
         shutil.rmtree(export_folder(), ignore_errors=True)
-        export_word_model(word_model(), export_folder())
+        export_word_model(word_model(), export_folder(), progress)

@@ -16,6 +16,7 @@ from heritage_retrieval.arrays import Floats
 from heritage_retrieval.encoders import runtime
 from heritage_retrieval.encoders.exported import damaged_files, read_card, require_whole
 from heritage_retrieval.encoders.onnx_encoder import OnnxEncoder, open_graph
+from heritage_retrieval.encoders.presets import SIGLIP
 from heritage_retrieval.errors import InputError, ModelError
 from heritage_retrieval.machine import cache_folder, cores
 from heritage_retrieval.names import tidy
@@ -23,7 +24,6 @@ from heritage_retrieval.names import tidy
 if TYPE_CHECKING:
     from tokenizers import Tokenizer
 
-DEFAULT = "google/siglip2-base-patch16-224"
 TEXT, TOKENS, TOKENIZER = "text.onnx", "tokens.npy", "tokenizer.json"
 _EXPORT_VERSION = 2
 _MAX_LETTERS = 1000
@@ -31,7 +31,7 @@ _MAX_LETTERS = 1000
 
 def word_model() -> str:
     """Return the Hugging Face id, or the absolute folder, of a SigLIP model."""
-    name = os.environ.get("HERITAGE_WORD_MODEL") or DEFAULT
+    name = os.environ.get("HERITAGE_WORD_MODEL") or SIGLIP
     return str(Path(name).resolve()) if Path(name).is_dir() else name
 
 

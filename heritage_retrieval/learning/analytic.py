@@ -16,14 +16,12 @@ class Analytic:
     ) -> LearnerSpec:
         if settings:
             raise InputError("--set changes the adlfig recipe; the analytic learner has none.")
-        if encoder:
-            return LearnerSpec("analytic", presets.stored_name(encoder))
-        return kept or LearnerSpec("analytic", presets.DEFAULT)
+        if kept and (not encoder or _was_made_with(kept, encoder)):
+            return kept
+        return LearnerSpec("analytic", presets.stored_name(encoder or presets.DEFAULT))
 
     def same_encoder(self, stored: LearnerSpec, wanted: LearnerSpec) -> bool:
-        if stored.encoder == wanted.encoder:
-            return True
-        return presets.resolve(stored.encoder) == presets.resolve(wanted.encoder)
+        return stored == wanted or _backbone(stored) == _backbone(wanted)
 
     def require_installed(self) -> None:
         pass
@@ -31,4 +29,16 @@ class Analytic:
     def learn(self, spec: LearnerSpec, lesson: Lesson) -> Learned:
         from heritage_retrieval.encoders.pretrained import pretrained_encoder
 
-        return Learned(pretrained_encoder(spec.encoder, lesson.progress))
+        return Learned(pretrained_encoder(spec.encoder, lesson.progress, format_1=spec.format_1))
+
+
+def _backbone(spec: LearnerSpec) -> presets.Backbone:
+    return presets.resolve(spec.encoder, format_1=spec.format_1)
+
+
+def _was_made_with(spec: LearnerSpec, name: str) -> bool:
+    """Tell whether the name stood for the collection's encoder when that was chosen."""
+    try:
+        return name == spec.encoder or _backbone(spec._replace(encoder=name)) == _backbone(spec)
+    except InputError:  # The collection's own folder of weights may be gone.
+        return False

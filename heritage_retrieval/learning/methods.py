@@ -41,4 +41,4 @@ def choose_for_adding(
             "different models cannot be mixed. Leave the option out, or move the collection with "
             f"`heritage rebuild --method {wanted.method} --encoder {wanted.encoder}`."
         )
-    return wanted._replace(encoder=current.encoder)
+    return wanted._replace(encoder=current.encoder, format_1=current.format_1)

@@ -7,7 +7,9 @@ are those of DINOv2, SigLIP and the common convolutional networks and vision tra
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from onnx import NodeProto, helper, numpy_helper
 from torch import Tensor
 from torch.nn import functional
@@ -33,7 +35,7 @@ class TorchGraph:
             if node.op_type == "Constant":
                 arrays[node.output[0]] = numpy_helper.to_array(node.attribute[0].t)
         self._constants = {
-            name: torch.tensor(array, device=device if array.dtype.kind == "f" else "cpu")
+            name: torch.tensor(array, device=device if _is_weight(array) else "cpu")
             for name, array in arrays.items()
         }
 
@@ -46,6 +48,10 @@ class TorchGraph:
                 zip(node.output, made if isinstance(made, tuple) else [made], strict=True)
             )
         return {name: values[name] for name in self._outputs}
+
+
+def _is_weight(array: NDArray) -> bool:
+    return array.dtype.kind == "f" or array.dtype == np.int8
 
 
 def _settings(node: NodeProto) -> dict[str, Any]:
@@ -103,6 +109,10 @@ def _max_pool(x: Tensor, kernel_shape: Any, strides: Any, pads: Any, **_: Any) -
     return functional.max_pool2d(x, kernel_shape, strides, pads[:2])
 
 
+def _resize(x: Tensor, _region: Any, _scales: Any, shape: Tensor, **_: Any) -> Tensor:
+    return functional.interpolate(x, shape[2:].tolist(), mode="bilinear", antialias=True)
+
+
 def _gemm(x: Tensor, weight: Tensor, bias: Tensor | None = None, **given: Any) -> Tensor:
     return functional.linear(x, weight if given.get("transB") else weight.T, bias)
 
@@ -141,6 +151,7 @@ _OPERATORS: dict[str, Callable[..., Any]] = {
     "ReduceSum": _reduction(torch.sum),
     "Relu": torch.relu,
     "Reshape": lambda x, shape, **_: x.reshape(shape.tolist()),
+    "Resize": _resize,
     "Shape": lambda x: torch.tensor(x.shape),
     "Sigmoid": torch.sigmoid,
     "Slice": _slice,

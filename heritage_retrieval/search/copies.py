@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from heritage_retrieval.arrays import Floats, Ints
+from heritage_retrieval.arrays import Floats, Ints, Mask
+from heritage_retrieval.classifier.head import near_copy_cosine, usual_spread
 from heritage_retrieval.search.gallery import Gallery
 from heritage_retrieval.search.subsets import Subset
 
@@ -13,6 +14,7 @@ _COUNTS = (8, 64, 512)
 """The index is asked for more candidates while half of them are copies."""
 _REACH = 4
 """Among n photos, this many times √n are looked at: enough for copies, not for all neighbours."""
+_JOINED_REACH = 1.6
 _BLOCK, _READ_AT_ONCE = 1024, 2048
 _THINNING, _SCREENED, _ROUNDING = 4, 256, 1e-5
 
@@ -32,7 +34,8 @@ def neighbours(gallery: Gallery, positions: Ints, among: Subset) -> Iterator[Nei
         compare = _indexed if gallery.index else _scanned
         for position, (found, cosines) in zip(block, compare(gallery, block, among), strict=True):
             cosines[found == position] = -1
-            copies = np.flatnonzero(cosines >= gallery.near_copy)
+            copies = np.flatnonzero(cosines >= _reach(gallery))
+            copies = copies[_are_copies(gallery, position, found[copies])]
             yield Neighbours(found[copies], cosines[copies], float(cosines.max(initial=0)))
 
 
@@ -48,10 +51,28 @@ def copies_of(gallery: Gallery, positions: Ints) -> Iterator[Ints]:
         block = positions[start : start + _SCREENED]
         closeness = parts[block] @ parts.T
         closeness -= halves[block, None]
-        likely = np.flatnonzero(closeness.max(axis=0) - halves >= gallery.near_copy - 1 - _ROUNDING)
+        likely = np.flatnonzero(closeness.max(axis=0) - halves >= _reach(gallery) - 1 - _ROUNDING)
         cosines = gallery.table[gallery.photos[block]] @ gallery.table[gallery.photos[likely]].T
         for position, row in zip(block, cosines, strict=True):
-            yield likely[(row >= gallery.near_copy) & (likely != position)]
+            near = likely[(row >= _reach(gallery)) & (likely != position)]
+            yield near[_are_copies(gallery, position, near)]
+
+
+def _reach(gallery: Gallery) -> float:
+    """Return the cosine from which a photo is worth showing to `_are_copies`."""
+    if gallery.encoder.card.partner:
+        return 1 - _JOINED_REACH * (1 - gallery.near_copy)
+    return gallery.near_copy
+
+
+def _are_copies(gallery: Gallery, position: int, near: Ints) -> Mask:
+    """Ask the first of two joined networks. To SigLIP, a copy looks much like another view."""
+    partner = gallery.encoder.card.partner
+    if not partner or not len(near):
+        return np.ones(len(near), bool)
+    parts = gallery.vectors(np.append(near, position))[:, :-partner]
+    cosines = parts[:-1] @ parts[-1] / (parts[-1] @ parts[-1])
+    return cosines >= near_copy_cosine(usual_spread(0))
 
 
 def _scanned(gallery: Gallery, block: Ints, among: Subset) -> Iterator[tuple[Ints, Floats]]:
@@ -71,7 +92,7 @@ def _indexed(gallery: Gallery, block: Ints, among: Subset) -> list[tuple[Ints, F
             read = np.split(gallery.vectors(found[part][others]), others.sum(axis=1).cumsum()[:-1])
             for number, row, kept, near in zip(todo[part], found[part], others, read, strict=True):
                 results[number] = row[kept], near @ vectors[number]
-        todo = todo[[(results[n][1] >= gallery.near_copy).sum() >= count // 2 for n in todo]]
+        todo = todo[[(results[n][1] >= _reach(gallery)).sum() >= count // 2 for n in todo]]
         if not len(todo):
             break
     return list(results.values())

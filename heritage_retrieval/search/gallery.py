@@ -33,6 +33,8 @@ INDEXED_FROM = 30_000
 """Below this many photos a scan takes only milliseconds."""
 _REMOTE_UP_TO = 16
 """More queries at once than this are worth copying a shared collection's vectors for."""
+_JOINED_COPY = 2
+"""Saving a picture again moves a vector that includes SigLIP's about so many times as far."""
 _BLOCK, _KEPT_FILTERS = 32, 8
 
 
@@ -102,7 +104,9 @@ class Gallery(Snapshot):
 
     @cached_property
     def near_copy(self) -> float:
-        return near_copy_cosine(self.spread)
+        """The cosine from which two photos count as versions of one picture."""
+        cosine = near_copy_cosine(self.spread)
+        return 1 - _JOINED_COPY * (1 - cosine) if self.encoder.card.partner else cosine
 
     @cached_property
     def shown(self) -> Mask:

@@ -7,7 +7,7 @@ import numpy as np
 
 from heritage_retrieval.arrays import Floats
 from heritage_retrieval.encoders.exported import read_card
-from heritage_retrieval.encoders.words import WordEncoder, export_folder, is_exported
+from heritage_retrieval.encoders.words import WordEncoder, export_folder, is_exported, word_model
 from heritage_retrieval.progress import Progress
 from heritage_retrieval.search.gallery import Gallery
 from heritage_retrieval.search.side_index import SideIndex
@@ -24,8 +24,15 @@ def _opened(folder: Path, fingerprint: str) -> WordEncoder:
     return WordEncoder(folder)
 
 
+def _has_word_vectors(gallery: Gallery) -> bool:
+    """Tell whether the collection's own vectors end with those of the word model."""
+    return bool(len(gallery.photos)) and gallery.encoder.card.words == word_model()
+
+
 def missing(gallery: Gallery) -> int:
     """Count the photos that `prepare` has yet to index."""
+    if _has_word_vectors(gallery):
+        return 0
     if not is_exported():
         return len(gallery.photos)
     return len(_index(gallery, _encoder()).missing(gallery.photos))
@@ -43,7 +50,13 @@ def prepare(gallery: Gallery, progress: Progress) -> WordEncoder:
 def word_scores(gallery: Gallery, text: str, progress: Progress) -> Floats:
     """Return the cosine between the phrase and each photo, by position."""
     encoder = prepare(gallery, progress)
-    return np.asarray(_index(gallery, encoder).values() @ encoder.embed_words(text))[gallery.photos]
+    phrase = encoder.embed_words(text)
+    if not _has_word_vectors(gallery):
+        return np.asarray(_index(gallery, encoder).values() @ phrase)[gallery.photos]
+    [example] = gallery.file[gallery.photos[:1]]
+    scale = np.linalg.norm(example[-len(phrase) :])  # It is the same for every photo.
+    padded = np.pad(phrase / scale, (len(example) - len(phrase), 0))
+    return gallery.file.products(padded[None], gallery.photos)[0]
 
 
 def _index(gallery: Gallery, encoder: WordEncoder) -> SideIndex:

@@ -16,6 +16,8 @@ class LearnerSpec(NamedTuple):
     encoder: str
     settings: tuple[str, ...] = ()
     """Changes to the adlfig recipe, each as KEY=VALUE."""
+    format_1: bool = False
+    """Whether `encoder` means what it did in format 1. See `encoders.presets.resolve`."""
 
 
 class Publication(NamedTuple):

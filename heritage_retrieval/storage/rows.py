@@ -6,7 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from heritage_retrieval.storage.originals import located
-from heritage_retrieval.storage.records import Entry, LearnerSpec, Publication, Record, Revision
+from heritage_retrieval.storage.records import (
+    Entry,
+    LearnerSpec,
+    Method,
+    Publication,
+    Record,
+    Revision,
+)
 from heritage_retrieval.storage.schema import ANY_TEXT
 
 ENTRIES = """
@@ -69,10 +76,17 @@ def entry_row(entry: Entry) -> tuple[Any, ...]:
     )
 
 
+def _learner_of(
+    method: Method, encoder: str, settings: list[str], format_1: bool = True
+) -> LearnerSpec:
+    """Format 1 stored only the first three."""
+    return LearnerSpec(method, encoder, tuple(settings), format_1)
+
+
 def revision_of(row: Sequence[Any]) -> Revision:
     learner, publication = json.loads(row[5]), json.loads(row[9])
     return Revision(*row)._replace(
-        learner=learner and LearnerSpec(learner[0], learner[1], tuple(learner[2])),
+        learner=learner and _learner_of(*learner),
         publication=Publication(*map(tuple, publication)),
     )
 

@@ -29,11 +29,11 @@ def disturb(model):
     return model
 
 
-def save_tiny_siglip(folder):
+def save_tiny_siglip(folder, patch=56):
     from transformers import SiglipVisionConfig, SiglipVisionModel
 
     torch.manual_seed(0)
-    sizes = {"hidden_size": 96, "num_attention_heads": 2, "image_size": 224, "patch_size": 56}
+    sizes = {"hidden_size": 96, "num_attention_heads": 2, "image_size": 224, "patch_size": patch}
     sizes |= {"intermediate_size": 128, "num_hidden_layers": 2}
     model = disturb(SiglipVisionModel(SiglipVisionConfig(**sizes)))
     folder.mkdir()

@@ -9,7 +9,7 @@ from PIL import Image
 from safetensors.torch import save_file
 
 from heritage_retrieval import Collection
-from heritage_retrieval.encoders import exported, onnx_encoder, presets
+from heritage_retrieval.encoders import exported, onnx_encoder
 from heritage_retrieval.encoders.opening import open_encoder
 from heritage_retrieval.encoders.pretrained import pretrained_encoder
 from heritage_retrieval.errors import HeritageError
@@ -21,7 +21,6 @@ from tests.encoders.references import PHOTO, cosine, normalised
 def test_a_side_sets_the_input_and_keeps_every_patch(tiny_encoder):
     encoder = pretrained_encoder(f"{tiny_encoder}@112")
     assert (encoder.card.side, encoder.patches(PHOTO).shape) == (112, (4, 4, 64))
-    assert presets.stored_name("default@336") == "facebook/dinov2-small@336"
 
 
 def test_a_timm_folder_gives_timm_features(tmp_path):
@@ -123,7 +122,7 @@ def test_int8_is_checked_again_on_a_new_processor(tiny_encoder, tmp_path, monkey
         ("fsat", "Did you mean 'fast'"),
         ("./gone", "folder"),
         ("fast@9", "56 to 518"),
-        ("accurate@336", "no side"),
+        ("colour@336", "no side"),
     ],
 )
 def test_a_mistyped_encoder_is_explained(name, remedy):

@@ -53,7 +53,7 @@ def test_dinov2_equals_the_one_in_transformers(tmp_path, width, side, kind, prec
 
 def test_merging_patches_keeps_the_map_and_nearly_the_vector(tmp_path):
     save_tiny_dinov2(tmp_path, layers=6)
-    (merged, patches), (whole, _) = in_float(tmp_path), in_float(f"{tmp_path}@224")
+    (merged, patches), (whole, _) = in_float(f"{tmp_path}@fast"), in_float(tmp_path)
     assert 0.95 < merged @ whole < 0.99999
     assert np.linalg.matrix_rank(patches.reshape(64, -1), rtol=1e-4) <= 16
 
@@ -65,14 +65,32 @@ def test_siglip_equals_the_one_in_transformers(tmp_path):
     assert patches.reshape(16, -1) == pytest.approx(expected.last_hidden_state[0].numpy(), abs=1e-3)
 
 
-def test_a_preset_with_a_partner_joins_both_vectors(tiny_encoder, tmp_path, monkeypatch):
+@pytest.mark.parametrize("side", [224, 336])
+def test_a_preset_with_a_partner_joins_both_vectors(side, tiny_encoder, tmp_path, monkeypatch):
     second = save_tiny_siglip(tmp_path / "siglip")(normalised(224)).pooler_output[0]
-    both = presets.Backbone(tiny_encoder, partner=str(tmp_path / "siglip"))
+    both = presets.Backbone(tiny_encoder, partner=str(tmp_path / "siglip"), partner_weight=2)
     monkeypatch.setitem(presets.PRESETS, "both", both)
-    joined, first = pretrained_encoder("both"), pretrained_encoder(tiny_encoder)
-    expected = torch.cat([torch.tensor(first.embed(PHOTO)), unit(second)])
+    joined, first = (pretrained_encoder(f"{name}@{side}") for name in ("both", tiny_encoder))
+    expected = torch.cat([torch.tensor(first.embed(PHOTO)), 2 * unit(second)])
     assert cosine(joined.embed(PHOTO), expected) > 0.99
+    assert joined.card.partner == len(second)
     assert joined.patches(PHOTO) == pytest.approx(first.patches(PHOTO), abs=0.05)
+
+
+def test_a_merging_partner_keeps_nearly_its_vector(tiny_encoder, tmp_path, monkeypatch):
+    second = save_tiny_siglip(tmp_path / "siglip", patch=28)(normalised(224)).pooler_output[0]
+    both = presets.Backbone(tiny_encoder, partner=str(tmp_path / "siglip"), partner_merge=True)
+    monkeypatch.setitem(presets.PRESETS, "both", both)
+    assert 0.95 < cosine(in_float("both")[0][-len(second) :], second) < 0.999999
+
+
+def test_a_compact_model_is_smaller_and_gives_the_same_vectors(tiny_encoder, monkeypatch):
+    monkeypatch.setitem(presets.PRESETS, "compact", presets.Backbone(tiny_encoder, compact=True))
+    compact, full = pretrained_encoder("compact"), pretrained_encoder(tiny_encoder)
+    sizes = [(one.folder / "float.weights").stat().st_size for one in (compact, full)]
+    assert sizes[0] < sizes[1]
+    assert np.array_equal(compact.embed(PHOTO), full.embed(PHOTO))
+    assert 0.999 < in_float("compact")[0] @ in_float(tiny_encoder)[0] < 1
 
 
 def one_layer(product, layer, tokens):

@@ -56,8 +56,8 @@ def test_a_collection_filled_on_the_gpu_answers_on_the_processor(
     monkeypatch.setattr(CudaEncoder, "embed", lambda *a: embedded.append(a) or embed(*a))
     monkeypatch.setattr("heritage_retrieval.learning.gpu._WORTH_STARTING", 0)
     options = {
-        "merged": {"encoder": tiny_encoder},
-        "whole": {"encoder": f"{tiny_encoder}@224"},
+        "whole": {"encoder": tiny_encoder},
+        "merged": {"encoder": f"{tiny_encoder}@fast"},
         "adlfig": {"method": "adlfig", "settings": TINY_ADLFIG},
     }
     new, collection = shutil.move(photos / "Red", tmp_path / "new"), Collection(tmp_path / "c")

@@ -17,6 +17,7 @@ from heritage_retrieval.encoders.finishing import probe_pictures
 from heritage_retrieval.encoders.graph_files import read_network
 from heritage_retrieval.encoders.networks.graph import Graph
 from heritage_retrieval.encoders.onnx_encoder import run
+from heritage_retrieval.encoders.presets import PRESETS
 from heritage_retrieval.encoders.pretrained import pretrained_encoder
 from heritage_retrieval.learning.torch_graph import TorchGraph
 from tests.encoders.references import save_tiny_siglip
@@ -64,6 +65,15 @@ def test_pretrained_networks(kind, tmp_path):
     torch.manual_seed(0)
     NETWORKS[kind](tmp_path / kind)
     assert_same_in_torch(pretrained_encoder(str(tmp_path / kind)).folder)
+
+
+@pytest.mark.parametrize("name", ["default", "default@336"])
+def test_the_default_preset(name, tmp_path, monkeypatch):
+    save_tiny_dinov2(tmp_path / "first", layers=4)
+    save_tiny_siglip(tmp_path / "second", patch=28)
+    sources = {"source": str(tmp_path / "first"), "partner": str(tmp_path / "second")}
+    monkeypatch.setitem(PRESETS, "default", PRESETS["default"]._replace(**sources))
+    assert_same_in_torch(pretrained_encoder(name).folder)
 
 
 def test_a_trained_network(photos, tmp_path):

@@ -7,9 +7,11 @@ from PIL import Image
 from tokenizers import Tokenizer, models, pre_tokenizers
 from transformers import SiglipConfig, SiglipModel
 
-from heritage_retrieval import HeritageError
+from heritage_retrieval import Collection, HeritageError
 from heritage_retrieval.encoders.exported import CARD, read_card
-from heritage_retrieval.encoders.words import export_folder
+from heritage_retrieval.encoders.onnx_encoder import OnnxEncoder
+from heritage_retrieval.encoders.presets import PRESETS
+from heritage_retrieval.encoders.words import export_folder, word_model
 from heritage_retrieval.images.prepare import square_pixels
 from heritage_retrieval.viewer import Viewer
 from tests.samples import NO_SOCKETS, heritage, zero_the_middle
@@ -54,6 +56,7 @@ def test_scores_are_those_of_the_torch_model(siglip, collection, photos, tmp_pat
     collection.register("Red", photos / "Red")
     shutil.rmtree(photos)
     assert Viewer(collection).unindexed("words") == 6
+    collection.publish(all=True)
     found = Viewer(collection, public=True).search_text("stupa", styles=["Red"])
     assert [(match.style, match.path) for match in found.matches] == [("Red", None)] * 6
     for text, words in ((" ", "Describe"), ("stupa " * 7, "fewer words")):
@@ -64,6 +67,30 @@ def test_scores_are_those_of_the_torch_model(siglip, collection, photos, tmp_pat
     options = ("-c", collection.path, "--sheet", tmp_path / "sheet.png")
     result = heritage("query", "--text", "stupa", *options, before=watch)
     assert (result.returncode, result.stdout.split()[-1]) == (0, "False"), result.stderr
+
+
+@pytest.mark.parametrize("method", ["analytic", "adlfig"])
+def test_a_joined_vector_serves_words_with_no_second_pass(
+    method, siglip, collection, tiny_encoder, photos, tmp_path, monkeypatch
+):
+    both = PRESETS["default"]._replace(
+        source=tiny_encoder, partner=word_model(), partner_merge=False
+    )
+    monkeypatch.setitem(PRESETS, "both", both)
+    collection.register("Red", photos / "Red")
+    indexed = {m.sha256: m.similarity for m in collection.query_text("stupa", 50).matches}
+    joined = Collection(tmp_path / "joined")
+    settings = ["epochs=1", "min_steps=2"] if method == "adlfig" else []
+    joined.add(photos, method=method, encoder="both", settings=settings)
+    [model] = (joined.path / "models").iterdir()
+    zero_the_middle(model / "int8.weights")
+    joined.check(repair=True)
+
+    monkeypatch.setattr(OnnxEncoder, "embed", None)
+    assert Viewer(joined).unindexed("words") == 0
+    found = {m.sha256: m.similarity for m in joined.query_text("stupa", 50).matches}
+    assert found == pytest.approx(indexed, abs=0.03) and len(found) == 24
+    assert not list(joined.path.rglob("*.words"))
 
 
 def test_damage_to_any_file_of_the_cached_model_is_mended(siglip, collection):

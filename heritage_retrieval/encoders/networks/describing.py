@@ -31,6 +31,13 @@ def can_build(folder: Path) -> bool:
     return is_dinov2(config) or siglip.is_siglip(config)
 
 
+def vector_length(folder: Path) -> int:
+    """Return the length of the vector of one network that `can_build`."""
+    if is_dinov2(read_config(folder)):
+        return 2 * len(open_weights(folder, "dinov2.")["layernorm.bias"])
+    return len(open_weights(folder, siglip.IMAGE_HALF)["post_layernorm.bias"])
+
+
 def image_network(
     backbone: Backbone, folder: Path, partner: Path | None = None, refine: Refine | None = None
 ) -> Network:
@@ -38,14 +45,21 @@ def image_network(
 
     The two vectors are joined end to end. The patch map is that of the first network.
     """
-    side = backbone.side if is_dinov2(read_config(folder)) else read_preprocessing(folder).side
-    graph = Graph()
-    pixels = graph.input("pixels", np.uint8, (1, side, side, 3))
+    is_dino = is_dinov2(read_config(folder))
+    side = backbone.side if is_dino else read_preprocessing(folder).side
+    partner_side = read_preprocessing(partner).side if partner else 0
+    graph, given = Graph(), max(side, partner_side)
+    pixels = graph.input("pixels", np.uint8, (1, given, given, 3))
     channels = pixels.transpose(0, 3, 1, 2).apply("Cast", to=onnx.TensorProto.FLOAT)
-    vector, patches = _describe(channels, folder, side, merging=backbone.merge)
+
+    def describe(weights: Path, size: int, merging: bool) -> Seen:
+        fitted = channels if size == given else channels.resized(1, 3, size, size)
+        return _describe(fitted, weights, size, merging=merging)
+
+    vector, patches = describe(folder, side, backbone.merge and is_dino)
     if partner:
-        second = _describe(channels, partner, side, merging=False)
-        vector = concatenate(vector, second.summary).normalised()
+        second = describe(partner, partner_side, backbone.partner_merge)
+        vector = concatenate(vector, second.summary * backbone.partner_weight).normalised()
     return graph.network({"vector": refine(vector) if refine else vector, "patches": patches})
 
 
@@ -59,7 +73,8 @@ def _describe(channels: Value, folder: Path, side: int, *, merging: bool) -> See
         summary = concatenate(summary.normalised(), mean_patch * PATCH_WEIGHT)
     else:
         photo = _normalised(channels, read_preprocessing(folder))
-        summary, patches = siglip.image_side(photo, open_weights(folder, "vision_model."), config)
+        weights = open_weights(folder, siglip.IMAGE_HALF)
+        summary, patches = siglip.image_side(photo, weights, config, merging=merging)
     return Seen(summary.normalised(), patches)
 
 

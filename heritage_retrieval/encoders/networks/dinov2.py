@@ -21,6 +21,7 @@ from heritage_retrieval.encoders.networks.weights import Weights
 
 _MERGED_SHARE = {3: 1 / 4, 5: 1 / 4, 7: 1 / 8, 9: 1 / 8}
 """The share of the photo's patches that each of these blocks, of twelve, merges away."""
+_SOFTNESS = 0.04
 _HEAD_WIDTH = 64
 _SMALL_WIDTH = 384
 """Wider models than this keep notes in a few huge tokens."""
@@ -53,7 +54,7 @@ def dinov2(photo: Value, weights: Weights, side: int, *, merging: bool) -> Seen:
         if index in dropped:
             left -= dropped[index]
             rows, from_first = tokens[0], attention.transpose(1, 0, 2)[0].mean(0)
-            patches, merged = merge(rows[1:], from_first[1:], left, merged)
+            patches, merged = merge(rows[1:], from_first[1:], left, merged, _SOFTNESS)
             tokens = concatenate(rows[:1], patches).expand_dims(0)
             sizes = concatenate(photo.graph.value(np.ones(1, np.float32)), merged.sizes)
         tokens = _feed(tokens, block)

@@ -120,6 +120,11 @@ class Value:
     def softmax(self, axis: int) -> "Value":
         return self.apply("Softmax", axis=axis)
 
+    def resized(self, *shape: int) -> "Value":
+        """Interpolate pictures, (n, channels, rows, columns), bilinearly as Pillow does."""
+        unused = np.empty(0, np.float32)
+        return self.apply("Resize", unused, unused, _whole(shape), mode="linear", antialias=1)
+
     def normalised(self) -> "Value":
         """Scale to unit length along the last axis."""
         return self / self.apply("ReduceL2", _whole([-1])).at_least(1e-12)

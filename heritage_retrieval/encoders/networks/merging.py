@@ -4,8 +4,6 @@ from typing import NamedTuple
 
 from heritage_retrieval.encoders.networks.graph import Value
 
-_SOFTNESS = 0.04
-
 
 class Merged(NamedTuple):
     """How the tokens that are left relate to the photo's patches."""
@@ -17,17 +15,20 @@ class Merged(NamedTuple):
 
 
 def merge(
-    tokens: Value, attention: Value, keep: int, before: Merged | None
+    tokens: Value, attention: Value, keep: int, before: Merged | None, softness: float
 ) -> tuple[Value, Merged]:
-    """Reduce (n, width) to (keep, width). `attention`, shape (n,), says which tokens matter."""
-    shares = _shares(tokens, attention, keep)
+    """Reduce (n, width) to (keep, width). `attention`, shape (n,), says which tokens matter.
+
+    A token is shared among the survivors whose cosines to it differ by about `softness`.
+    """
+    shares = _shares(tokens, attention, keep, softness)
     blend = shares @ before.blend if before else shares
     weighted = shares * before.sizes if before else shares
     sizes = weighted.sum(1)
     return weighted @ tokens / sizes.expand_dims(1), Merged(blend, sizes)
 
 
-def _shares(tokens: Value, attention: Value, keep: int) -> Value:
+def _shares(tokens: Value, attention: Value, keep: int, softness: float) -> Value:
     """Return how each token is divided among `keep` survivors, shape (keep, n).
 
     A token survives if it is attended to and unlike every token that is attended to more. The
@@ -39,4 +40,4 @@ def _shares(tokens: Value, attention: Value, keep: int) -> Value:
     covered = attended_more.apply("Where", similarity, -1.0).max(1)
     novelty = tokens.graph.value(1.0) - covered
     survivors = (attention * novelty).largest(keep)
-    return (similarity[survivors] / _SOFTNESS).softmax(0)
+    return (similarity[survivors] / softness).softmax(0)

@@ -15,10 +15,16 @@ from heritage_retrieval.encoders.networks.blocks import (
     token_scaled_dense,
 )
 from heritage_retrieval.encoders.networks.graph import Value
+from heritage_retrieval.encoders.networks.merging import Merged, merge
 from heritage_retrieval.encoders.networks.weights import Layer, Weights
 
+IMAGE_HALF, TEXT_HALF = "vision_model.", "text_model."
+"""What the names of each side's weights start with."""
 _ACTIVATION = "gelu_pytorch_tanh"
 _SIDES = ("vision_config", "text_config")
+_KEPT_SHARE = {3: 0.816, 6: 0.653, 9: 0.49}
+"""The share of the photo's patches that is left after each of these blocks, of twelve."""
+_SOFTNESS = 0.005
 
 
 def is_siglip(config: Mapping[str, Any]) -> bool:
@@ -27,21 +33,26 @@ def is_siglip(config: Mapping[str, Any]) -> bool:
     return config.get("model_type") == "siglip" and activations == {_ACTIVATION}
 
 
-def image_side(photo: Value, weights: Weights, config: Mapping[str, Any]) -> Seen:
+def image_side(photo: Value, weights: Weights, config: Mapping[str, Any], *, merging: bool) -> Seen:
     """Map a normalised photo, (1, 3, side, side), to the pooled output and the patch map."""
     heads = _heads(config, "vision_config")
     positions = weights["embeddings.position_embedding.weight"]
     grid = math.isqrt(len(positions))
     tokens = patch_tokens(photo, weights.layer("embeddings.patch_embedding")) + positions
-    tokens = _encode(tokens.expand_dims(0), weights, heads)
-    patches = layer_norm(tokens, weights.layer("post_layernorm"))[0]
-    return Seen(_pool(patches, weights.under("head."), heads), patches.reshape(grid, grid, -1))
+    shares = _KEPT_SHARE if merging else {}
+    kept = {at: round(share * len(positions)) for at, share in shares.items()}
+    tokens, merged = _encode(tokens.expand_dims(0), weights, heads, kept)
+    rows = layer_norm(tokens, weights.layer("post_layernorm"))[0]
+    summary = _pool(rows, weights.under("head."), heads, merged and merged.sizes)
+    patches = merged.blend.T @ rows if merged else rows
+    return Seen(summary, patches.reshape(grid, grid, -1))
 
 
 def text_side(tokens: Value, weights: Weights, config: Mapping[str, Any]) -> Value:
     """Map rows of the token table, (1, length, width), to the pooled output, (width,)."""
     placed = tokens + weights["embeddings.position_embedding.weight"]
-    last = _encode(placed, weights, _heads(config, "text_config"))[0][-1:]
+    encoded, _ = _encode(placed, weights, _heads(config, "text_config"), {})
+    last = encoded[0][-1:]
     return dense(layer_norm(last, weights.layer("final_layer_norm")), weights.layer("head"))[0]
 
 
@@ -49,13 +60,23 @@ def _heads(config: Mapping[str, Any], side: str) -> int:
     return int(config.get(side, {}).get("num_attention_heads", 12))  # The default is base's.
 
 
-def _encode(tokens: Value, weights: Weights, heads: int) -> Value:
-    for block in weights.numbered("encoder.layers"):
+def _encode(
+    tokens: Value, weights: Weights, heads: int, kept: Mapping[int, int]
+) -> tuple[Value, Merged | None]:
+    """`kept` gives the number of tokens to merge down to in some blocks, of twelve."""
+    blocks = weights.numbered("encoder.layers")
+    counts = {at * len(blocks) // 12: count for at, count in kept.items()}
+    merged: Merged | None = None
+    for index, block in enumerate(blocks):
         qkv = [block.layer(f"self_attn.{part}_proj") for part in "qkv"]
-        attended, _ = attend(layer_norm(tokens, block.layer("layer_norm1")), qkv, heads)
+        normed = layer_norm(tokens, block.layer("layer_norm1"))
+        attended, attention = attend(normed, qkv, heads, merged and merged.sizes)
         tokens += dense(attended, block.layer("self_attn.out_proj"))
+        if index in counts:
+            rows, merged = merge(tokens[0], attention.mean(0, 1), counts[index], merged, _SOFTNESS)
+            tokens = rows.expand_dims(0)
         tokens += _feed(layer_norm(tokens, block.layer("layer_norm2")), block)
-    return tokens
+    return tokens, merged
 
 
 def _feed(tokens: Value, block: Weights) -> Value:
@@ -63,8 +84,8 @@ def _feed(tokens: Value, block: Weights) -> Value:
     return token_scaled_dense(wide, block.layer("mlp.fc2"))
 
 
-def _pool(patches: Value, head: Weights, heads: int) -> Value:
-    """Map (n_patches, width) to (width,).
+def _pool(patches: Value, head: Weights, heads: int, sizes: Value | None) -> Value:
+    """Map (n_tokens, width) to (width,). `sizes` counts the patches in each merged token.
 
     The pooling asks one fixed question, so its keys shrink to one direction for each head. They
     are worked out in float64 without a matrix product, whose rounding varies with the processor.
@@ -75,7 +96,10 @@ def _pool(patches: Value, head: Weights, heads: int) -> Value:
     asked = (query.weight * head["probe"].ravel().astype(np.float64)).sum(1) + query.bias
     directions = (asked[:, None] * key.weight).reshape(heads, -1, width).sum(1)
     scaled = patches.graph.value((directions / math.sqrt(width // heads)).astype(np.float32))
-    gathered = (scaled @ patches.T).softmax(-1) @ patches
+    logits = scaled @ patches.T
+    if sizes is not None:
+        logits += sizes.apply("Log")
+    gathered = logits.softmax(-1) @ patches
     values = (gathered.expand_dims(1) * value.weight.reshape(heads, -1, width)).sum(-1)
     pooled = dense(values.reshape(1, -1) + value.bias, head.layer("attention.out_proj"))
     return (pooled + _feed(layer_norm(pooled, head.layer("layernorm")), head))[0]

@@ -17,7 +17,7 @@ from heritage_retrieval.encoders.export.describers import Describer
 from heritage_retrieval.encoders.export.graphs import write_encoder
 from heritage_retrieval.encoders.exported import NETWORK
 from heritage_retrieval.encoders.networks.graph import Value, concatenate
-from heritage_retrieval.encoders.presets import PRESETS, Backbone
+from heritage_retrieval.encoders.presets import PRESETS, Backbone, resolve
 from heritage_retrieval.errors import ModelError, cause_of
 from heritage_retrieval.learning.training.adlfig import load_embedder
 from heritage_retrieval.learning.training.backbones import Dinov2Body
@@ -49,7 +49,8 @@ def _build_dinov2(network: Network, folder: Path) -> None:
         weighted = learned[0].normalised() * architecture.learned_weight
         return concatenate(weighted, vector).normalised()
 
-    preset = PRESETS.get(architecture.backbone, Backbone("", merge=False))
+    is_preset = architecture.backbone.partition("@")[0] in PRESETS
+    preset = resolve(architecture.backbone) if is_preset else Backbone("")
     with tempfile.TemporaryDirectory(dir=folder.parent, ignore_cleanup_errors=True) as weights:
         network.body.save(Path(weights))
         trained = preset._replace(source=str(Path(weights).absolute()), side=architecture.side)

@@ -104,7 +104,7 @@ function results(query, tools) {
 }
 
 const askToDownload = (run) => empty("Search by words needs another model",
-  h("p", "It is downloaded once, about 1.5 GB, and then reads every photo in the background. Your photos and words stay on this machine."),
+  h("p", "It is downloaded once, and takes up to 1.5 GB. Your photos and words stay on this machine."),
   button("Download and search", () => run(), ".primary"));
 
 function describe({ style, styles }, crop) {
