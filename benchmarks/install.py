@@ -8,7 +8,8 @@ size, and the seconds that `add` on ten photos and one `query` take when the wei
 but nothing has been made from them.
 
 `same` runs both checkouts with this Python, in turns, on a folder with train/ and test/. It fails
-if their answers differ, and gives each command's median time.
+if the best styles or the closest photos differ, and gives each command's median time. "Unknown" and
+the ranking by style follow the calibration, which a release may mean to change.
 """
 
 import argparse
@@ -81,7 +82,7 @@ def same(old: Path, photos: Path, encoder: str, work: Path) -> None:
         "`add`, nothing new": ("add", work / "first"),
         "`status`": ("status",),
         "`query`, one photo": ("query", one),
-        "`query`, the test photos": ("query", photos / "test"),
+        "`query`, the test photos": ("query", photos / "test", "--rank", "look"),
         "`report`": ("report", photos / "test", "--out", work / "report"),
         "`check`": ("check",),
     }
@@ -109,11 +110,12 @@ def _compare(before: list[Any], after: list[Any]) -> None:
     counts = {
         "best style": sum(a["styles"][0]["style"] == b["styles"][0]["style"] for a, b in pairs),
         "matches, in order, with their similarities": sum(_same_matches(a, b) for a, b in pairs),
-        "named style or unknown": sum(a["style"] == b["style"] for a, b in pairs),
     }
     print()
     for what, count in counts.items():
         print(f"The same {what}: {count} of {len(pairs)}")
+    renamed = sum(a["style"] != b["style"] for a, b in pairs)
+    print(f"Named differently, or unknown to only one: {renamed}")
     if min(counts.values()) < len(pairs):
         sys.exit("The answers differ.")
 

@@ -20,7 +20,7 @@ from heritage_retrieval.encoders.exported import (
     write_card,
 )
 from heritage_retrieval.encoders.graph_files import read_network, write_network
-from heritage_retrieval.encoders.integrity import hash_of_new
+from heritage_retrieval.encoders.integrity import hash_of_new, leave_mark, mark_for
 from heritage_retrieval.encoders.onnx_encoder import agrees_with_float, run
 from heritage_retrieval.encoders.quantising import quantised
 from heritage_retrieval.images.prepare import square_pixels
@@ -60,6 +60,7 @@ def finish_encoder(
                 (folder / name).unlink()
     card = ModelCard(fingerprint, side, dimension, files, words=words, partner=partner)
     write_card(folder, card)
+    leave_mark(mark_for(card))  # `check` need not run the graph to see that this card fits it.
     return card
 
 

@@ -16,6 +16,7 @@ from heritage_retrieval.encoders.exported import (
     read_card,
     write_card,
 )
+from heritage_retrieval.encoders.integrity import leave_mark, mark_for
 from heritage_retrieval.encoders.opening import open_encoder
 from heritage_retrieval.errors import ModelError
 from heritage_retrieval.files import UNFINISHED, creating_folder
@@ -25,10 +26,13 @@ def is_sound_model(folder: Path, fingerprint: str) -> bool:
     """Tell whether the files are whole, and the graph takes and gives what the card says."""
     if not is_intact(folder, fingerprint):
         return False
-    try:
-        open_encoder(folder).embed(Image.new("RGB", (1, 1)))
-    except ModelError:
-        return False
+    encoder = open_encoder(folder)
+    if not (fits := mark_for(encoder.card)).exists():
+        try:
+            encoder.embed(Image.new("RGB", (1, 1)))
+        except ModelError:
+            return False
+        leave_mark(fits)
     return True
 
 
