@@ -25,7 +25,7 @@ from heritage_retrieval.learning.recipe import Recipe
 from heritage_retrieval.learning.training.hardware import autocast, device_of
 from heritage_retrieval.progress import Progress
 
-Photo = Path | NDArray[np.uint8]
+PhotoSource = Path | NDArray[np.uint8]
 """A file, or RGB pixels (H, W, 3)."""
 
 
@@ -34,7 +34,7 @@ def fingerprint(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
 
 
-def content_hash(photo: Photo) -> str:
+def content_hash(photo: PhotoSource) -> str:
     if not isinstance(photo, Path):
         return hashlib.sha256(photo.tobytes()).hexdigest()
     try:
@@ -43,7 +43,7 @@ def content_hash(photo: Photo) -> str:
         raise PhotoError(f"{photo}: {error.strerror}") from error
 
 
-def picture(photo: Photo) -> Image.Image:
+def picture(photo: PhotoSource) -> Image.Image:
     """Decode a photo as a collection does."""
     if not isinstance(photo, Path):
         return Image.fromarray(photo)
@@ -66,7 +66,7 @@ def as_input(rows: Tensor) -> Tensor:
 
 
 def prepare_inputs(
-    photos: Sequence[Photo], trunk: nn.Module, recipe: Recipe, path: Path, progress: Progress
+    photos: Sequence[PhotoSource], trunk: nn.Module, recipe: Recipe, path: Path, progress: Progress
 ) -> NDArray:
     """Return what the trained part takes in, a row for each photo, memory-mapped from `path`.
 
@@ -95,7 +95,9 @@ def write_rows(
             report(done, count)
 
 
-def _through_trunk(photos: Sequence[Photo], trunk: nn.Module, recipe: Recipe) -> Iterator[NDArray]:
+def _through_trunk(
+    photos: Sequence[PhotoSource], trunk: nn.Module, recipe: Recipe
+) -> Iterator[NDArray]:
     device = device_of(recipe)
     # Small batches keep a processor's activations in its cache.
     batches = decoded(photos, recipe.side, 4 if device.type == "cpu" else 64)
@@ -112,8 +114,8 @@ def _through_trunk(photos: Sequence[Photo], trunk: nn.Module, recipe: Recipe) ->
         yield rows.half().contiguous().cpu().numpy()
 
 
-def decoded(photos: Sequence[Photo], side: int, size: int) -> Iterator[NDArray[np.uint8]]:
-    def decode(photo: Photo) -> NDArray[np.uint8]:
+def decoded(photos: Sequence[PhotoSource], side: int, size: int) -> Iterator[NDArray[np.uint8]]:
+    def decode(photo: PhotoSource) -> NDArray[np.uint8]:
         return square_pixels(picture(photo), side)
 
     with ThreadPoolExecutor(torch.get_num_threads()) as pool:
