@@ -27,6 +27,7 @@ _PHOTO_NAME = re.compile(rf"\.({'|'.join(PHOTO_EXTENSIONS)})\s*($|[?#|,;^\n])", 
 _ADDRESS_NAME = re.compile("|".join([*FIELDS["source"], "url$", "link$", "website"]))
 _HEADER_SEARCH_ROWS = 100
 _SAMPLE_ROWS = 1000
+_MAX_MISSING_CELLS = 30_000_000
 
 
 class Table(NamedTuple):
@@ -76,6 +77,11 @@ def find_table(rows: list[Row], options: CatalogueOptions) -> Table:
         )
     header = max(top[:first_photo], key=likeness)
     width = len(header.cells)
+    if sum(max(0, width - len(row.cells)) for row in rows) > _MAX_MISSING_CELLS:
+        raise InputError(
+            f"its rows are so much shorter than its header that it is past the limit of "
+            f"{_MAX_MISSING_CELLS:,} missing cells. Delete the columns that are not in use."
+        )
     body = [
         row._replace(cells=row.cells + [""] * (width - len(row.cells)))
         for row in rows

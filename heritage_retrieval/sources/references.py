@@ -31,10 +31,10 @@ _OMEKA_COPY = re.compile(
     r"/(?:large|medium|square|fullsize|thumbnails|square_thumbnails)(?=/[^/]+$)"
 )
 _AFTER_A_PHOTO = re.compile(
-    rf"(\.(?:{'|'.join(PHOTO_EXTENSIONS)}))\s*[;,]\s*(?=.*\.(?:{'|'.join(PHOTO_EXTENSIONS)})\b)",
+    rf"(\.(?:{'|'.join(PHOTO_EXTENSIONS)}))\s*[;,]\s*(?=.*?\.(?:{'|'.join(PHOTO_EXTENSIONS)})\b)",
     re.IGNORECASE,
 )
-_BETWEEN_ADDRESSES = re.compile(r"[\r\n]+|[,;\s]\s*(?=https?://)")
+_BETWEEN_ADDRESSES = re.compile(r"[\r\n]+|(?:[,;] ?| )(?=https?://)")
 
 
 class Reference(NamedTuple):

@@ -20,7 +20,7 @@ from PIL import Image, ImageCms
 
 from heritage_retrieval.errors import PhotoError
 from heritage_retrieval.images.decode import read_photo
-from heritage_retrieval.images.decoders import jpeg2000, pillow
+from heritage_retrieval.images.decoders import jpeg2000, pillow, raw
 from heritage_retrieval.images.preview import preview_bytes
 
 # The decoder sets this filter itself, but pytest resets filters for each test.
@@ -312,6 +312,15 @@ def test_each_form_gives_the_clean_twin(form):
 def test_the_profiles_in_these_tests_matter():
     assert distance(with_profile("p3")[0], SCENE) > 2.5
     assert distance(with_profile("cmyk")[0].convert("RGB"), SCENE) > 6
+
+
+def test_a_raw_file_that_libraw_cannot_unpack_gives_its_preview():
+    buffer, tags = io.BytesIO(), [(274, "H", 1, 6), (50706, "B", 4, (1, 7, 0, 0))]
+    stored = np.ascontiguousarray(STORED[6](np.asarray(SCENE)))
+    with tifffile.TiffWriter(buffer) as writer:
+        writer.write(stored, subfiletype=1, subifds=1, extratags=tags)
+        writer.write(deep(stored, 16), photometric="linear_raw", planarconfig=1, compression=52546)
+    assert distance(raw.read(buffer, "RAW", 100), SCENE) < 2.5
 
 
 def test_packed_12_bit_tiff():

@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -55,6 +56,25 @@ def test_a_page_without_a_picture_is_no_photo(tmp_path):
     document.save(tmp_path / "blank.pdf")
     with pytest.raises(PhotoError, match="without a picture"):
         read_photo(tmp_path / "blank.pdf", 64)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has only the limit on time")
+def test_a_tiny_pdf_of_a_billion_shapes_is_refused():
+    def stream(about, body):
+        return f"<<{about}/Length {len(body)}>>stream\n{body}\nendstream"
+
+    uses = "/Resources<</XObject<</X {} 0 R>>>>".format
+    objects = [
+        "<</Type/Catalog/Pages 2 0 R>>",
+        "<</Type/Pages/Kids[3 0 R]/Count 1>>",
+        f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 9 9]/Contents 4 0 R{uses(5)}>>",
+        stream("", "/X Do"),
+        *(stream(f"/Subtype/Form{uses(n)}", "/X Do " * 10) for n in range(6, 15)),
+        stream("/Subtype/Form", "0 0 9 9 re f"),
+    ]
+    numbered = "".join(f"{n} 0 obj\n{text}\nendobj\n" for n, text in enumerate(objects, 1))
+    with pytest.raises(PhotoError, match="past the limit"):
+        read_photo(f"%PDF-1.4\n{numbered}trailer<</Root 1 0 R>>".encode(), 64)
 
 
 def test_a_file_may_be_named_like_a_page(tmp_path):

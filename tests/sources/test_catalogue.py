@@ -133,6 +133,7 @@ def test_bad_rows_are_skipped_with_their_original_number(read):
     ("content", "options", "message"),
     [
         ("", {}, "it is empty"),
+        pytest.param("path" + "," * 9000 + "\n1.jpg" * 9000, {}, "missing cells", id="wide"),
         ("path,style\n", {}, "no rows below"),
         ("a/1.jpg,Lanna\nb/2.jpg,Lanna\n", {}, "no header"),
         ('path,style\na/1.jpg,"Lanna\nb/2.jpg,Khmer\n', {}, "row 2 has a quotation mark"),

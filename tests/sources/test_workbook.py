@@ -77,6 +77,7 @@ BOMBS = {
     "one string in many cells": lambda: packed(
         '<row><c t="s"><v>2</v></c></row>' * 2000, strings=f"<si><t>{'x' * 30_000}</t></si>"
     ),
+    "a long cell": lambda: packed(f'<row><c t="str"><v>{"a/" * 20_000}</v></c></row>'),
     "a diagonal": lambda: packed(
         "".join(f'<row><c r="{get_column_letter(n)}1"><v>1</v></c></row>' for n in range(1, 2000))
     ),

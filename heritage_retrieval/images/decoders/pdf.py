@@ -1,49 +1,48 @@
-"""The pages of a PDF, drawn by PDFium."""
+"""The pages of a PDF, drawn by PDFium.
 
+Each is drawn in a process of its own. A PDF of 2 kB can unfold into a billion shapes, and PDFium
+can neither be stopped nor be given a limit.
+"""
+
+import io
+import subprocess
+import sys
 import threading
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from typing import BinaryIO
+from contextlib import closing
+from pathlib import Path
+from typing import Any, BinaryIO
 
 import pypdfium2
 from PIL import Image
-from pypdfium2 import raw
 
 from heritage_retrieval.errors import PhotoError
 from heritage_retrieval.images.finish import finish, fitted
-from heritage_retrieval.images.limits import room_for
+from heritage_retrieval.images.limits import SHARED_BYTES, room_for
 
-_PICTURES = (raw.FPDF_PAGEOBJ_IMAGE, raw.FPDF_PAGEOBJ_PATH, raw.FPDF_PAGEOBJ_SHADING)
+MAX_SECONDS = 30
+_PROGRAM = Path(__file__).with_name("pdf_page.py")
 _one_at_a_time = threading.Lock()  # PDFium must never run in two threads.
 
 
 def read(file: BinaryIO, kind: str, long_side: int, page: int = 1) -> Image.Image:
-    with _opened(file) as document:
-        if page > len(document):
-            raise PhotoError(f"the file has no page {page}")
-        sheet = document[page - 1]
-        parts = list(sheet.get_objects(_PICTURES))
-        if not parts:
-            raise PhotoError("a page without a picture")
-        sizes = [part.get_px_size() for part in parts if isinstance(part, pypdfium2.PdfImage)]
-        with room_for(max(sizes, key=lambda size: size[0] * size[1], default=(1, 1)), 4):
-            picture = sheet.render(long_side / max(sheet.get_size()), draw_annots=False).to_pil()
-            return finish(picture.convert("RGB"), fitted(picture.size, long_side))
+    command = [sys.executable, "-P", str(_PROGRAM), str(page), str(long_side)]
+    given: dict[str, Any] = (
+        {"input": file.read()} if isinstance(file, io.BytesIO) else {"stdin": file}
+    )
+    try:
+        with room_for((1, 1), SHARED_BYTES / 2):
+            drawn = subprocess.run(command, capture_output=True, timeout=MAX_SECONDS, **given)
+    except subprocess.TimeoutExpired:
+        reason = f"drawing the page is past the limit of {MAX_SECONDS} seconds; save it as TIFF"
+        raise PhotoError(reason) from None
+    if drawn.returncode:
+        raise PhotoError(drawn.stdout.decode() or "a truncated, damaged or locked PDF file")
+    size, _, pixels = drawn.stdout.partition(b"\n")
+    width, height = map(int, size.split())
+    picture = Image.frombytes("RGB", (width, height), pixels)
+    return finish(picture, fitted(picture.size, long_side))
 
 
 def later_pages(file: BinaryIO) -> range:
-    with _opened(file) as document:
+    with _one_at_a_time, closing(pypdfium2.PdfDocument(file)) as document:
         return range(2, len(document) + 1)
-
-
-@contextmanager
-def _opened(file: BinaryIO) -> Iterator[pypdfium2.PdfDocument]:
-    with _one_at_a_time:
-        try:
-            document = pypdfium2.PdfDocument(file)
-        except pypdfium2.PdfiumError as error:
-            if error.err_code == raw.FPDF_ERR_PASSWORD:
-                raise PhotoError("a PDF that needs a password; save a copy without one") from error
-            raise
-        with closing(document):
-            yield document

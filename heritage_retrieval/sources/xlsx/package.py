@@ -44,10 +44,9 @@ class Package:
     def __init__(self, content: bytes) -> None:
         self._archive = zipfile.ZipFile(io.BytesIO(content))
         self._names = {name.lower(): name for name in self._archive.namelist()}
-        text = min(MAX_BYTES, 30_000_000 + 200 * len(content))
-        self.characters = Allowance(text, "characters")
+        self.characters = Allowance(min(MAX_BYTES, 5_000_000 + 200 * len(content)), "characters")
         self.cells = Allowance(1_000_000 + 10 * len(content), "cells")
-        self._bytes = Allowance(text, "bytes")
+        self._bytes = Allowance(min(MAX_BYTES, 30_000_000 + 200 * len(content)), "bytes")
         self._tags = Allowance(300_000 + 4 * len(content), "XML tags")
 
     def __contains__(self, part: str) -> bool:

@@ -26,6 +26,8 @@ _DAMAGE = (
 _LINK_FORMULA = re.compile(r'\s*HYPERLINK\(\s*"([^"]+)"\s*(?:,.*)?\)\s*', re.IGNORECASE | re.DOTALL)
 _LOCAL_DATES = dict.fromkeys([*range(27, 37), *range(50, 59), *range(71, 75), 77, 81], "yyyy-mm-dd")
 """Excel's numbers for East Asian and Thai dates, whose codes a workbook does not hold."""
+_MAX_CELL = 32_767
+"""Excel's own limit."""
 _TRUE = ("1", "true")
 
 ByPlace = dict[int, dict[int, str]]
@@ -169,6 +171,8 @@ class _Sheet:
                 self._unsaved[row][column] = f"{get_column_letter(column)}{row}"
 
     def _put(self, texts: ByPlace, row: int, column: int, text: str) -> None:
+        if len(text) > _MAX_CELL:
+            raise ValueError(f"a cell in row {row} is past the limit of {_MAX_CELL:,} characters")
         self._package.characters.spend(len(text))
         texts[row][column] = text
 
