@@ -14,6 +14,7 @@ from heritage_retrieval.classifier.head import (
     emphasised,
     familiarity,
     on_scale,
+    softmax,
 )
 from heritage_retrieval.classifier.rehearsal import Rehearsal, rehearse
 from heritage_retrieval.classifier.ridge import Ridge, solve
@@ -25,7 +26,7 @@ _SELDOM = 0.04
 _EMPHASIS = 2.0
 _PRIOR_MONUMENTS = 5
 """The thresholds trust the rehearsal half once it has this many monuments."""
-_PRIOR_WEIGHT = 5
+_PRIOR_WEIGHT = 2
 """How firmly the temperature is held near its usual value."""
 _MONUMENTS, _STRANGERS_REACH = (1, 5, 20, 200), (0.28, 0.31, 0.36, 0.45)
 """The likeness that photos of other subjects seldom reach. It grows with the chances they get."""
@@ -71,16 +72,18 @@ def boosts_for(counts: Ints) -> Floats:
 
 
 def _sharpness(tried: Rehearsal, counts: Ints) -> float:
-    """Minimise the log loss, near the usual value for such a collection."""
-    candidates = np.geomspace(1, 40, 120)
+    """Minimise the Brier score, near the usual value for such a collection.
+
+    The log loss would let a few wrong labels make every answer too modest.
+    """
+    candidates = np.geomspace(1, 40, 80)
     # More styles share the probability, and the scores of a few photos are small.
     usual = (2 + 2.5 * np.log(len(counts))) * (1 + 1 / np.median(counts))
     scores = boosts_for(counts) * emphasised(tried.scores, _EMPHASIS)
-    margins = scores - scores.max(axis=1, keepdims=True)
-    right = margins[np.arange(len(margins)), tried.truth]
+    targets = tried.truth[:, None] == np.arange(len(counts))
     # Views share one monument's vote, and a photo that lost much of its style says little.
-    weights = np.sqrt(tried.remaining) * tried.monuments / max(1, len(margins))
-    losses = [weights @ (np.log(np.exp(c * margins).sum(axis=1)) - c * right) for c in candidates]
+    weights = np.sqrt(tried.remaining) * tried.monuments / max(1, len(scores))
+    losses = [weights @ np.square(softmax(c * scores) - targets).sum(axis=1) for c in candidates]
     return float(candidates[np.argmin(losses + _PRIOR_WEIGHT * np.log(candidates / usual) ** 2)])
 
 

@@ -93,8 +93,7 @@ class Head:
     def calibrate(self, scores: Floats) -> Floats:
         """Turn raw scores, shape (n_vectors, n_styles), into probabilities."""
         logits = self.sharpness * self.boosts * emphasised(scores.astype(np.float64), self.emphasis)
-        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-        return odds / odds.sum(axis=1, keepdims=True)
+        return softmax(logits)
 
     def recognises(self, scores: Floats, nearest: Floats) -> Mask:
         """Tell which photos are of a known style, given the cosine to their nearest example.
@@ -103,6 +102,12 @@ class Head:
         """
         familiar = familiarity(self.boosts * scores, nearest) >= self.familiar_from
         return familiar & (nearest >= self.related_from)
+
+
+def softmax(logits: Floats) -> Floats:
+    """Return rows that sum to 1. SciPy's would add its import to every query."""
+    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return odds / odds.sum(axis=1, keepdims=True)
 
 
 def emphasised(scores: Floats, emphasis: float) -> Floats:
