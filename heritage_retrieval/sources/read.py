@@ -1,18 +1,18 @@
 """Turn what the user names into a listing of photos."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from heritage_retrieval.errors import InputError
-from heritage_retrieval.images import formats
 from heritage_retrieval.images.addresses import file_and_page, page_address
 from heritage_retrieval.names import name_key, printable, tidy
 from heritage_retrieval.sources.folders import Level, Place, Walk, is_collection
+from heritage_retrieval.sources.kinds import SOURCES
 from heritage_retrieval.sources.listing import Item, Listing, joined
 from heritage_retrieval.sources.locate import existing
 from heritage_retrieval.sources.options import NO_STYLE_COLUMN, CatalogueOptions, Folders
 from heritage_retrieval.sources.pages import with_pages
+from heritage_retrieval.sources.source import Reading
 
 _DEFAULTS = CatalogueOptions()
 _LEVELS: dict[Folders, tuple[Level, ...]] = {
@@ -45,20 +45,15 @@ def read_sources(
 
     `exclude` is a collection's own folder, which is passed over like every other collection.
     """
-    levels = _levels(folders, options)
-    sources = [Path(_outside_collections(path)) for path in paths]
-    for source in sources:
-        _refuse_previews(str(source))
-    listings: dict[Path, Listing] = {}
-    if catalogues := list(dict.fromkeys(filter(_is_catalogue, sources))):
-        from heritage_retrieval.sources.catalogue import read_catalogues
-
-        listings = read_catalogues(catalogues, options, exclude)
-    for source in set(sources) - set(catalogues):
-        walk = Walk(exclude)
-        walk.add(str(source), Place(site=None if "site" in levels else "", levels=levels))
-        listings[source] = with_pages(walk.listing)
-    return joined([listings[source] for source in dict.fromkeys(sources) if source in listings])
+    reading = Reading(options, _levels(folders, options), exclude)
+    names = list(dict.fromkeys(_outside_collections(path) for path in paths))
+    for name in names:
+        _refuse_previews(name)
+    kinds = {name: next(source for source in SOURCES if source.takes(name)) for name in names}
+    listings: dict[str, Listing] = {}
+    for source in dict.fromkeys(kinds.values()):
+        listings |= source.read([name for name in names if kinds[name] is source], reading)
+    return joined([listings[name] for name in names if name in listings])
 
 
 def photos_under(
@@ -93,15 +88,6 @@ def _levels(folders: Folders | None, options: CatalogueOptions) -> Sequence[Leve
     if name_key(options.style_column or "") != NO_STYLE_COLUMN:
         return _LEVELS[folders or "style/site"]
     return ["nothing" if level == "style" else level for level in _LEVELS[folders or "none"]]
-
-
-def _is_catalogue(path: Path) -> bool:
-    """Take every file that neither its name nor its first bytes show to be a photo."""
-    if not path.is_file() or formats.extension_of(path.name) in formats.PHOTO_EXTENSIONS:
-        return False
-    with suppress(OSError), path.open("rb") as file:  # the catalogue reader reports the error
-        return formats.format_of(file.read(formats.HEAD_BYTES)) is None
-    return True
 
 
 def _refuse_previews(source: str) -> None:
