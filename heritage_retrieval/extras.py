@@ -59,5 +59,6 @@ def _requirement(extra: Extra) -> str:
     if origin.get("dir_info", {}).get("editable"):
         return f'-e "{url}[{extra}]"'
     if repository := origin.get("vcs_info"):
+        url = url.replace("file:///", "file://localhost/")  # Older pips want a host after git+.
         url = f"{repository['vcs']}+{url}@{repository['commit_id']}"
     return f'"{_PACKAGE}[{extra}] @ {url}"'

@@ -68,6 +68,10 @@ def test_an_adlfig_collection_answers_and_takes_corrections(photos, probes, tmp_
             {"url": "https://example.org/a", "vcs_info": {"vcs": "git", "commit_id": "12"}},
             '"heritage-retrieval[train] @ git+https://example.org/a@12"',
         ),
+        (
+            {"url": "file:///a", "vcs_info": {"vcs": "git", "commit_id": "12"}},
+            '"heritage-retrieval[train] @ git+file://localhost/a@12"',
+        ),
         (None, '".[train]"'),
     ],
 )
