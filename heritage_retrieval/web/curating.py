@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Body, Query, UploadFile
-from pydantic import Field
+from fastapi import APIRouter, Body, HTTPException, Query, UploadFile
+from pydantic import BaseModel, Field
 
+from heritage_retrieval.changes.expectations import Expected
 from heritage_retrieval.curation.review import Question
 from heritage_retrieval.curation.tsne_map import Point
 from heritage_retrieval.names import valid_text
@@ -18,9 +20,26 @@ from heritage_retrieval.web.jobs import Job, Jobs
 from heritage_retrieval.web.searching import HASH
 
 _Name = Annotated[str, Body(embed=True, max_length=200)]
-_Hashes = Annotated[list[Annotated[str, Field(pattern=HASH)]], Body(embed=True, min_length=1)]
+_Revision = Annotated[int, Field(ge=0, lt=2**31)]
+_Hash = Annotated[str, Field(pattern=HASH)]
+_Hashes = Annotated[list[_Hash], Body(embed=True, min_length=1)]
 _Keys = Annotated[list[Annotated[str, Field(max_length=64)]], Body(embed=True, min_length=1)]
 _Start = Annotated[int, Query(ge=0)]
+
+
+class Expectation(BaseModel, extra="forbid"):
+    """What the sender has seen. If the collection is no longer so, the change is refused."""
+
+    photos: dict[_Hash, str | None] = Field({}, description="Each photo's style, or null for none")
+    styles: list[str] = Field([], description="Styles that exist")
+    new_styles: list[str] = Field([], description="Names that no style has")
+
+    def record(self) -> Expected:
+        return Expected(**dict(self))
+
+
+_Expect = Annotated[Expectation, Body(embed=True)]
+_ANYTHING = Expectation.model_validate({})
 
 
 @dataclass(frozen=True)
@@ -33,17 +52,7 @@ def curating_routes(viewer: Viewer, jobs: Jobs) -> APIRouter:
 
     def learn(title: str, keys: list[str], work: Callable[[list[Path]], Added]) -> Job:
         paths = [collection.kept(key) for key in keys]
-
-        def run() -> dict[str, Any]:
-            added = work(paths)
-            skipped = [
-                {"path": valid_text(file.path), "reason": valid_text(file.reason)}
-                for file in added.skipped
-            ]
-            revision = collection.status().revision if added.added else None
-            return added.to_json() | {"skipped": skipped, "revision": revision}
-
-        return jobs.start("learn", title, run)
+        return jobs.start("learn", title, lambda: _valid_outcome(work(paths).to_json()))
 
     @routes.post("/uploads")
     def upload(photo: UploadFile) -> Upload:
@@ -51,15 +60,16 @@ def curating_routes(viewer: Viewer, jobs: Jobs) -> APIRouter:
         return Upload(collection.keep(photo.filename or "", photo.file.read()))
 
     @routes.post("/register", status_code=202)
-    def register(style: _Name, uploads: _Keys) -> Job:
+    def register(style: _Name, uploads: _Keys, expect: _Expect = _ANYTHING) -> Job:
         """Learn a new style. The job's result has the receipt, and the revision to undo."""
-        return learn(f"Registering {style}", uploads, lambda p: collection.register(style, p))
+        work = partial(collection.register, style, expect=expect.record())
+        return learn(f"Registering {style}", uploads, work)
 
     @routes.post("/add", status_code=202)
-    def add(uploads: _Keys, style: _Name = "") -> Job:
+    def add(uploads: _Keys, style: _Name = "", expect: _Expect = _ANYTHING) -> Job:
         """Add photos to a style, or with no style."""
         title = f"Adding to {style}" if style else "Adding photos"
-        return learn(title, uploads, lambda paths: collection.extend(style, paths))
+        return learn(title, uploads, partial(collection.extend, style, expect=expect.record()))
 
     @routes.post("/undo")
     def undo(revision: Annotated[int | None, Body(embed=True)] = None) -> Change:
@@ -67,20 +77,28 @@ def curating_routes(viewer: Viewer, jobs: Jobs) -> APIRouter:
         return collection.undo(revision)
 
     @routes.post("/relabel")
-    def relabel(photos: _Hashes, style: _Name) -> Change:
-        return collection.relabel(photos, to=style)
+    def relabel(photos: _Hashes, style: _Name, expect: _Expect = _ANYTHING) -> Change:
+        return collection.relabel(photos, to=style, expect=expect.record())
 
     @routes.post("/remove")
-    def remove(photos: _Hashes) -> Change:
-        return collection.remove(photos)
+    def remove(photos: _Hashes, expect: _Expect = _ANYTHING) -> Change:
+        return collection.remove(photos, expect=expect.record())
 
     @routes.post("/rename")
-    def rename(old: _Name, new: _Name) -> Change:
-        return collection.rename(old, new)
+    def rename(old: _Name, new: _Name, expect: _Expect = _ANYTHING) -> Change:
+        return collection.rename(old, new, expect=expect.record())
 
     @routes.get("/history")
     def history() -> list[Change]:
         return collection.history()
+
+    @routes.get("/history/{revision}")
+    def outcome(revision: _Revision) -> dict[str, Any]:
+        """The result of the `add` or `register` that made a revision, with its receipt."""
+        stored = collection.outcome(revision)
+        if stored is None:
+            raise HTTPException(404, "No receipt was kept for this change.")
+        return _valid_outcome(stored)
 
     @routes.get("/photos")
     def photos(style: str | None = None, start: _Start = 0) -> Page:
@@ -105,9 +123,17 @@ def curating_routes(viewer: Viewer, jobs: Jobs) -> APIRouter:
     def questions() -> list[Question]:
         return viewer.questions()
 
-    @routes.post("/review/{key}", status_code=204)
-    def dismiss(key: str, dismissed: Annotated[bool, Body(embed=True)] = True) -> None:
+    @routes.post("/review/{key}")
+    def dismiss(
+        key: str, dismissed: Annotated[bool, Body(embed=True)] = True, expect: _Expect = _ANYTHING
+    ) -> Change:
         """Record that a question needs no change, or open it again."""
-        viewer.dismiss(key, dismissed)
+        return collection.dismiss(key, dismissed, expect=expect.record())
 
     return routes
+
+
+def _valid_outcome(outcome: dict[str, Any]) -> dict[str, Any]:
+    """A file's name may hold bytes that are not UTF-8."""
+    skipped = [{key: valid_text(text) for key, text in file.items()} for file in outcome["skipped"]]
+    return outcome | {"skipped": skipped, "notes": list(map(valid_text, outcome["notes"]))}

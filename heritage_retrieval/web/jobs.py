@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -37,7 +38,9 @@ class Jobs:
     """Jobs of one kind run one after another. `describe` words a failure for the user."""
 
     def __init__(self, describe: Callable[[Exception], str]) -> None:
-        self._describe, self._numbers, self._lock = describe, count(1), threading.Lock()
+        self._describe, self._lock = describe, threading.Lock()
+        # A tab remembers its job's number, which must not mean another's job after a restart.
+        self._numbers = count(time.time_ns() // 1000)
         self._jobs: dict[int, Job] = {}
         self._turns = defaultdict[str, threading.Lock](threading.Lock)
 

@@ -60,6 +60,16 @@ def browser():
 
 @pytest.fixture
 def page(browser):
+    yield from _tab(browser)
+
+
+@pytest.fixture
+def colleague(browser):
+    """A second user's tab."""
+    yield from _tab(browser)
+
+
+def _tab(browser):
     """A tab that fails its test on a script error, a blocked load or a request to elsewhere."""
     context, faults = browser.new_context(viewport={"width": 1200, "height": 900}), []
     page = context.new_page()

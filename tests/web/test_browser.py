@@ -2,15 +2,13 @@ import re
 import threading
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from PIL import Image
 from playwright.sync_api import expect
 
 from heritage_retrieval import Collection
 from heritage_retrieval.changes import adding
 from heritage_retrieval.encoders import presets
-
-expect.set_options(timeout=30_000)
+from tests.web.driving import answer, check_access, choose, press, ready
 
 HAND_OVER = """([type, bytes]) => {
   const data = new DataTransfer();
@@ -19,23 +17,6 @@ HAND_OVER = """([type, bytes]) => {
     ? new DragEvent(type, { dataTransfer: data })
     : new ClipboardEvent(type, { clipboardData: data }));
 }"""
-
-
-def check_access(page):
-    found = Axe().run(page).response["violations"]
-    serious = [
-        (v["id"], v["nodes"][0]["html"]) for v in found if v["impact"] in ("serious", "critical")
-    ]
-    assert serious == []
-    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-
-
-def press(page, name):
-    page.get_by_role("button", name=name).click()
-
-
-def choose(page, files):
-    page.locator("input[type=file]").first.set_input_files(files)
 
 
 def test_search_filter_compare_and_search_again(page, serve, catalogued, probes):
@@ -108,13 +89,16 @@ def test_registering_outlives_its_tab_and_can_be_undone(
     tab.close()
     tab_closed.set()
 
-    page.goto(address)
+    while collection.status().revision == 1:
+        page.wait_for_timeout(50)
+    page.goto(address.replace("register", "history"))
+    page.get_by_text("Receipt").first.click()
     expect(page.get_by_role("heading", name="Learned <b>เจดีย์</b>")).to_be_visible()
     expect(page.get_by_role("row", name="Amber")).to_contain_text("100.0% → 100.0%")
     assert collection.status().styles["<b>เจดีย์</b>"] == 6
     check_access(page)
     press(page, "Undo")
-    expect(page.get_by_text("Undone: Registered")).to_be_visible()
+    expect(page.get_by_text("Undid: Registered")).to_be_visible()
     assert collection.status().photos == 18
 
 
@@ -138,28 +122,24 @@ def test_review_by_keyboard(page, serve, collection, photos, probes, tmp_path):
     collection.add(probes / "Blue/100.png")
     collection.relabel(photos / "Green/0.png", to="Blue")
     page.goto(serve(collection) + "#/review")
-
-    def key(name, outcome):
-        page.keyboard.press(name)
-        expect(page.locator(".notice")).to_contain_text(outcome)
-
     expect(page.get_by_role("heading", name="Looks like Green")).to_be_visible()
     check_access(page)
-    key("a", "Relabelled 1 photo as 'Green'")
+    answer(page, "a", "Relabelled 1 photo as 'Green'")
     assert collection.status().styles["Green"] == 6
-    key("z", "Undone")
+    answer(page, "z", "Undone")
     assert collection.status().styles["Green"] == 5
-    key("k", "Left as it is")
+    answer(page, "k", "Kept things as they are")
     doubts = page.get_by_role("button", name="Doubtful labels")
     left = doubts.inner_text()
     page.reload()
     expect(doubts).to_have_text(left)
 
     page.get_by_role("button", name="Without a style (1)").press("Enter")
+    ready(page)
     page.keyboard.type("sNavy")
-    key("Enter", "the new style 'Navy'")
+    answer(page, "Enter", "the new style 'Navy'")
     page.get_by_role("button", name="Near copies").press("Enter")
-    key("1", "Removed 1 photo")
+    answer(page, "1", "Removed 1 photo")
     assert collection.status().styles == {"Amber": 6, "Blue": 7, "Green": 5, "Navy": 1}
 
 

@@ -1,6 +1,5 @@
 import io
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from PIL import Image
 
 from heritage_retrieval.files import file_hash
 from tests.samples import TINY_ADLFIG
+from tests.web.driving import finished, upload
 
 pytestmark = pytest.mark.both_backends
 
@@ -18,18 +18,6 @@ JSON = {"Content-Type": "application/json"}
 
 def search(client, photo, **fields):
     return client.post("/api/search", files={"photo": photo.read_bytes()}, data=fields)
-
-
-def upload(client, paths):
-    sent = [client.post("/api/uploads", files={"photo": (p.name, p.read_bytes())}) for p in paths]
-    return [response.json()["key"] for response in sent]
-
-
-def finished(client, started):
-    while (job := client.get("/api/jobs").json()[-1])["state"] == "running":
-        time.sleep(0.02)
-    assert job["id"] == started.json()["id"]
-    return job
 
 
 def register(client, folder):

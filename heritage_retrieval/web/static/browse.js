@@ -1,8 +1,9 @@
 // The styles, and the photos of one.
 
-import { action, counted, field, h, heading } from "./dom.js";
+import { rename } from "./changes.js";
+import { counted, field, form, h, heading } from "./dom.js";
 import { pagedGrid, shelves } from "./photos.js";
-import { get, post, site } from "./server.js";
+import { get, site } from "./server.js";
 
 // No style's name starts with a space.
 const NO_STYLE = " ";
@@ -25,8 +26,8 @@ export function browse(name) {
 
 function renaming(old) {
   const [input, notice] = [h("input", { value: old, maxlength: 200 }), h("div")];
-  return h("details", h("summary", "Rename"), h(".actions", field("New name", input), action("Save", notice, async () => {
-    await post("rename", { old, new: input.value });
+  return h("details", h("summary", "Rename"), form(field("New name", input), "Save", notice, async () => {
+    await rename(old, input.value);
     location.hash = "#/browse";
-  })), notice);
+  }), notice);
 }

@@ -61,27 +61,56 @@ export async function load(element, text, work) {
   }
 }
 
-/** A button that waits for its action, and shows a failure in `notice`. */
-export function action(label, notice, work, kind = "") {
-  return button(label, async ({ currentTarget }) => {
-    currentTarget.disabled = true;
-    fill(notice);
-    try {
-      await work();
-    } catch (error) {
-      fill(notice, problem(error));
-    }
-    currentTarget.disabled = false;
-  }, kind);
+/** Show an error in `notice`, and bring it onto the screen. */
+export const complain = (notice, error) => fill(notice, problem(error)).scrollIntoView({ block: "nearest" });
+
+/** The second click of a double click lands on whatever has taken the first one's place. */
+export const isRepeat = (click) => click.detail > 1;
+
+/** Do `work` while `control` is disabled, and show a failure in `notice`. */
+async function attempt(control, notice, work) {
+  control.disabled = true;
+  fill(notice);
+  try {
+    await work();
+  } catch (error) {
+    complain(notice, error);
+  }
+  control.disabled = false;
+}
+
+/** A button that waits for its action. */
+export const action = (label, notice, work, kind = "") =>
+  button(label, (click) => isRepeat(click) || attempt(click.currentTarget, notice, work), kind);
+
+/** A form of `fields` that waits for its action, which Enter starts too. */
+export function form(fields, label, notice, work) {
+  const submit = h("button", { onclick: (click) => isRepeat(click) && click.preventDefault() }, label);
+  return h("form.actions", { onsubmit(event) {
+    event.preventDefault();
+    attempt(submit, notice, work);
+  } }, fields, submit);
 }
 
 export function dialog(title, ...content) {
   const element = h("dialog", { "aria-label": title, onclose: () => element.remove() },
     h("header", h("h2", title), button("Close", () => element.close())), content);
-  element.addEventListener("click", (event) => event.target === element && element.close());
+  element.addEventListener("click", (event) => event.target === element && !isRepeat(event) && element.close());
   document.body.append(element);
   element.showModal();
   return element;
 }
+
+/** Ask a question. `choices` are [label, answer], the likeliest first. Closing gives undefined. */
+export const ask = (title, text, choices) => new Promise((resolve) => {
+  const choice = ([label, answer], index) => button(label, (click) => {
+    if (isRepeat(click)) return;
+    resolve(answer);
+    element.close();
+  }, index ? "" : ".primary");
+  const element = dialog(title, h("p", text), h(".actions", choices.map(choice)));
+  element.classList.add("question");
+  element.addEventListener("close", () => resolve(undefined));
+});
 
 export const closeDialogs = () => document.querySelectorAll("dialog").forEach((one) => one.close());

@@ -48,6 +48,8 @@ addEventListener("sitechange", () => {
   document.querySelector("#holdings").textContent = holdings;
 });
 addEventListener("hashchange", () => route().then(() => main.focus({ preventScroll: true })));
+// A held Enter would press one button after another.
+addEventListener("keydown", (event) => event.repeat && event.key === "Enter" && event.preventDefault());
 // A file dropped beside its target would otherwise replace the app.
 for (const type of ["dragover", "drop"]) addEventListener(type, (event) => event.preventDefault());
 route();

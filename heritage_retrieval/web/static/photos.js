@@ -1,6 +1,6 @@
 // Photos with their captions and catalogue records.
 
-import { button, counted, dialog, empty, h, load, option } from "./dom.js";
+import { button, counted, dialog, empty, h, load } from "./dom.js";
 import { site } from "./server.js";
 
 export const previewOf = (sha256) => `api/previews/${sha256}`;
@@ -8,8 +8,6 @@ export const fileName = (path) => path?.split(/[\\/]/).pop();
 export const titleOf = (card) => card.fields.title ?? card.fields.site ?? fileName(card.path) ?? "Untitled";
 export const styleOf = (card) => card.style ?? "No style";
 export const thumbnail = (sha256) => h("img", { src: previewOf(sha256), alt: "", loading: "lazy" });
-
-export const styleNames = () => h("datalist", { id: "style-names" }, site.collection.styles.map(({ name }) => option(name)));
 
 export function boxStyle([left, top, width, height]) {
   return Object.fromEntries(Object.entries({ left, top, width, height }).map(([name, share]) => [name, `${100 * share}%`]));

@@ -1,28 +1,17 @@
 // What adding photos did to the collection.
 
-import { action, counted, fill, h, percent, table } from "./dom.js";
-import { fileName } from "./photos.js";
+import { counted, h, percent, table } from "./dom.js";
 import { siteFigures } from "./report.js";
-import { post, refreshSite } from "./server.js";
 
-export function receipt(result, change, refused) {
-  const undone = () => h("p.notice", { role: "status" }, `Undone: ${change.summary}. The uploaded originals are kept.`);
-  if (change?.undone) return undone();
-  const skipped = [...refused, ...result.skipped];
-  const notice = h("div");
-  const whole = h("div",
-    h("h2", result.receipt ? ["Learned ", h("bdi", result.receipt.style)] : "Photos added"),
-    h("p", `${counted(result.added, "photo")} added, ${result.unchanged} already there, ${skipped.length} skipped.`),
-    result.notes.map((note) => h("p", note)),
-    result.receipt && scores(result.receipt),
+export function receipt({ added, unchanged, skipped, notes, receipt: learned }) {
+  return [
+    h("h2", learned ? ["Learned ", h("bdi", learned.style)] : added ? "Photos added" : "Nothing was added"),
+    h("p", `${counted(added, "photo")} added, ${unchanged} already there, ${skipped.length} skipped.`),
+    notes.map((note) => h("p", note)),
     skipped.length > 0 && h("details", h("summary", "Skipped files"),
-      h("ul", skipped.map(({ path, reason }) => h("li", h("bdi", fileName(path)), `: ${reason}`)))),
-    h(".actions", h("a.button", { href: "#/search" }, "Go to search"), change && action("Undo", notice, async () => {
-      await post("undo", { revision: change.revision });
-      await refreshSite();
-      fill(whole, undone());
-    })), notice);
-  return whole;
+      h("ul", skipped.map(({ path, reason }) => h("li", h("bdi", path), `: ${reason}`)))),
+    learned && scores(learned),
+  ];
 }
 
 function shift(before, after) {

@@ -6,7 +6,7 @@ import { button, empty, fill, h, heading, load, percent } from "./dom.js";
 import { picker, receive } from "./files.js";
 import { filters } from "./filters.js";
 import { grid, previewOf, shelves, showPhoto } from "./photos.js";
-import { follow, get, post, refreshSite, send, site } from "./server.js";
+import { follow, get, post, progress, refreshSite, send, site } from "./server.js";
 
 const PAGE = 24;
 const MOST = 200;
@@ -65,7 +65,7 @@ function results(query, tools) {
     if (job) {
       const bar = h("div");
       show(empty(`Preparing the search by ${index}`, h("p", "Each photo needs this only once."), bar));
-      await follow(job, bar);
+      await follow(job, (now) => fill(bar, progress(now)));
       await refreshSite();
     }
     if (query.text) return get("words", { text: query.text, ...limits });

@@ -1,18 +1,28 @@
 // Calls to the server. A failure is an Error whose message can be shown as it is.
 
-import { fill, h } from "./dom.js";
+import { h } from "./dom.js";
 
 export const site = {};
 
+/** The server's answer that it will not do something. Any other Error means that there was no answer. */
+export class Refusal extends Error {
+  constructor(status, message) {
+    super(message);
+    this.status = status;
+  }
+}
+
+/** Whether a change was refused because the collection is no longer as this page shows it. */
+export const isConflict = (error) => error instanceof Refusal && error.status === 409;
+
 async function call(path, options) {
   const response = await fetch(`api/${path}`, options).catch(() => {
-    throw new Error("The server does not answer. Check that `heritage serve` is still running.");
+    throw new Error("The server does not answer. Check the network, and that the server is still running.");
   });
   if (!response.ok) {
     const body = await response.json().catch(() => ({}));
-    throw new Error(body.detail ?? `The server answered with status ${response.status}.`);
+    throw new Refusal(response.status, body.detail ?? `The server answered with status ${response.status}.`);
   }
-  if (response.status === 204) return null;
   return response.headers.get("content-type") === "image/jpeg" ? response.blob() : response.json();
 }
 
@@ -30,7 +40,7 @@ export const post = (path, values = {}) =>
 
 export async function send(path, values) {
   if (values.photo?.size > site.max_upload_mb * 1e6) {
-    throw new Error(`This file is larger than the limit of ${site.max_upload_mb} MB.`);
+    throw new Refusal(413, `This file is larger than the limit of ${site.max_upload_mb} MB.`);
   }
   return call(path, { method: "POST", body: gathered(new FormData(), values) });
 }
@@ -40,20 +50,21 @@ export async function refreshSite() {
   dispatchEvent(new Event("sitechange"));
 }
 
-export function progress(stage, done, total) {
+export function progress({ stage, done, total }) {
   const count = total ? ` ${done.toLocaleString("en")} of ${total.toLocaleString("en")}` : "";
   const bar = h("progress", { "aria-label": stage, max: total || null, value: total ? done : null });
   return h(".progress", bar, h("p", { role: "status" }, stage, count));
 }
 
-/** Show a job's progress in `element` until it ends, and return it as it ended. */
-export async function follow(job, element) {
+/** Pass a job to `show` again and again until it ends, and return it as it ended. */
+export async function follow(job, show) {
   while (job?.state === "running") {
-    fill(element, progress(job.stage, job.done, job.total));
+    show(job);
     await new Promise((resolve) => setTimeout(resolve, 300));
-    job = (await get("jobs")).find(({ id }) => id === job.id);
+    const jobs = await get("jobs").catch(() => [{ ...job, stage: "Waiting for the server to answer", total: 0 }]);
+    job = jobs.find(({ id }) => id === job.id);
   }
-  if (!job) throw new Error("The server was restarted before this finished. Start it again.");
+  if (!job) throw new Error("The server was restarted meanwhile. Unless the history lists this work, start it again.");
   if (job.error) throw new Error(job.error);
   return job;
 }

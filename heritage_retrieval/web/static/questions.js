@@ -1,0 +1,65 @@
+// The audit's questions: how each looks, and the ways to answer it.
+
+import * as changes from "./changes.js";
+import { h, percent } from "./dom.js";
+import { framed, previewOf, styleOf, thumbnail, titleOf } from "./photos.js";
+import { knownStyle } from "./styles.js";
+
+/**
+ * @typedef {object} Settled
+ * @property {import("./changes.js").Change} change
+ * @property {(open: any[]) => any[]} left The questions that are still open.
+ * @property {boolean} [outdates] Whether their suggestions are out of date.
+ */
+
+const concerns = ({ photo, other }, { sha256 }) => photo.sha256 === sha256 || other?.sha256 === sha256;
+
+/** @returns {Promise<Settled>} */
+export async function relabel({ photo }, target) {
+  const change = await changes.relabel([photo], target);
+  const updated = (one) => one.sha256 === photo.sha256 ? { ...one, style: target.name } : one;
+  const left = (open) => open.filter((question) => question.other || !concerns(question, photo))
+    .map((question) => question.other ? { ...question, photo: updated(question.photo), other: updated(question.other) } : question);
+  return { change, left, outdates: target.isNew };
+}
+
+/** @returns {Promise<Settled>} */
+async function remove(photo, kept) {
+  const change = await (kept ? changes.removeCopy(photo, kept) : changes.remove([photo]));
+  return { change, left: (open) => open.filter((question) => !concerns(question, photo)) };
+}
+
+/** @returns {Promise<Settled>} */
+async function dismiss({ key, photo, other }) {
+  const change = await changes.dismiss(key, other ? [photo, other] : [photo]);
+  return { change, left: (open) => open.filter((question) => question.key !== key) };
+}
+
+/** Returns [key, label, answer] for each way to settle a question, the likeliest first. */
+export function answers(question) {
+  const { photo, other, suggested } = question;
+  if (other) {
+    return [["K", "Keep both", () => dismiss(question)],
+      ["1", "Keep only the first", () => remove(other, photo)], ["2", "Keep only the second", () => remove(photo, other)]];
+  }
+  return [
+    suggested && ["A", `Accept ${suggested}`, () => relabel(question, { name: suggested, isNew: false })],
+    ["K", photo.style ? `Keep ${photo.style}` : "Leave without a style", () => dismiss(question)],
+    ["X", "Remove the photo", () => remove(photo)],
+  ].filter(Boolean);
+}
+
+const plate = (photo, lead = "") => h("figure", h(".stage", framed(previewOf(photo.sha256), titleOf(photo))),
+  h("figcaption", lead, h("bdi", styleOf(photo)), " · ", h("bdi", titleOf(photo))));
+
+function example(role, name) {
+  const style = name && knownStyle(name);
+  return style && h("figure", h("span.mount", thumbnail(style.cover)), h("figcaption", `${role}: `, h("bdi", name)));
+}
+
+export const aboutCopies = ({ photo, other }, choices) =>
+  [h("h2", "These two are nearly the same picture"), h(".pair", plate(photo, "1. "), plate(other, "2. ")), choices];
+
+export const aboutStyle = ({ photo, suggested, probability }, choices) => h(".pair", plate(photo), h("div",
+  h("h2", suggested ? ["Looks like ", h("bdi", suggested), ` (${percent(probability)})`] : "Like no registered style"),
+  h(".examples", example("Suggested", suggested), example("Labelled", photo.style)), choices));

@@ -1,0 +1,42 @@
+// The names of styles, as people type them.
+
+import { ask, h, option } from "./dom.js";
+import { site } from "./server.js";
+
+/** Shared by names that differ only in case, spacing or Unicode form, as on the server. */
+export const nameKey = (name) => name.normalize("NFKC").toUpperCase().toLowerCase().replace(/\s/g, "");
+
+export const knownStyle = (name) => site.collection.styles.find((style) => nameKey(style.name) === nameKey(name));
+
+/** @returns {import("./changes.js").Target} */
+export const targetOf = (name) => ({ name: knownStyle(name)?.name ?? name.trim(), isNew: !knownStyle(name) });
+
+let lists = 0;
+
+/** Returns a box for a style's name, and the list of suggestions to place beside it. */
+export function styleInput(attributes = {}) {
+  const list = h("datalist", { id: `style-names-${lists += 1}` });
+  const onfocus = () => list.replaceChildren(...site.collection.styles.map(({ name }) => option(name)));
+  return [h("input", { list: list.id, maxlength: 200, autocomplete: "off", onfocus, ...attributes }), list];
+}
+
+/** Whether the typed key is part of the known one, or they differ by one slip of the hand. */
+function resemble(typed, known) {
+  if (known.includes(typed)) return true;
+  const withOneLess = (key) => [key, ...[...key].map((_, at, letters) => letters.filter((_, other) => other !== at).join(""))];
+  return typed.length > 3 && withOneLess(typed).some((variant) => withOneLess(known).includes(variant));
+}
+
+/**
+ * Return the style that a typed name means. If it is new but resembles others, the user decides.
+ * @returns {Promise<import("./changes.js").Target | undefined>} undefined if they do not.
+ */
+export async function confirmedTarget(name) {
+  const target = targetOf(name);
+  const similar = site.collection.styles.filter((style) => resemble(nameKey(name), nameKey(style.name)));
+  if (!target.isNew || !target.name || !similar.length) return target;
+  return ask("Is this a new style?", `No style is called “${target.name}” yet.`, [
+    ...similar.slice(0, 5).map((style) => [`Use ${style.name}`, targetOf(style.name)]),
+    [`Make the new style ${target.name}`, target],
+  ]);
+}

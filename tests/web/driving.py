@@ -1,0 +1,48 @@
+"""Steps that the tests of the web app share."""
+
+import time
+
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+expect.set_options(timeout=30_000)
+
+
+def check_access(page):
+    found = Axe().run(page).response["violations"]
+    serious = [
+        (v["id"], v["nodes"][0]["html"]) for v in found if v["impact"] in ("serious", "critical")
+    ]
+    assert serious == []
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def press(page, name):
+    page.get_by_role("button", name=name).click()
+
+
+def choose(page, files):
+    page.locator("input[type=file]").first.set_input_files(files)
+
+
+def ready(page):
+    """Wait until Review takes an answer."""
+    expect(page.locator(".sheet")).to_have_attribute("aria-busy", "false")
+
+
+def answer(page, key, outcome):
+    ready(page)
+    page.keyboard.press(key)
+    expect(page.locator(".latest")).to_contain_text(outcome)
+
+
+def upload(client, paths):
+    sent = [client.post("/api/uploads", files={"photo": (p.name, p.read_bytes())}) for p in paths]
+    return [response.json()["key"] for response in sent]
+
+
+def finished(client, started):
+    while (job := client.get("/api/jobs").json()[-1])["state"] == "running":
+        time.sleep(0.02)
+    assert job["id"] == started.json()["id"]
+    return job
