@@ -14,25 +14,27 @@ from heritage_retrieval.changes.expectations import Expected, require
 from heritage_retrieval.errors import HeritageError, InputError
 from heritage_retrieval.learning import methods
 from heritage_retrieval.progress import Progress, silent
-from heritage_retrieval.results import Added, Change, Checked, Published, Status
+from heritage_retrieval.results import Added, Change, Checked, History, Published, Status
 from heritage_retrieval.sources.listing import Listing, Skipped
 from heritage_retrieval.sources.nothing import nothing_usable
 from heritage_retrieval.sources.options import CatalogueOptions, Folders
 from heritage_retrieval.sources.read import photos_under, read_source, read_sources
+from heritage_retrieval.sources.subjects import Photos, as_paths, subjects_of, usable
 from heritage_retrieval.storage import own_files
 from heritage_retrieval.storage.location import open_storage
 from heritage_retrieval.storage.records import NO_STYLE, LearnerSpec, Method
 from heritage_retrieval.storage.styles import valid_name
 
 if TYPE_CHECKING:
+    from heritage_retrieval.arrays import Floats
     from heritage_retrieval.curation.audit import Audit
     from heritage_retrieval.encoders.classical.distances import Distance
     from heritage_retrieval.encoders.exported import Encoder
     from heritage_retrieval.evaluation.report import Report
-    from heritage_retrieval.search.answers import Answer
+    from heritage_retrieval.images.regions import Crop
+    from heritage_retrieval.results.answers import Answer, Answers
     from heritage_retrieval.search.gallery import Gallery, Latest
     from heritage_retrieval.search.ranking import Rank
-    from heritage_retrieval.search.regions import Crop
 
 Location = str | os.PathLike[str]
 Locations = Location | Sequence[Location]
@@ -128,7 +130,7 @@ class Collection:
 
     def query(
         self,
-        photos: Locations,
+        photos: Photos,
         k: int = 10,
         *,
         rank: Rank = "style",
@@ -138,34 +140,47 @@ class Collection:
         crop: Crop | None = None,
         explain: bool = False,
         on_skip: Callable[[Skipped], object] | None = None,
-    ) -> list[Answer]:
+    ) -> Answers:
         """Name each photo's style and list its k closest photos.
 
+        A photo is a file or folder, a file's bytes, a PIL image or an array.
         Matches can be limited to `styles` and to conditions `where` such as "era=Ayutthaya".
         Colour and texture descriptors can be ranked by a `distance`, such as "manhattan".
         With `crop`, matches are the photos that contain something like that part of the query.
         An unreadable file is an error, unless `on_skip` is there to be told of it.
         """
         model = "" if self._latest else self.storage.store.latest().model
-        listing = photos_under(_paths(photos), exclude=self.path)
+        subjects, skipped = subjects_of(photos, self.path)
         encoder = None
         if model:  # A first query loads it while the rest is imported and the photo is read.
             with suppress(HeritageError):  # The gallery explains what is wrong.
                 encoder = self.storage.encoder(model)
-                encoder.start_warming_up(alone=len(listing.items) == 1 or crop is not None)
+                encoder.start_warming_up(alone=len(subjects) == 1 or crop is not None)
 
+        from heritage_retrieval.images.regions import as_box
+        from heritage_retrieval.results.answers import Answers
         from heritage_retrieval.search import querying
-        from heritage_retrieval.search.regions import as_box
 
         box, gallery = None if crop is None else as_box(crop), self._gallery(encoder)
         wanted = querying.wanted(gallery, k, rank, _texts(styles), _texts(where), distance)
-        answers, skipped = querying.query_files(gallery, listing, wanted, box, self.progress)
-        if not answers or (skipped and not on_skip):
-            raise nothing_usable(skipped)
-        if on_skip:
-            for file in skipped:
-                on_skip(file)
-        return [querying.explained(gallery, answer) for answer in answers] if explain else answers
+        results = querying.query_photos(gallery, subjects, wanted, box, self.progress)
+        answers = usable(subjects, results, skipped, on_skip)
+        return Answers(querying.explained(gallery, one) if explain else one for one in answers)
+
+    def embed(self, photos: Photos) -> Floats:
+        """Return the unit vectors that `query` compares, shape (n_photos, dimension).
+
+        Photos are given as to `query`. Any that cannot be read is an error, so that the rows
+        always follow the photos.
+        """
+        import numpy as np
+
+        from heritage_retrieval.search.embedding import embed_photos
+
+        subjects, skipped = subjects_of(photos, self.path)
+        sources = [subject.source for subject in subjects]
+        results = embed_photos(self._gallery().encoder, sources, self.progress)
+        return np.stack([photo.vector for photo in usable(subjects, results, skipped)])
 
     def query_text(
         self,
@@ -223,9 +238,9 @@ class Collection:
             revision=revision.id,
         )
 
-    def history(self) -> list[Change]:
+    def history(self) -> History:
         """List the changes, oldest first."""
-        return history.history(self.storage.store)
+        return History(history.history(self.storage.store))
 
     def undo(self, revision: int | None = None) -> Change:
         """Take back the last change that is still in force. It must be `revision`, if given."""
@@ -402,7 +417,4 @@ def _texts(given: Locations) -> list[str]:
 
 
 def _paths(given: Locations) -> list[Path]:
-    texts = _texts(given)
-    if not all(texts):
-        raise InputError("A path is empty. Write . for the current folder.")
-    return [Path(text) for text in texts]
+    return as_paths(_texts(given))

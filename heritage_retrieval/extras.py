@@ -7,13 +7,14 @@ from typing import Literal
 
 from heritage_retrieval.errors import InputError
 
-Extra = Literal["train", "experiments", "postgres", "cluster"]
+Extra = Literal["train", "experiments", "notebook", "postgres", "cluster"]
 
 _PACKAGE = "heritage-retrieval"
 _TRAINING = ("torch", "pytorch_lightning", "pytorch_metric_learning", "timm", "transformers")
 _MODULES: dict[Extra, tuple[str, ...]] = {
     "train": _TRAINING,
     "experiments": (*_TRAINING, "avalanche", "kornia", "pandas", "sklearn", "tabulate"),
+    "notebook": ("pandas",),
     "postgres": ("psycopg", "pgvector"),
     "cluster": ("ray", "pyarrow"),
 }

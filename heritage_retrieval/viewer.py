@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 from weakref import WeakKeyDictionary
@@ -17,25 +18,33 @@ from heritage_retrieval.curation.public import PublicGallery
 from heritage_retrieval.encoders.classical.distances import Distance
 from heritage_retrieval.encoders.word_model import fetch_word_model
 from heritage_retrieval.encoders.words import is_exported, valid_words
-from heritage_retrieval.errors import InputError
+from heritage_retrieval.errors import InputError, PhotoError
 from heritage_retrieval.evaluation import evaluate
+from heritage_retrieval.images.addresses import file_and_page
 from heritage_retrieval.images.preview import preview_bytes
+from heritage_retrieval.images.regions import Crop, as_box, read_part
+from heritage_retrieval.images.size import upright_size
 from heritage_retrieval.machine import cores
 from heritage_retrieval.names import printable
-from heritage_retrieval.search import cards, details, heat, querying, words
+from heritage_retrieval.progress import silent
+from heritage_retrieval.results import Change
+from heritage_retrieval.results.answers import Answer, Explanation, Original, Page, Photo
+from heritage_retrieval.search import details, heat, querying, words
 from heritage_retrieval.search.embedding import read_preview
 from heritage_retrieval.search.gallery import Gallery, Latest
+from heritage_retrieval.search.overview import Overview, overview
 from heritage_retrieval.search.ranking import Rank
-from heritage_retrieval.search.regions import Crop, as_box, read_part
+from heritage_retrieval.sources.subjects import Subject
+from heritage_retrieval.storage.availability import is_available
 
 if TYPE_CHECKING:
     from heritage_retrieval.evaluation.report import Report
-    from heritage_retrieval.search.answers import Explanation
 
 T = TypeVar("T")
-Photo = bytes | str
+ContentOrHash = bytes | str
 """A file's content, or the SHA-256 of a photo in the collection."""
-Index = Literal["details", "words"]
+SideSearch = Literal["details", "words"]
+"""The searches that need an index of their own."""
 _NO_WORDS = "Search by words is not set up. One `heritage query --text WORDS` does that."
 _INDEXES = {"details": details, "words": words}
 
@@ -60,15 +69,15 @@ class Viewer:
         # More searches at once would be no faster, and would starve a `register` beside them.
         self._turns = threading.Semaphore(cores())
 
-    def overview(self) -> cards.Overview:
+    def overview(self) -> Overview:
         """Describe the styles and filters. A collection that does not exist yet is empty."""
         if not self._storage.exists():
-            return cards.Overview(0, 0, 0, [], {})
-        return self._once(cards.overview, self._latest.gallery())
+            return Overview(0, 0, 0, [], {})
+        return self._once(overview, self._latest.gallery())
 
     def search(
         self,
-        photo: Photo,
+        photo: ContentOrHash,
         k: int = 10,
         *,
         rank: Rank = "style",
@@ -76,34 +85,35 @@ class Viewer:
         where: Sequence[str] = (),
         distance: Distance | None = None,
         crop: Crop | None = None,
-    ) -> cards.Found:
+    ) -> Answer:
         """Answer as `Collection.query` does."""
         gallery = self._warm()
         wanted = querying.wanted(gallery, k, rank, styles, where, distance)
-        if crop is not None:
-            source, box, progress = self._source(photo), as_box(crop), self.collection.progress
-            details.prepare(gallery, progress)
-            with self._turns:
-                answer = querying.query_detail(gallery, source, wanted, box, progress)
-        else:
-            given = photo if isinstance(photo, bytes) else self._position(gallery, photo)
-            with self._turns:
-                answer = querying.query_one(gallery, given, wanted)
-        return cards.found(gallery, answer)
+        source, box = self._source(photo), None if crop is None else as_box(crop)
+        if box:
+            details.prepare(gallery, self.collection.progress)
+        with self._turns:
+            if isinstance(photo, str) and not box:
+                stored = querying.query_stored(gallery, self._position(gallery, photo), wanted)
+                return replace(stored, query=photo, source=source)
+            subject = Subject(photo if isinstance(photo, str) else "image 1", source)
+            [answer] = querying.query_photos(gallery, [subject], wanted, box, silent)
+        if isinstance(answer, PhotoError):
+            raise answer
+        return answer
 
     def search_text(
         self, text: str, k: int = 10, *, styles: Sequence[str] = (), where: Sequence[str] = ()
-    ) -> cards.Found:
+    ) -> Answer:
         """Answer as `Collection.query_text` does, once `prepare("words")` has fetched the model."""
         if not is_exported():
             raise InputError(_NO_WORDS)
         gallery, text = self._gallery(), valid_words(text)
         wanted = querying.wanted(gallery, k, "look", styles, where)
         with self._locks[words]:  # Two first searches would each load a gigabyte.
-            answer = querying.query_words(gallery, text, wanted, self.collection.progress)
-        return cards.found(gallery, answer)
+            return querying.query_words(gallery, text, wanted, self.collection.progress)
 
-    def explain(self, photo: Photo, match: str, *, crop: Crop | None = None) -> Explanation:
+    def explain(self, photo: ContentOrHash, match: str, *, crop: Crop | None = None) -> Explanation:
         """Return heat maps of the photo, or of its crop, and of the match with that hash."""
         gallery = self._warm()
         query = read_part(self._source(photo), None if crop is None else as_box(crop))
@@ -113,11 +123,11 @@ class Viewer:
     def has_word_model(self) -> bool:
         return is_exported()
 
-    def unindexed(self, index: Index) -> int:
+    def unindexed(self, index: SideSearch) -> int:
         """Count the photos that the next such search would first have to index."""
         return int(_INDEXES[index].missing(self._gallery()))
 
-    def prepare(self, index: Index) -> None:
+    def prepare(self, index: SideSearch) -> None:
         """Index those photos now. For words, this downloads the model if need be."""
         if index == "words" and not is_exported():
             if self.public:
@@ -126,25 +136,33 @@ class Viewer:
         _INDEXES[index].prepare(self._warm(), self.collection.progress)
 
     def preview(self, sha256: str) -> Path:
-        gallery = self._latest.gallery()
-        [entry] = gallery.entries(np.array([self._position(gallery, sha256)]))
-        return gallery.folder.preview(entry.sha256)
+        return self.photo(sha256).preview
 
     def preview_of(self, content: bytes) -> bytes:
         """Return any supported photo as an upright JPEG, which every browser can show."""
         return preview_bytes(read_part(content, None))
 
-    def card(self, sha256: str) -> cards.Card:
-        gallery = self._gallery()
-        return cards.cards(gallery, np.array([self._position(gallery, sha256)]))[0]
+    def photo(self, sha256: str) -> Photo:
+        gallery = self._latest.gallery()
+        return gallery.photos_at(np.array([self._position(gallery, sha256)]))[0]
 
-    def photos(self, style: str | None, start: int = 0, count: int = 60) -> cards.Page:
+    def original(self, sha256: str) -> Original | None:
+        """Measure a photo's file. None if it is offline, or one page of several."""
+        gallery = self._curated()
+        [entry] = gallery.entries(np.array([self._position(gallery, sha256)]))
+        _, page = file_and_page(entry.path)
+        if page or not is_available(entry, gallery.folder):
+            return None
+        width, height = upright_size(Path(entry.path)) or (None, None)
+        return Original(Path(entry.path).stat().st_size, width, height)
+
+    def photos(self, style: str | None, start: int = 0, count: int = 60) -> Page:
         """List the photos of a style, or those without one."""
         gallery = self._curated()
         chosen = (
             gallery.select([style], ()).positions if style else np.flatnonzero(gallery.columns < 0)
         )
-        return cards.Page(len(chosen), cards.cards(gallery, chosen[start : start + count]))
+        return Page(len(chosen), gallery.photos_at(chosen[start : start + count]))
 
     def map(self) -> list[tsne_map.Point]:
         return self._once(tsne_map.lay_out, self._curated())
@@ -153,22 +171,21 @@ class Viewer:
         """Return what `Collection.report` does without a test set."""
         return self._once(self._score, self._curated())
 
-    def confused(self, true: str, predicted: str, start: int = 0, count: int = 60) -> cards.Page:
+    def confused(self, true: str, predicted: str, start: int = 0, count: int = 60) -> Page:
         """List the photos in one cell of the report's confusion matrix."""
         gallery = self._curated()
         hashes = self._once(self._score, gallery).cells.get((true, predicted), [])
         positions = list(gallery.position_of(hashes[start : start + count]).values())
-        return cards.Page(len(hashes), cards.cards(gallery, np.array(positions, np.int64)))
+        return Page(len(hashes), gallery.photos_at(np.array(positions, np.int64)))
 
     def questions(self) -> list[review.Question]:
         """List the doubtful labels, unlabelled photos and near copies that are still open."""
-        settled = review.dismissed(gallery := self._curated())
-        return [q for q in self._once(self._audit, gallery) if q.key not in settled]
+        return self._once(self._audit, self._curated())
 
-    def dismiss(self, key: str, dismissed: bool = True) -> None:
+    def dismiss(self, key: str, dismissed: bool = True) -> Change:
         """Record that a question needs no change, or open it again."""
         self._curated()
-        self.collection.dismiss(key, dismissed)
+        return self.collection.dismiss(key, dismissed)
 
     def _score(self, gallery: Gallery) -> Report:
         return evaluate.evaluate_own_photos(gallery, "style", self.collection.progress)
@@ -205,5 +222,5 @@ class Viewer:
             raise NoSuchPhoto(f"The collection has no photo '{printable(sha256)}'.")
         return position
 
-    def _source(self, photo: Photo) -> Path | bytes:
+    def _source(self, photo: ContentOrHash) -> Path | bytes:
         return photo if isinstance(photo, bytes) else self.preview(photo)

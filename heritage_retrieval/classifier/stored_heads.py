@@ -13,11 +13,11 @@ from heritage_retrieval.errors import CollectionError
 from heritage_retrieval.files import replacing
 from heritage_retrieval.storage.derived import UNREADABLE, is_current, keep_derived, origin_of
 from heritage_retrieval.storage.snapshot import Snapshot
+from heritage_retrieval.storage.vectors import RemoteVectors
 
 if TYPE_CHECKING:
     from heritage_retrieval.classifier.examples import Examples
     from heritage_retrieval.classifier.ridge import Ridge
-    from heritage_retrieval.storage.postgres.embeddings import Embeddings
 
 
 def solve_snapshot(snapshot: Snapshot, *, keep_workings: bool = True) -> "Ridge":
@@ -81,7 +81,7 @@ def fit_and_save(snapshot: Snapshot) -> "Ridge":
     return ridge
 
 
-def load_head(snapshot: Snapshot, remote: "Embeddings | None" = None) -> Head:
+def load_head(snapshot: Snapshot, remote: RemoteVectors | None = None) -> Head:
     path = snapshot.folder.head_file(snapshot.revision.head)
     try:
         with np.load(path) as saved:

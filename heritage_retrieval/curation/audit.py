@@ -1,8 +1,8 @@
 """Find what a curator should look at again."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
@@ -11,8 +11,13 @@ from scipy.spatial.distance import squareform
 from heritage_retrieval.arrays import Floats, Ints, Mask
 from heritage_retrieval.classifier.stored_heads import solve_snapshot
 from heritage_retrieval.progress import Progress
+from heritage_retrieval.results.answers import Photo
+from heritage_retrieval.results.frames import frame
 from heritage_retrieval.search.copies import neighbours
 from heritage_retrieval.search.gallery import Gallery
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 _GROUP_PHOTOS = 5
 _GROUP_APART = 0.3
@@ -24,23 +29,16 @@ _BLOCK = 1024
 
 
 @dataclass(frozen=True)
-class AuditedPhoto:
-    path: str
-    style: str | None
-    sha256: str
-
-
-@dataclass(frozen=True)
 class Suggestion:
-    photo: AuditedPhoto
+    photo: Photo
     suggested: str
     probability: float
 
 
 @dataclass(frozen=True)
 class NearCopy:
-    photo: AuditedPhoto
-    other: AuditedPhoto
+    photo: Photo
+    other: Photo
     similarity: float
 
 
@@ -51,11 +49,37 @@ class Audit:
     unlabelled: list[Suggestion]
     """Photos without a style that look like a known one, most certain first."""
     near_copies: list[NearCopy]
-    groups: list[list[AuditedPhoto]]
+    groups: list[list[Photo]]
     """Similar unlabelled or unknown photos, the largest group and its most typical photo first."""
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self)
+        return {
+            "labels": [_finding_json(one) for one in self.labels],
+            "unlabelled": [_finding_json(one) for one in self.unlabelled],
+            "near_copies": [_finding_json(one) for one in self.near_copies],
+            "groups": [[_photo_json(photo) for photo in group] for group in self.groups],
+        }
+
+    def to_frame(self) -> "DataFrame":
+        """Return a row for each finding, and for each photo of a group. `kind` names its list."""
+        listed, rows = self.to_json(), []
+        for kind in ("labels", "unlabelled", "near_copies"):
+            rows += [{"kind": kind, **finding.pop("photo"), **finding} for finding in listed[kind]]
+        for number, group in enumerate(listed["groups"], 1):
+            rows += [{"kind": "groups", **photo, "group": number} for photo in group]
+        others = ("other.path", "other.style", "other.sha256", "similarity", "group")
+        return frame(rows, ("kind", "path", "style", "sha256", "suggested", "probability", *others))
+
+
+def _photo_json(photo: Photo) -> dict[str, Any]:
+    return {"path": photo.path, "style": photo.style, "sha256": photo.sha256}
+
+
+def _finding_json(finding: Suggestion | NearCopy) -> dict[str, Any]:
+    return {
+        name: _photo_json(value) if isinstance(value, Photo) else value
+        for name, value in vars(finding).items()
+    }
 
 
 class _Verdicts(NamedTuple):
@@ -82,9 +106,8 @@ def audit(gallery: Gallery, progress: Progress) -> Audit:
     likely = np.flatnonzero(suggested)
     likely = likely[np.argsort(-probability[likely], kind="stable")]
 
-    def photos(positions: Ints | list[int]) -> list[AuditedPhoto]:
-        entries = gallery.entries(np.array(positions, np.int64))
-        return [AuditedPhoto(e.path, gallery.styles.get(e.style), e.sha256) for e in entries]
+    def photos(positions: Ints | list[int]) -> list[Photo]:
+        return gallery.photos_at(np.array(positions, np.int64))
 
     def suggest(positions: Ints) -> list[Suggestion]:
         names = (gallery.names[column] for column in named[positions])

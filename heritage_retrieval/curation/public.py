@@ -1,12 +1,14 @@
 """A gallery as visitors see it: the photos and columns that were published, and nothing else."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from heritage_retrieval.arrays import Ints, Mask
 from heritage_retrieval.names import name_key
-from heritage_retrieval.search.gallery import Gallery
+from heritage_retrieval.results.answers import Answer, Guess, Match
+from heritage_retrieval.search.gallery import Gallery, Sighting
 from heritage_retrieval.sources.fields import Condition
 from heritage_retrieval.storage.columns import Catalogue, Column
 from heritage_retrieval.storage.records import Entry, Record, Revision
@@ -95,3 +97,17 @@ class PublicGallery(Gallery):
             Entry(entry.photo, entry.sha256, "", entry.style, _under(entry.metadata, self._keys))
             for entry in super().entries(positions)
         ]
+
+    def named(self, query: str, sighting: Sighting, matches: list[Match]) -> Answer:
+        """The probabilities add up to 1, since a missing share would give a hidden style away."""
+        answer, names = super().named(query, sighting, matches), set(self.shown_styles.values())
+        shown = [guess for guess in answer.styles if guess.style in names]
+        if len(shown) == len(answer.styles):
+            return answer
+        total = sum(guess.probability for guess in shown)
+        guesses = [
+            Guess(g.style, g.probability / total if total else 1 / len(shown)) for g in shown
+        ]
+        return replace(
+            answer, style=answer.style if answer.style in names else None, styles=guesses
+        )

@@ -1,25 +1,18 @@
 """How a style's recall grows with the number of its photos."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from heritage_retrieval.arrays import Floats, Ints
 from heritage_retrieval.classifier.calibration import boosts_for
 from heritage_retrieval.classifier.ridge import Ridge
 from heritage_retrieval.metrics.sites import separated
+from heritage_retrieval.results.receipts import CurvePoint
 from heritage_retrieval.search.gallery import Gallery
 
 _MOST_PHOTOS = 1000
 """A larger style gets no curve: it would take longer than learning it did."""
 _PARTS = (4, 2)
 _WORTH_MORE = 0.02
-
-
-@dataclass(frozen=True)
-class CurvePoint:
-    photos: int
-    recall: float
 
 
 def learning_curve(gallery: Gallery, ridge: Ridge, column: int) -> list[CurvePoint]:

@@ -2,7 +2,6 @@
 
 import time
 from collections import Counter
-from dataclasses import dataclass
 from itertools import compress
 
 import numpy as np
@@ -12,7 +11,6 @@ from heritage_retrieval.classifier.calibration import boosts_for
 from heritage_retrieval.classifier.ridge import LARGE_GROUP, Ridge
 from heritage_retrieval.classifier.stored_heads import solve_snapshot
 from heritage_retrieval.evaluation.learning_curve import (
-    CurvePoint,
     learning_curve,
     more_photos_help,
 )
@@ -25,7 +23,7 @@ from heritage_retrieval.evaluation.leave_out import (
 )
 from heritage_retrieval.evaluation.monuments import own_figures
 from heritage_retrieval.metrics.scores import Outcomes, Scores, summarise
-from heritage_retrieval.metrics.sites import SiteAccuracy
+from heritage_retrieval.results.receipts import CurvePoint, Figures, Receipt
 from heritage_retrieval.search.gallery import Gallery
 from heritage_retrieval.storage.records import Revision
 
@@ -34,41 +32,6 @@ _SAME_STYLE = 0.7
 """Two halves of one style trade shares of their photos that add up to 1; distinct styles, to 0."""
 _LEAST_SUPPORT = 4
 """Smaller styles count as this large. Both of two photos often go to a large style by chance."""
-
-
-@dataclass(frozen=True)
-class Figures:
-    """None means that it cannot be measured."""
-
-    precision: float | None
-    recall: float | None
-    support: int
-
-
-@dataclass(frozen=True)
-class Receipt:
-    style: str
-    photos: int
-    seconds: float
-    new: Figures
-    before: dict[str, Figures]
-    after: dict[str, Figures]
-    """The old styles, scored on the same photos as `before` and among the new style's too."""
-    confused_with: str | None
-    """The old style with the most mistakes between it and the new one, in either direction."""
-    confusions: int
-    duplicate_of: str | None
-    """An old style that the new one can hardly be told from."""
-    learning_curve: list[CurvePoint]
-    """The new style's recall with a quarter, half and all of its photos, if measurable."""
-    more_photos_help: bool | None
-    basis: str
-    known_sites: SiteAccuracy | None
-    """The new style's recall on other photos of the monuments that it was learned from."""
-    new_sites: SiteAccuracy | None
-    """Its recall on a monument that it was not learned from. None means not measurable."""
-    site_advice: str | None
-    """How to get `new_sites`, if it is missing."""
 
 
 def write_receipt(gallery: Gallery, ridge: Ridge, base: Revision, started: float) -> Receipt:

@@ -2,13 +2,17 @@
 
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from heritage_retrieval.metrics.scores import Scores
 from heritage_retrieval.metrics.sites import SiteAccuracy
 from heritage_retrieval.names import counted, valid_text
 from heritage_retrieval.rendering.report_files import write_report
+from heritage_retrieval.results.frames import frame
 from heritage_retrieval.sources.listing import Skipped
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 
 @dataclass(frozen=True)
@@ -101,6 +105,11 @@ class Report:
                 for mistake in self.mistakes
             ],
         }
+
+    def to_frame(self) -> "DataFrame":
+        """Return a row for each style, with its scores and their intervals."""
+        rows = ({"style": name, **one.to_json()} for name, one in self.scores.per_style.items())
+        return frame(rows, ("style", "support", "precision", "recall", "f1"))
 
     def write(self, out: str | Path) -> list[Path]:
         """Write the JSON, CSV and HTML files into the folder `out` and return their paths.

@@ -34,7 +34,11 @@ _DECODERS = {
 _PAGED = ("TIFF", "PDF")
 
 
-def read_photo(source: Path | bytes, long_side: int) -> Image.Image:
+PhotoSource = Path | bytes | Image.Image
+"""A file, its content, or a picture from `memory.as_picture`."""
+
+
+def read_photo(source: PhotoSource, long_side: int) -> Image.Image:
     """Return an upright RGB picture without metadata, at most `long_side` px, never enlarged.
 
     A path may name a page, as `album.tif#page=2`. A page of a PDF is drawn at `long_side`.
@@ -45,6 +49,10 @@ def read_photo(source: Path | bytes, long_side: int) -> Image.Image:
     Raises:
         PhotoError: The file is unreadable, damaged, too large or no photo.
     """
+    if isinstance(source, Image.Image):
+        from heritage_retrieval.images.decoders.pillow import read_loaded
+
+        return read_loaded(source, long_side)
     page = None
     if not isinstance(source, bytes):
         path, page = file_and_page(source)

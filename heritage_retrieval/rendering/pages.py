@@ -1,15 +1,13 @@
 """Self-contained HTML pages: no script, no link to another file, users' text always escaped."""
 
-import base64
-import io
+from functools import partial
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import jinja2
 from markupsafe import Markup
 
-from heritage_retrieval.errors import PhotoError
-from heritage_retrieval.images.decode import read_photo
+from heritage_retrieval.images.preview import thumbnail_uri
 from heritage_retrieval.names import percent_number, printable
 from heritage_retrieval.outputs import writing
 
@@ -38,19 +36,6 @@ def percent(fraction: float | None) -> str:
     return "\N{EN DASH}" if fraction is None else percent_number(fraction)
 
 
-def _thumbnail(photo: Path | None) -> str | None:
-    """Return a data URI of the pixels alone, so that no GPS position travels with a page."""
-    if photo is None:
-        return None
-    try:
-        picture = read_photo(photo, THUMBNAIL_SIDE)
-    except PhotoError:
-        return None
-    jpeg = io.BytesIO()
-    picture.save(jpeg, "JPEG", quality=80)
-    return "data:image/jpeg;base64," + base64.b64encode(jpeg.getvalue()).decode()
-
-
 def _file_name(path: str) -> str:
     # Windows paths split at both kinds of slash, and a collection may come from either system.
     return PureWindowsPath(path).name
@@ -69,5 +54,8 @@ TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
 )
 TEMPLATES.filters.update(
-    percent=percent, thumbnail=_thumbnail, file_name=_file_name, thousands="{:,}".format
+    percent=percent,
+    thumbnail=partial(thumbnail_uri, side=THUMBNAIL_SIDE),
+    file_name=_file_name,
+    thousands="{:,}".format,
 )

@@ -13,9 +13,9 @@ from PIL.PngImagePlugin import PngInfo
 
 from heritage_retrieval.errors import InputError, PhotoError
 from heritage_retrieval.images.decode import read_photo
+from heritage_retrieval.images.regions import Box, read_part
 from heritage_retrieval.names import printable
-from heritage_retrieval.search.answers import Answer, Heat, Match
-from heritage_retrieval.search.regions import Box, read_part
+from heritage_retrieval.results.answers import Answer, Heat, Match
 
 MATCHES_PER_LINE = 5
 MAX_LINES = 60

@@ -14,12 +14,12 @@ from PIL import Image
 
 from heritage_retrieval.arrays import Floats, Ints
 from heritage_retrieval.encoders.exported import Encoder
+from heritage_retrieval.images.regions import Box
 from heritage_retrieval.progress import Progress
 from heritage_retrieval.search.gallery import Gallery
 from heritage_retrieval.search.heat import Seen
 from heritage_retrieval.search.probes import Probe
 from heritage_retrieval.search.ranking import rank_by_look
-from heritage_retrieval.search.regions import Box
 from heritage_retrieval.search.side_index import SideIndex
 
 _WIDTH = 128

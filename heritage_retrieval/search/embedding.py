@@ -11,7 +11,7 @@ from heritage_retrieval.arrays import Floats
 from heritage_retrieval.encoders.exported import Encoder
 from heritage_retrieval.errors import CollectionError, PhotoError
 from heritage_retrieval.images.addresses import address_hash
-from heritage_retrieval.images.decode import read_photo
+from heritage_retrieval.images.decode import PhotoSource, read_photo
 from heritage_retrieval.images.identity import pixel_digest
 from heritage_retrieval.images.prepare import PREVIEW_SIDE
 from heritage_retrieval.progress import Progress
@@ -26,7 +26,10 @@ class Embedded(NamedTuple):
     """Their digest, which finds the photo in a collection however its file is tagged."""
 
 
-def photo_hash(source: Path | bytes) -> str:
+def photo_hash(source: PhotoSource) -> str:
+    """Return the hash of the file, or "" for a picture that has none."""
+    if isinstance(source, Image.Image):
+        return ""
     try:
         if isinstance(source, Path):
             return address_hash(source)
@@ -36,11 +39,11 @@ def photo_hash(source: Path | bytes) -> str:
 
 
 def embed_photos(
-    encoder: Encoder, sources: Sequence[Path | bytes], progress: Progress
+    encoder: Encoder, sources: Sequence[PhotoSource], progress: Progress
 ) -> list[Embedded | PhotoError]:
     alone = len(sources) == 1
 
-    def embed(source: Path | bytes) -> Embedded:
+    def embed(source: PhotoSource) -> Embedded:
         photo = read_photo(source, PREVIEW_SIDE)
         return Embedded(photo_hash(source), encoder.embed(photo, alone=alone), pixel_digest(photo))
 

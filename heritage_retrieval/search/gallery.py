@@ -14,20 +14,20 @@ from heritage_retrieval.classifier.stored_heads import load_head
 from heritage_retrieval.encoders.exported import Encoder
 from heritage_retrieval.machine import can_use_faiss
 from heritage_retrieval.names import name_key
-from heritage_retrieval.search.answers import Answer, Guess, Match
+from heritage_retrieval.results.answers import Answer, Guess, Match, Photo
 from heritage_retrieval.search.probes import NOTHING, Lookup, Probe, Remote, Scan
 from heritage_retrieval.search.ranking import Rank, rank_by_look, rank_by_style, similarity_rows
 from heritage_retrieval.search.subsets import Subset
 from heritage_retrieval.sources.fields import Condition
 from heritage_retrieval.storage.availability import is_available
-from heritage_retrieval.storage.records import NO_STYLE, Revision
+from heritage_retrieval.storage.records import NO_STYLE, Entry, Revision
 from heritage_retrieval.storage.snapshot import Snapshot
 from heritage_retrieval.storage.storage import Storage
 from heritage_retrieval.storage.styles import find_style
+from heritage_retrieval.storage.vectors import RemoteVectors
 
 if TYPE_CHECKING:
     from heritage_retrieval.search.index import Index
-    from heritage_retrieval.storage.postgres.embeddings import Embeddings
 
 INDEXED_FROM = 30_000
 """Below this many photos a scan takes only milliseconds."""
@@ -60,7 +60,7 @@ class Gallery(Snapshot):
         return self.is_large and can_use_faiss()
 
     @property
-    def remote(self) -> "Embeddings | None":
+    def remote(self) -> RemoteVectors | None:
         """The server's vectors, if they are many and this machine has no copy of them."""
         return self.storage.vectors.remote(self.revision.model) if self.is_large else None
 
@@ -222,23 +222,27 @@ class Gallery(Snapshot):
             Guess(self.names[column], float(sighting.probabilities[column]))
             for column in np.argsort(-sighting.probabilities, kind="stable")
         ]
-        return Answer(query, guesses[0].style if sighting.known else None, guesses, matches)
+        style = guesses[0].style if sighting.known else None
+        return Answer(query, style, guesses, matches, revision=self.revision.id)
+
+    def photos_at(self, positions: Ints) -> list[Photo]:
+        return [self._photo(entry) for entry in self.entries(positions)]
 
     def matches(self, order: Ints, cosines: Floats | Probe) -> list[Match]:
         return [
             Match(
-                entry.path,
-                self.styles.get(entry.style),
-                float(similarity),
-                entry.sha256,
-                self.folder.preview(entry.sha256),
-                entry.metadata,
-                is_available(entry, self.folder),
+                **vars(self._photo(entry)),
+                similarity=float(similarity),
+                available=is_available(entry, self.folder),
             )
             for entry, similarity in zip(
                 self.entries(order), cosines[order].clip(-1, 1), strict=True
             )
         ]
+
+    def _photo(self, entry: Entry) -> Photo:
+        style, preview = self.styles.get(entry.style), self.folder.preview(entry.sha256)
+        return Photo(entry.path, style, entry.sha256, preview, entry.metadata)
 
 
 class Latest:

@@ -5,7 +5,7 @@ from PIL import Image
 
 from heritage_retrieval.arrays import Floats
 from heritage_retrieval.encoders.exported import Encoder
-from heritage_retrieval.search.answers import Explanation, Heat
+from heritage_retrieval.results.answers import Explanation, Heat
 
 
 class Seen:

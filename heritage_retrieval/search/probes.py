@@ -9,10 +9,10 @@ from heritage_retrieval.arrays import Floats, Ints
 from heritage_retrieval.search.ranking import leading_styles, rank_by_look
 from heritage_retrieval.search.subsets import Subset
 from heritage_retrieval.storage.snapshot import Snapshot
+from heritage_retrieval.storage.vectors import RemoteVectors
 
 if TYPE_CHECKING:
     from heritage_retrieval.search.index import Index
-    from heritage_retrieval.storage.postgres.embeddings import Embeddings
 
 NOTHING = np.empty(0, np.int64)
 _SPARE, _PER_MATCH = 120, 4
@@ -100,7 +100,7 @@ class Remote(_Guided):
     """The database searches, exactly, for a machine that has no copy of the vectors."""
 
     def __init__(
-        self, snapshot: Snapshot, server: "Embeddings", vector: Floats, left_out: Ints
+        self, snapshot: Snapshot, server: RemoteVectors, vector: Floats, left_out: Ints
     ) -> None:
         super().__init__(snapshot, vector, left_out)
         self._server = server

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -10,17 +9,17 @@ import numpy as np
 from heritage_retrieval.arrays import Floats
 from heritage_retrieval.encoders.classical.distances import Distance
 from heritage_retrieval.errors import InputError, PhotoError
-from heritage_retrieval.images.identity import pixel_digest
+from heritage_retrieval.images.decode import PhotoSource
+from heritage_retrieval.images.regions import Box, read_part
 from heritage_retrieval.progress import Progress
-from heritage_retrieval.search.answers import Answer
+from heritage_retrieval.results.answers import Answer
 from heritage_retrieval.search.by_distance import closest, valid_distance
-from heritage_retrieval.search.embedding import embed_photos, photo_hash, read_preview
+from heritage_retrieval.search.embedding import Embedded, embed_photos, read_preview
 from heritage_retrieval.search.gallery import Gallery, Sighting
 from heritage_retrieval.search.heat import Seen, explain
 from heritage_retrieval.search.ranking import Rank, rank_by_look
-from heritage_retrieval.search.regions import Box, read_part
 from heritage_retrieval.search.subsets import Subset
-from heritage_retrieval.sources.listing import Listing, Skipped
+from heritage_retrieval.sources.subjects import Subject
 
 
 class Wanted(NamedTuple):
@@ -52,46 +51,50 @@ def valid_rank(rank: Rank) -> Rank:
     return rank
 
 
-def query_files(
-    gallery: Gallery, listing: Listing, wanted: Wanted, box: Box | None, progress: Progress
-) -> tuple[list[Answer], list[Skipped]]:
-    paths = [item.path for item in listing.items]
+def query_photos(
+    gallery: Gallery,
+    subjects: Sequence[Subject],
+    wanted: Wanted,
+    box: Box | None,
+    progress: Progress,
+) -> list[Answer | PhotoError]:
+    """Answer for each photo, or for what lies in its box, or say why it cannot be read."""
+    sources = [subject.source for subject in subjects]
     results = (
-        [_attempt(gallery, path, wanted, box, progress) for path in paths]
+        [_attempt_detail(gallery, source, wanted, box, progress) for source in sources]
         if box
-        else _query_whole(gallery, paths, wanted, progress)
+        else _query_whole(gallery, sources, wanted, progress)
     )
-    failed = [
-        Skipped(p, str(r)) for p, r in zip(paths, results, strict=True) if isinstance(r, PhotoError)
+    return [
+        replace(result, query=name, source=source) if isinstance(result, Answer) else result
+        for (name, source), result in zip(subjects, results, strict=True)
     ]
-    return [r for r in results if isinstance(r, Answer)], [*listing.skipped, *failed]
 
 
 def _query_whole(
-    gallery: Gallery, paths: list[str], wanted: Wanted, progress: Progress
+    gallery: Gallery, sources: Sequence[PhotoSource], wanted: Wanted, progress: Progress
 ) -> list[Answer | PhotoError]:
-    results = embed_photos(gallery.encoder, [Path(path) for path in paths], progress)
+    results = embed_photos(gallery.encoder, sources, progress)
     read = [result for result in results if not isinstance(result, PhotoError)]
     own = gallery.position_of([digest for photo in read for digest in (photo.sha256, photo.pixels)])
     sightings = gallery.sight(np.array([photo.vector for photo in read]))
-    return [
-        result
-        if isinstance(result, PhotoError)
-        else _answer(
-            gallery,
-            path,
-            result.vector,
-            next(sightings),
-            own.get(result.sha256, own.get(result.pixels)),
-            wanted,
-        )
-        for path, result in zip(paths, results, strict=True)
-    ]
+
+    def answer(photo: Embedded) -> Answer:
+        position = own.get(photo.sha256, own.get(photo.pixels))
+        return _answer(gallery, photo.vector, next(sightings), position, wanted)
+
+    return [result if isinstance(result, PhotoError) else answer(result) for result in results]
+
+
+def query_stored(gallery: Gallery, position: int, wanted: Wanted) -> Answer:
+    """Answer for a photo of the collection, by the vector that it has there."""
+    vectors = gallery.vectors(np.array([position]))
+    [sighting] = gallery.sight(vectors)
+    return _answer(gallery, vectors[0], sighting, position, wanted)
 
 
 def _answer(
     gallery: Gallery,
-    query: str,
     vector: Floats,
     sighting: Sighting,
     own: int | None,
@@ -99,37 +102,24 @@ def _answer(
 ) -> Answer:
     k, rank, among, distance = wanted
     if distance is None:
-        return gallery.answer(query, sighting, own, rank, k, among)
+        return gallery.answer("", sighting, own, rank, k, among)
     probabilities = sighting.probabilities if rank == "style" and gallery.styles else None
     order, apart = closest(gallery, vector, distance, k, among.positions, probabilities)
     found = zip(gallery.matches(order, sighting.similarity), apart.tolist(), strict=True)
-    return gallery.named(query, sighting, [replace(match, distance=d) for match, d in found])
+    return gallery.named("", sighting, [replace(match, distance=d) for match, d in found])
 
 
-def _attempt(
-    gallery: Gallery, path: str, wanted: Wanted, box: Box, progress: Progress
+def _attempt_detail(
+    gallery: Gallery, source: PhotoSource, wanted: Wanted, box: Box, progress: Progress
 ) -> Answer | PhotoError:
     try:
-        return replace(query_detail(gallery, Path(path), wanted, box, progress), query=path)
+        return _query_detail(gallery, source, wanted, box, progress)
     except PhotoError as error:
         return error
 
 
-def query_one(gallery: Gallery, photo: bytes | int, wanted: Wanted) -> Answer:
-    """Answer for a file's content, or for the photo at a position."""
-    if isinstance(photo, bytes):
-        picture = read_part(photo, None)
-        vector = gallery.encoder.embed(picture, alone=True)
-        known = gallery.position_of([photo_hash(photo), pixel_digest(picture)])
-        own = min(known.values(), default=None)
-    else:
-        vector, own = gallery.vectors(np.array([photo]))[0], photo
-    [sighting] = gallery.sight(vector[None])
-    return _answer(gallery, "", vector, sighting, own, wanted)
-
-
-def query_detail(
-    gallery: Gallery, source: Path | bytes, wanted: Wanted, box: Box, progress: Progress
+def _query_detail(
+    gallery: Gallery, source: PhotoSource, wanted: Wanted, box: Box, progress: Progress
 ) -> Answer:
     """Only the pixels in the box count, so the photo it was drawn on has no head start."""
     from heritage_retrieval.search.details import find_detail
@@ -152,12 +142,13 @@ def query_words(gallery: Gallery, text: str, wanted: Wanted, progress: Progress)
     scores = word_scores(gallery, text, progress)
     among = wanted.among.positions
     order = among[rank_by_look(scores[among], wanted.k)]
-    return Answer(text, None, [], gallery.matches(order, scores))
+    return Answer(text, None, [], gallery.matches(order, scores), revision=gallery.revision.id)
 
 
 def explained(gallery: Gallery, answer: Answer) -> Answer:
-    """Give each match of a file's answer its heat maps."""
-    query = Seen(gallery.encoder, read_part(Path(answer.query), answer.crop))
+    """Give each match of a photo's answer its heat maps."""
+    assert answer.source is not None
+    query = Seen(gallery.encoder, read_part(answer.source, answer.crop))
     others = (Seen(gallery.encoder, read_preview(match.preview)) for match in answer.matches)
     pairs = zip(answer.matches, others, strict=True)
     return replace(answer, matches=[replace(m, explanation=explain(query, o)) for m, o in pairs])

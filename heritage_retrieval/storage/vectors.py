@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from heritage_retrieval.arrays import Floats, Ints
 from heritage_retrieval.encoders.exported import read_card
@@ -20,8 +21,13 @@ from heritage_retrieval.storage.database import Database, Transaction
 from heritage_retrieval.storage.folder import Folder
 from heritage_retrieval.storage.vector_file import TYPE, VectorFile, read_blocks, write_vectors
 
-if TYPE_CHECKING:
-    from heritage_retrieval.storage.postgres.embeddings import Embeddings
+
+class RemoteVectors(Protocol):
+    """One model's vectors on a server."""
+
+    def __getitem__(self, photos: Ints) -> Floats: ...
+
+    def closest(self, vector: Floats, count: int, bitmap: NDArray[np.uint8]) -> Ints: ...
 
 
 class Vectors:
@@ -75,7 +81,7 @@ class Vectors:
             transaction.run(query, model=model, photos=photos)
             write_checksums(transaction, model, photos, 0)
 
-    def remote(self, model: str) -> "Embeddings | None":
+    def remote(self, model: str) -> RemoteVectors | None:
         """Return the vectors on the server, if this machine has no copy of them."""
         return None
 

@@ -16,7 +16,7 @@ from heritage_retrieval.names import valid_text
 from heritage_retrieval.viewer import NoSuchPhoto, Viewer
 from heritage_retrieval.web.curating import curating_routes
 from heritage_retrieval.web.guard import Access, Guard, refusal
-from heritage_retrieval.web.jobs import Jobs, report_progress
+from heritage_retrieval.web.jobs import Jobs, report_progress, report_share
 from heritage_retrieval.web.limit import BodyLimit
 from heritage_retrieval.web.searching import searching_routes
 
@@ -31,7 +31,7 @@ def create_app(
     read_only: bool = False,
     max_upload_mb: int = 200,
 ) -> FastAPI:
-    collection = Collection(path, progress=report_progress)
+    collection = Collection(path, progress=report_share if read_only else report_progress)
     viewer = Viewer(collection, public=read_only)
     if read_only:
         collection.status()  # Visitors could do nothing about a missing collection.

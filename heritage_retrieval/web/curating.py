@@ -10,13 +10,13 @@ from fastapi import APIRouter, Body, HTTPException, Query, UploadFile
 from pydantic import BaseModel, Field
 
 from heritage_retrieval.changes.expectations import Expected
-from heritage_retrieval.curation.review import Question
 from heritage_retrieval.curation.tsne_map import Point
 from heritage_retrieval.names import valid_text
 from heritage_retrieval.results import Added, Change
-from heritage_retrieval.search.cards import Page
+from heritage_retrieval.results.answers import Original
 from heritage_retrieval.viewer import Viewer
 from heritage_retrieval.web.jobs import Job, Jobs
+from heritage_retrieval.web.records import ShownPage, ShownQuestion
 from heritage_retrieval.web.searching import HASH
 
 _Name = Annotated[str, Body(embed=True, max_length=200)]
@@ -101,9 +101,14 @@ def curating_routes(viewer: Viewer, jobs: Jobs) -> APIRouter:
         return _valid_outcome(stored)
 
     @routes.get("/photos")
-    def photos(style: str | None = None, start: _Start = 0) -> Page:
+    def photos(style: str | None = None, start: _Start = 0) -> ShownPage:
         """Sixty photos of a style, or of those without one."""
-        return viewer.photos(style, start)
+        return ShownPage.of(viewer.photos(style, start))
+
+    @routes.get("/photos/{sha256}/original")
+    def original(sha256: _Hash) -> Original | None:
+        """The size of a photo's file, or null if that is offline."""
+        return viewer.original(sha256)
 
     @routes.get("/map", name="map")
     def plane() -> list[Point]:
@@ -115,13 +120,13 @@ def curating_routes(viewer: Viewer, jobs: Jobs) -> APIRouter:
         return viewer.report().to_json()
 
     @routes.get("/report/cell")
-    def cell(true: str, predicted: str, start: _Start = 0) -> Page:
+    def cell(true: str, predicted: str, start: _Start = 0) -> ShownPage:
         """Sixty photos of one style that were named as another."""
-        return viewer.confused(true, predicted, start)
+        return ShownPage.of(viewer.confused(true, predicted, start))
 
     @routes.get("/review")
-    def questions() -> list[Question]:
-        return viewer.questions()
+    def questions() -> list[ShownQuestion]:
+        return [ShownQuestion.of(question) for question in viewer.questions()]
 
     @routes.post("/review/{key}")
     def dismiss(

@@ -34,6 +34,11 @@ def report_progress(stage: str, done: int, total: int) -> None:
         update(stage=stage, done=done, total=total)
 
 
+def report_share(stage: str, done: int, total: int) -> None:
+    """Report in hundredths, since visitors are not to learn how many photos are hidden."""
+    report_progress(stage, total and 100 * done // total, total and 100)
+
+
 class Jobs:
     """Jobs of one kind run one after another. `describe` words a failure for the user."""
 

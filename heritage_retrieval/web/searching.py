@@ -10,11 +10,12 @@ from pydantic import BaseModel, Field
 from heritage_retrieval.encoders.classical.distances import Distance
 from heritage_retrieval.errors import InputError
 from heritage_retrieval.names import valid_text
-from heritage_retrieval.search.answers import Explanation
-from heritage_retrieval.search.cards import Card, Found, Overview
+from heritage_retrieval.results.answers import Explanation
+from heritage_retrieval.search.overview import Overview
 from heritage_retrieval.search.ranking import Rank
-from heritage_retrieval.viewer import Index, NoSuchPhoto, Photo, Viewer
+from heritage_retrieval.viewer import ContentOrHash, NoSuchPhoto, SideSearch, Viewer
 from heritage_retrieval.web.jobs import Job, Jobs
+from heritage_retrieval.web.records import ShownAnswer, ShownPhoto
 
 HASH = "^[0-9a-f]{64}$"
 _Hash = Annotated[str, Path(pattern=HASH)]
@@ -27,12 +28,12 @@ class Filters(BaseModel):
     where: list[str] = Field([], max_length=20, description="All of these, as COLUMN=VALUE")
 
 
-class Subject(BaseModel):
+class GivenPhoto(BaseModel):
     photo: UploadFile | None = None
     sha256: str | None = Field(None, pattern=HASH, description="A photo of the collection")
     crop: str | None = Field(None, description="LEFT,TOP,WIDTH,HEIGHT in fractions or pixels")
 
-    def given(self) -> Photo:
+    def given(self) -> ContentOrHash:
         if self.photo and not self.sha256:
             return self.photo.file.read()
         if self.sha256 and not self.photo:
@@ -40,7 +41,7 @@ class Subject(BaseModel):
         raise InputError("Send either a file as `photo` or a hash as `sha256`.")
 
 
-class Search(Subject, Filters):
+class Search(GivenPhoto, Filters):
     rank: Rank = "style"
     distance: Distance | None = Field(None, description="For colour and texture descriptors")
 
@@ -49,7 +50,7 @@ class WordSearch(Filters):
     text: str
 
 
-class Comparison(Subject):
+class Comparison(GivenPhoto):
     match: str = Field(pattern=HASH)
 
 
@@ -72,9 +73,9 @@ def searching_routes(viewer: Viewer, jobs: Jobs, max_upload_mb: int) -> APIRoute
         return Site(name, viewer.public, max_upload_mb, viewer.has_word_model(), viewer.overview())
 
     @routes.post("/search")
-    def search(asked: Annotated[Search, Form(media_type="multipart/form-data")]) -> Found:
+    def search(asked: Annotated[Search, Form(media_type="multipart/form-data")]) -> ShownAnswer:
         """Name a photo's style and list its matches, or the photos that contain its `crop`."""
-        return viewer.search(
+        answer = viewer.search(
             asked.given(),
             asked.k,
             rank=asked.rank,
@@ -83,11 +84,13 @@ def searching_routes(viewer: Viewer, jobs: Jobs, max_upload_mb: int) -> APIRoute
             distance=asked.distance,
             crop=asked.crop,
         )
+        return ShownAnswer.of(answer)
 
     @routes.get("/words")
-    def search_by_words(asked: Annotated[WordSearch, Query()]) -> Found:
+    def search_by_words(asked: Annotated[WordSearch, Query()]) -> ShownAnswer:
         """List the photos that fit a phrase. `POST /api/indexes/words` fetches the model."""
-        return viewer.search_text(asked.text, asked.k, styles=asked.style, where=asked.where)
+        answer = viewer.search_text(asked.text, asked.k, styles=asked.style, where=asked.where)
+        return ShownAnswer.of(answer)
 
     @routes.post("/explain")
     def explain(
@@ -97,7 +100,7 @@ def searching_routes(viewer: Viewer, jobs: Jobs, max_upload_mb: int) -> APIRoute
         return viewer.explain(asked.given(), asked.match, crop=asked.crop)
 
     @routes.post("/indexes/{index}")
-    def prepare(index: Index) -> Job | None:
+    def prepare(index: SideSearch) -> Job | None:
         """Start indexing for details or words. Null means that there is nothing to do."""
         if not viewer.unindexed(index):
             return None
@@ -109,8 +112,8 @@ def searching_routes(viewer: Viewer, jobs: Jobs, max_upload_mb: int) -> APIRoute
         return jobs.all()
 
     @routes.get("/photos/{sha256}")
-    def card(sha256: _Hash) -> Card:
-        return viewer.card(sha256)
+    def photo(sha256: _Hash) -> ShownPhoto:
+        return ShownPhoto.of(viewer.photo(sha256))
 
     @routes.get("/previews/{sha256}", response_class=FileResponse)
     def preview(sha256: _Hash) -> FileResponse:

@@ -10,9 +10,9 @@ from typer.testing import CliRunner
 
 from heritage_retrieval import Collection, HeritageError
 from heritage_retrieval.cli.main import app
+from heritage_retrieval.images.regions import as_box, read_part
 from heritage_retrieval.search import details
 from heritage_retrieval.search.heat import Seen, explain
-from heritage_retrieval.search.regions import as_box, read_part
 from heritage_retrieval.storage.location import open_storage
 from heritage_retrieval.viewer import Viewer
 

@@ -9,7 +9,7 @@ from heritage_retrieval.cli.console import percent, print_table, say
 from heritage_retrieval.sources.fields import standard_fields
 
 if TYPE_CHECKING:
-    from heritage_retrieval.search.answers import Answer, Match
+    from heritage_retrieval.results.answers import Answer, Match
 
 _FIELDS_SHOWN = ("title", "site", "period", "creator", "rights")
 

@@ -8,10 +8,10 @@ from heritage_retrieval.cli.console import percent, print_table, say, warn_skipp
 from heritage_retrieval.names import counted
 
 if TYPE_CHECKING:
-    from heritage_retrieval.evaluation.receipt import Receipt
     from heritage_retrieval.evaluation.report import Report
     from heritage_retrieval.metrics.intervals import Estimate
     from heritage_retrieval.metrics.sites import SiteAccuracy
+    from heritage_retrieval.results.receipts import Receipt
 
 
 def show_receipt(receipt: Receipt) -> None:

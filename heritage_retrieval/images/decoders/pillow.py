@@ -68,8 +68,21 @@ def _read(file: BinaryIO, kind: str, long_side: int) -> Image.Image:
         cost = 4 * (image.width / full[0]) ** 2 + _coefficient_bytes(image)
     with room_for(full, cost):
         image.load()
-        profile, orientation = image.info.get("icc_profile"), _orientation(image)
-        return finish(plain(image), size, profile=profile, orientation=orientation, box=box)
+        return _finished(image, size, box)
+
+
+def read_loaded(image: Image.Image, long_side: int) -> Image.Image:
+    """Treat a picture in memory as its file would be, and leave it as it is."""
+    with room_for(image.size, 12):
+        own = image.convert("LA") if image.mode == "La" else image.copy()
+        return _finished(own, fitted(own.size, long_side), None)
+
+
+def _finished(
+    image: Image.Image, size: tuple[int, int], box: tuple[float, float, float, float] | None
+) -> Image.Image:
+    profile, orientation = image.info.get("icc_profile"), _orientation(image)
+    return finish(plain(image), size, profile=profile, orientation=orientation, box=box)
 
 
 def plain(image: Image.Image) -> Image.Image:

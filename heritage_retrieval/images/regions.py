@@ -1,13 +1,12 @@
 """Boxes on photos."""
 
 import math
-from pathlib import Path
 from typing import NamedTuple
 
 from PIL import Image
 
 from heritage_retrieval.errors import InputError, PhotoError
-from heritage_retrieval.images.decode import read_photo
+from heritage_retrieval.images.decode import PhotoSource, read_photo
 from heritage_retrieval.images.limits import MAX_SIDE
 from heritage_retrieval.images.prepare import PREVIEW_SIDE
 from heritage_retrieval.names import printable
@@ -44,7 +43,7 @@ def as_box(crop: Crop) -> Box:
     return box
 
 
-def read_part(source: Path | bytes, box: Box | None) -> Image.Image:
+def read_part(source: PhotoSource, box: Box | None) -> Image.Image:
     """Return what lies in the box, or else the whole photo."""
     if box is None:
         return read_photo(source, PREVIEW_SIDE)

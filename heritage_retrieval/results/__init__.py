@@ -3,10 +3,13 @@
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from heritage_retrieval.results.frames import frame
 from heritage_retrieval.sources.listing import Skipped
 
 if TYPE_CHECKING:
-    from heritage_retrieval.evaluation.receipt import Receipt
+    from pandas import DataFrame
+
+    from heritage_retrieval.results.receipts import Receipt
 
 
 class _Plain:
@@ -48,6 +51,11 @@ class Status(_Plain):
     unlabelled: int
     revision: int
 
+    def to_frame(self) -> "DataFrame":
+        """Return a row for each style, and one without a name if any photo has no style."""
+        counts = [*self.styles.items(), *([(None, self.unlabelled)] if self.unlabelled else [])]
+        return frame(({"style": style, "photos": n} for style, n in counts), ("style", "photos"))
+
 
 @dataclass(frozen=True)
 class Change(_Plain):
@@ -57,6 +65,15 @@ class Change(_Plain):
     summary: str
     undone: bool = False
     notes: tuple[str, ...] = ()
+
+
+class History(list[Change]):
+    """The changes, oldest first."""
+
+    def to_frame(self) -> "DataFrame":
+        """Return a row for each change."""
+        columns = ("revision", "time", "action", "summary", "undone")
+        return frame(({name: getattr(one, name) for name in columns} for one in self), columns)
 
 
 @dataclass(frozen=True)
