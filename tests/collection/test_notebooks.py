@@ -12,7 +12,7 @@ from heritage_retrieval.files import file_hash
 
 
 def test_tables_hold_what_the_results_do(collection, photos, probes, tmp_path):
-    (photos / "list.csv").write_text("path,rank,era\nBlue/0.png,Royal,Ayutthaya")
+    (photos / "list.csv").write_text("path,style,rank,era\nBlue/0.png,Blue,Royal,Ayutthaya")
     collection.add(photos / "list.csv")
     receipt = collection.register("Red", photos / "Red").receipt
     collection.relabel(photos / "Green/0.png", to="Blue")

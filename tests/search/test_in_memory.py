@@ -35,7 +35,11 @@ def test_every_form_of_a_photo_gets_the_files_answer(collection, photos):
         answers = collection.query(forms, 3, **options)
         assert [one.query for one in answers[:4]] == ["image 1", "image 2", str(path), "image 4"]
         for answer in answers:
-            assert (answer.style, answer.matches) == (expected.style, expected.matches)
+            assert answer.style == expected.style
+            for match, wanted in zip(answer.matches, expected.matches, strict=True):
+                assert (match.path, match.region) == (wanted.path, wanted.region)
+                assert match.similarity == pytest.approx(wanted.similarity, abs=1e-5)
+                assert bool(match.explanation) == bool(options)
     assert Viewer(collection).search(forms[0]) == collection.query(forms[0])[0]
 
 

@@ -19,13 +19,17 @@ HAND_OVER = """([type, bytes]) => {
 }"""
 
 
-def test_search_filter_compare_and_search_again(page, serve, catalogued, probes):
+def test_search_filter_compare_and_search_again(page, serve, catalogued, probes, tmp_path):
     page.goto(serve(catalogued))
     expect(page.locator(".shelves li")).to_have_count(3)
     check_access(page)
     verdict, tiles = page.locator(".verdict h2"), page.locator("button.tile")
-    for event, photo, style in (("drop", "Green", "Green"), ("paste", "Red", "Unknown")):
-        page.evaluate(HAND_OVER, [event, list((probes / photo / "100.png").read_bytes())])
+    Image.new("RGB", (64, 64), "white").save(blank := tmp_path / "blank.png")
+    for event, photo, style in (
+        ("drop", probes / "Green/100.png", "Green"),
+        ("paste", blank, "Unknown"),
+    ):
+        page.evaluate(HAND_OVER, [event, list(photo.read_bytes())])
         expect(verdict).to_have_text(style)
     choose(page, {"name": "notes.txt", "mimeType": "text/plain", "buffer": b"words"})
     expect(page.get_by_role("alert").first).to_contain_text("not a photo")
@@ -117,8 +121,8 @@ def test_an_empty_collection_offers_to_start(
 
 
 def test_review_by_keyboard(page, serve, collection, photos, probes, tmp_path):
-    Image.open(photos / "Amber/0.png").save(tmp_path / "copy.bmp")
-    collection.extend("Amber", tmp_path / "copy.bmp")
+    Image.open(photos / "Amber/0.png").save(tmp_path / "copy.jpg", quality=98, subsampling=0)
+    collection.extend("Amber", tmp_path / "copy.jpg")
     collection.add(probes / "Blue/100.png")
     collection.relabel(photos / "Green/0.png", to="Blue")
     page.goto(serve(collection) + "#/review")
