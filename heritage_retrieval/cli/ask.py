@@ -1,7 +1,7 @@
 """Commands that ask a collection: query, report and status."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -11,6 +11,9 @@ from heritage_retrieval.cli.show.answers import show_answers, show_found
 from heritage_retrieval.cli.show.changes import show_status
 from heritage_retrieval.cli.show.scores import show_report
 from heritage_retrieval.errors import InputError
+
+if TYPE_CHECKING:
+    from heritage_retrieval.results.answers import Answer
 
 app = typer.Typer()
 
@@ -69,7 +72,7 @@ def query(
     filters: dict[str, Any] = {"styles": style or (), "where": where or ()}
     with opt.opened(context, collection) as opened:
         if photos:
-            answers = opened.query(
+            answers: list[Answer] = opened.query(
                 photos,
                 k,
                 rank=rank,

@@ -65,5 +65,6 @@ class ShownQuestion:
 
     @classmethod
     def of(cls, asked: Question) -> Self:
-        photo, other = ShownPhoto.of(asked.photo), asked.other and ShownPhoto.of(asked.other)
+        photo = ShownPhoto.of(asked.photo)
+        other = ShownPhoto.of(asked.other) if asked.other else None
         return cls(asked.key, asked.kind, photo, asked.suggested, asked.probability, other)
