@@ -11,9 +11,11 @@ class_order: null # styles to learn first, in order; the others follow alphabeti
 steps: 2
 first: 0.6 # styles in the first step, as a count or a share; null makes all steps equal
 attributes: auto # manifest columns to retrieve by; auto takes the categorical ones
+reference: null # the run that the others are tested against; null takes the first
+save_backbones: true # as a plain model's folder for each trained run and seed; 94 MB for ResNet50
 
 # What a run does unless it says otherwise: plain fine-tuning, step by step
-learner: network # or frozen, or analytic
+learner: network # frozen, analytic, an import path, or {class_path: PATH, init_args: {...}}
 incremental: true # false learns all styles at once
 encoder: backbone # for frozen and analytic: this study's network, or a name as for --encoder
 epochs: 3

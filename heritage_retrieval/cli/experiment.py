@@ -69,6 +69,11 @@ def run(
         results = run_study(study, data, out, names, progress)
     for file in results.skipped:
         console.warn_skipped(file)
+    if results.validation_is_test:
+        console.warn(
+            "The data have no test part, so their validation part is the test set. Any photos "
+            "to validate on are held out of the training part."
+        )
     for name in results.outdated:
         console.warn(f"Left out {name}: it was run with other data or settings.")
     console.present({"runs": results.runs}, partial(_show_results, study.protocol.kind), as_json)

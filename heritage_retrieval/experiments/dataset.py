@@ -25,7 +25,7 @@ from heritage_retrieval.progress import Progress
 from heritage_retrieval.search.embedding import photo_hash
 from heritage_retrieval.sources.listing import Skipped
 from heritage_retrieval.sources.locate import existing
-from heritage_retrieval.sources.splits import held_out, site_groups
+from heritage_retrieval.sources.splits import held_out
 from heritage_retrieval.workers import in_parallel
 
 TINY = 32
@@ -46,10 +46,14 @@ class Dataset:
     """Each attribute's name and values. The first is the style."""
     labels: Ints
     """(photos, attributes): positions among those values, or -1 for a blank."""
+    sites: Ints
+    """Each photo's site, numbered from 1, or 0 for none."""
     is_query: Mask
     is_validation: Mask
     """Photos that steer training, if the protocol has any."""
     is_tiny: bool
+    validation_is_test: bool
+    """The data have a validation part but no test part, so the one stands in for the other."""
     skipped: list[Skipped]
 
     @property
@@ -73,6 +77,7 @@ class Dataset:
             "gallery": int(self.is_gallery.sum()),
             "queries": int(self.is_query.sum()),
             "skipped": len(self.skipped),
+            "validation_is_test": self.validation_is_test,
         }
 
     def capped(self, per_class: int | None, seed: int) -> Self:
@@ -88,6 +93,7 @@ class Dataset:
             photos=[self.photos[row] for row in kept],
             photos_hash=fingerprint(self.photos_hash, kept.tolist()),
             labels=self.labels[kept],
+            sites=self.sites[kept],
             is_query=self.is_query[kept],
             is_validation=self.is_validation[kept],
         )
@@ -108,7 +114,8 @@ def load_dataset(source: Path, protocol: Protocol, progress: Progress) -> Datase
         )
     seed, watched = protocol.split_seed, protocol.watched_share()
     labelled = [photo for photo, _ in hashed]
-    if all(photo.part != TEST for photo in labelled):  # As in ImageNet, val/ is then the test set.
+    validation_is_test = {photo.part for photo in labelled} - {TRAIN} == {VALIDATION}
+    if validation_is_test:  # As in ImageNet.
         labelled = [p._replace(part=TEST) if p.part == VALIDATION else p for p in labelled]
     labelled = _with_part(labelled, TEST, protocol.test_share, seed)
     held = [protocol.queries, *([VALIDATION] if watched else [])]
@@ -121,7 +128,7 @@ def load_dataset(source: Path, protocol: Protocol, progress: Progress) -> Datase
     if missing := [part for part in held if part not in parts]:
         raise InputError(
             f"No photo of {source} can be held out as a {missing[0]} photo. "
-            "Add more of each style, from different sites if the manifest names them."
+            "Add more of each style, from different sites if subfolders or a manifest name them."
         )
     columns = [
         ("style", [photo.style for photo in labelled]),
@@ -147,8 +154,23 @@ def load_dataset(source: Path, protocol: Protocol, progress: Progress) -> Datase
         fingerprint([hashed[i][1] for i in used]),
     )
     return Dataset(
-        name, photos, photos_hash, attributes, labels, is_query, is_validation, is_tiny, skipped
+        name,
+        photos,
+        photos_hash,
+        attributes,
+        labels,
+        _site_numbers(labelled),
+        is_query,
+        is_validation,
+        is_tiny,
+        validation_is_test,
+        skipped,
     )
+
+
+def _site_numbers(labelled: list[LabelledPhoto]) -> Ints:
+    numbers: dict[str | None, int] = {None: 0}
+    return np.array([numbers.setdefault(photo.site, len(numbers)) for photo in labelled])
 
 
 def _training_styles(labelled: list[LabelledPhoto]) -> list[str]:
@@ -191,7 +213,9 @@ def _with_part(
     """Cut `part` out of the training photos, in whole sites, unless the data come with it."""
     if any(photo.part == part for photo in labelled):
         return labelled
-    groups = site_groups(photo.metadata for photo in labelled if photo.part == TRAIN)
+    numbers: dict[str | int, int] = {}
+    training = (photo for photo in labelled if photo.part == TRAIN)
+    groups = [numbers.setdefault(p.site or row, len(numbers)) for row, p in enumerate(training)]
     styles = [name_key(style) for style in _training_styles(labelled)]
     moved = iter(held_out(styles, groups, share, seed))
     return [p._replace(part=part) if p.part == TRAIN and next(moved) else p for p in labelled]

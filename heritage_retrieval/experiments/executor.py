@@ -40,10 +40,22 @@ class Executor(ABC, Generic[P, R]):
         """Return the run as this machine will do it."""
         return run
 
+    def deciding(self, config: Json) -> Json:
+        """Return what decides the results, of the settings that any release recorded."""
+        return config
+
+    def own_files(self, run: R) -> dict[str, str]:
+        """Return the hashes of the user's code and models. When they change, the run is redone."""
+        return {}
+
+    def check(self, run: R) -> None:
+        """Raise a `HeritageError` for a mistake in the run. No run starts until all pass."""
+
     @abstractmethod
     def measure(self, run: R, checkpoint: Path, progress: Progress) -> Json:
-        """Do one run with `run.seed`, and return `seconds`, `parameters`, `metrics` and any more.
+        """Do one run with `run.seed`, and return its record.
 
+        That has `seconds`, `parameters`, `metrics`, the `query_columns` as `queries`, and any more.
         Weights may be saved as `checkpoint`. Each entry of an optional `variants`,
         {suffix: changed keys}, becomes a further record `name/suffix`.
 

@@ -27,6 +27,8 @@ class LabelledPhoto(NamedTuple):
     style: str
     part: str
     metadata: Mapping[str, str] = NO_METADATA
+    site: str | None = None
+    """What the photos of one site share."""
 
 
 class Layout(NamedTuple):
@@ -74,7 +76,9 @@ def _listed(listings: list[tuple[Listing, str | None]]) -> Layout:
                 layout.skipped.append(Skipped(item.path, "it has no style"))
                 continue
             part = _PARTS[name_key(split)]
-            layout.labelled.append(LabelledPhoto(Path(item.path), item.style, part, item.metadata))
+            layout.labelled.append(
+                LabelledPhoto(Path(item.path), item.style, part, item.metadata, item.site_key)
+            )
     return layout
 
 

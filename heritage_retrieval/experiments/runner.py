@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
-from heritage_retrieval.errors import InputError, ModelError
+from heritage_retrieval.errors import HeritageError, InputError, ModelError
 from heritage_retrieval.experiments.dataset import load_dataset
 from heritage_retrieval.experiments.executor import Executor
 from heritage_retrieval.experiments.kinds import part_of
 from heritage_retrieval.experiments.provenance import hardware, versions
+from heritage_retrieval.experiments.queries import write_queries
 from heritage_retrieval.experiments.records import Json, read_json, write_json
 from heritage_retrieval.experiments.study import Study
 from heritage_retrieval.experiments.writeup import write_up
@@ -27,6 +29,7 @@ class Results:
     """Finished runs that are left out, because their data or settings differ from today's."""
     failures: dict[str, str]
     """Why a run could not be done, by name. The others went on."""
+    validation_is_test: bool
 
 
 def run_study(
@@ -39,13 +42,18 @@ def run_study(
         raise InputError(f"{out} lies inside the data. Choose another folder with --out.")
     dataset = load_dataset(data, study.protocol, progress)
     executor: Executor = executor_type(dataset, study.protocol, out / "cache")
-    runs = {name: executor.adapted(run) for name, run in study.runs.items()}
+    # Adapting a run may download its model, so it waits until the run is needed.
+    adapted = cache(lambda name: executor.adapted(study.runs[name]))
+    own_files = cache(lambda name: executor.own_files(study.runs[name]))
     conditions = fingerprint(dataset.hash, executor.conditions())
 
     def is_current(record: Json) -> bool:
-        run = runs.get(record["name"])
-        same = run is None or record["config"] == _seeded(run, record["seed"]).model_dump()
-        return same and record["conditions"] == conditions
+        name, alike = record["name"], record["conditions"] == conditions
+        if not alike or name not in study.runs:
+            return alike
+        wanted = _seeded(adapted(name), record["seed"]).model_dump()
+        same_files = record.get("own_files") in (None, own_files(name))
+        return same_files and executor.deciding(record["config"]) == executor.deciding(wanted)
 
     def belongs(record: Json) -> bool:
         alike = record["protocol"]["kind"] == kind
@@ -58,6 +66,12 @@ def run_study(
                 "would replace. Choose another folder with --out."
             )
 
+    for name in names:
+        try:
+            executor.check(study.runs[name])
+        except HeritageError as error:
+            raise InputError(f"The run '{name}' cannot start. {error}") from error
+
     failures: dict[str, str] = {}
     jobs = [(name, seed) for seed in study.protocol.seeds for name in names]
     for number, (name, seed) in enumerate(jobs, 1):
@@ -66,29 +80,33 @@ def run_study(
         if name in failures or ((record := read_json(path)) and is_current(record)):
             continue
         label = f"{number}/{len(jobs)} {name}, seed {seed}"
-        run = _seeded(runs[name], seed)
         checkpoint = Path("checkpoints", place).with_suffix(".safetensors")
         try:
+            run, hashes = _seeded(adapted(name), seed), own_files(name)
             measured = executor.measure(run, out / checkpoint, _prefixed(progress, label))
         except ModelError as error:
             failures[name] = str(error)
             continue
+        queries = Path("queries", place).with_suffix(".csv")
+        write_queries(out / queries, measured.pop("queries"))
         about = {"name": name, "dataset": dataset.name, "seed": seed, "conditions": conditions}
         origin = {
             "study": study.name,
             "data": dataset.describe() | measured.pop("data", {}),
             "config": run.model_dump(),
+            "own_files": hashes,
             "protocol": study.protocol.model_dump(),
             "versions": versions(),
             "hardware": hardware(run),
             "checkpoint": checkpoint.as_posix() if (out / checkpoint).exists() else None,
+            "queries": queries.as_posix(),
         }
         write_json(path, about | measured | origin)
 
-    order = {name: index for index, name in enumerate(runs)}
+    order = {name: index for index, name in enumerate(study.runs)}
     finished = _finished(out)
     finished.sort(
-        key=lambda r: (r["dataset"], order.get(r["name"], len(runs)), r["name"], r["seed"])
+        key=lambda r: (r["dataset"], order.get(r["name"], len(order)), r["name"], r["seed"])
     )
     kept, outdated = [], []
     for record in finished:
@@ -96,8 +114,8 @@ def run_study(
             kept.extend(_with_variants(record))
         else:
             outdated.append(f"{record['name']}, seed {record['seed']}")
-    write_up(kept, part_of(kind, "presentation").PRESENTATION, out)
-    return Results(kept, dataset.skipped, outdated, failures)
+    write_up(kept, part_of(kind, "presentation").PRESENTATION, study.protocol.reference, out)
+    return Results(kept, dataset.skipped, outdated, failures, dataset.validation_is_test)
 
 
 def _finished(out: Path) -> list[Json]:

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from heritage_retrieval.errors import InputError
 from heritage_retrieval.experiments.kinds import KINDS, part_of
+from heritage_retrieval.experiments.own_files import look_for_modules_in, modules_named
 from heritage_retrieval.learning.recipe import Seed
 from heritage_retrieval.names import suggestion
 from heritage_retrieval.settings.reading import (
@@ -33,6 +34,7 @@ class Protocol(Settings):
     queries: Literal["test", "validation"]
     test_share: Share
     split_seed: Seed
+    reference: str | None = None
     class_order: list[str] | None = None
     attributes: list[str] | Literal["auto"] = Field(default_factory=list)
 
@@ -60,7 +62,10 @@ class Study(NamedTuple):
 
 
 def load_study(config: str | Path, overrides: Sequence[str] = ()) -> Study:
-    """Read a YAML file or a shipped config. A plain override holds for every run."""
+    """Read a YAML file or a shipped config. A plain override holds for every run.
+
+    If a run names an import path, the file's folder and the current one join `sys.path`.
+    """
     shared = read_config(find_config(config), overrides)
     kind = shared.setdefault("kind", KINDS[0])
     if kind not in KINDS:
@@ -72,7 +77,12 @@ def load_study(config: str | Path, overrides: Sequence[str] = ()) -> Study:
         raise InputError(f"'{config}' has no `runs`. Start from `heritage experiment list`.")
     protocol = {key: shared.pop(key) for key in schemas.Protocol.model_fields if key in shared}
     runs = {name: _run(schemas.Run, name, shared, section) for name, section in sections.items()}
-    return Study(Path(config).stem, parse(schemas.Protocol, protocol), runs)
+    study = Study(Path(config).stem, parse(schemas.Protocol, protocol), runs)
+    if study.protocol.reference:
+        study.chosen([study.protocol.reference])
+    if any(list(modules_named(run.model_dump())) for run in runs.values()):
+        look_for_modules_in(Path(config).expanduser().parent, Path.cwd())
+    return study
 
 
 def shipped_studies() -> dict[str, Study]:

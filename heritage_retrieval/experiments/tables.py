@@ -19,6 +19,8 @@ Methods = dict[str, list[Record]]
 Columns = Mapping[str, tuple[str | int, ...]]
 """Each column's heading, and the path of its value in a record."""
 
+PAIRED = {"Top-1": "correct", "mAP": "average_precision"}
+
 _MARKDOWN = {ord(sign): f"\\{sign}" for sign in "\\`*_[]<>|&#~$"}
 # After a line break, a bare bracket or star would be read as its option.
 _LATEX = str.maketrans(LATEX_ESCAPE_RULES | {"[": "{[}", "*": "{*}", "|": r"\textbar{}"})
@@ -61,6 +63,10 @@ class Presentation:
     """Titled lists to show under a data set's heading, from one of its records."""
     tables: Callable[[Methods], Iterable[ResultTable]] = lambda _: ()
     plots: Callable[[Methods], Mapping[str, Markup]] = lambda _: {}
+    run_plots: Callable[[list[Record]], Mapping[str, Markup]] = lambda _: {}
+    """Plots by caption for one run, from the records of its seeds."""
+    paired: Mapping[str, str] = field(default_factory=PAIRED.copy)
+    """The measures to test, each with its column in the files of queries."""
     sheets: Mapping[str, Callable[[list[Record]], Iterator[Sequence[Any]]]] = field(
         default_factory=dict
     )
@@ -159,12 +165,15 @@ def class_table(name: str, records: list[Record]) -> ResultTable:
     return spread_table(f"Classes: {name}", "Class", by_class(records), PER_CLASS)
 
 
-def all_tables(methods: Methods, look: Presentation) -> list[ResultTable]:
+def all_tables(
+    methods: Methods, look: Presentation, paired: list[ResultTable]
+) -> list[ResultTable]:
     classes = [class_table(name, records) for name, records in methods.items()]
     return [
         summary_table(methods, look),
         time_table(methods, look),
         *look.tables(methods),
+        *paired,
         *classes,
     ]
 

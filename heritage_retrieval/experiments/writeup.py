@@ -9,7 +9,7 @@ import jinja2
 import pandas as pd
 from markupsafe import Markup
 
-from heritage_retrieval.experiments import tables
+from heritage_retrieval.experiments import paired, tables
 from heritage_retrieval.experiments.records import write_json
 from heritage_retrieval.experiments.tables import Methods, Presentation, Record, at, means
 from heritage_retrieval.metrics.scores import KS
@@ -21,19 +21,30 @@ from heritage_retrieval.sources.spreadsheet import write_table
 _RUN = ("dataset", "name", "seed")
 
 
-def write_up(records: list[Record], look: Presentation, out: Path) -> None:
+def write_up(records: list[Record], look: Presentation, reference: str | None, out: Path) -> None:
+    tests = {
+        name: paired.compared(methods, look.paired, reference, out)
+        for name, methods in tables.by_dataset(records, look).items()
+    }
     with writing_together(out) as staging:
-        _write_files(records, look, staging)
+        _write_files(records, look, tests, staging)
 
 
-def _write_files(records: list[Record], look: Presentation, out: Path) -> None:
+def _write_files(
+    records: list[Record], look: Presentation, tests: dict[str, paired.Comparisons], out: Path
+) -> None:
     write_json(out / "results.json", {"runs": records})
     sheets: dict[str, Any] = {"results": partial(_runs, look), "classes": _classes, **look.sheets}
+    sheets["paired"] = lambda _: paired.paired_sheet(tests)
     for name, rows_of in sheets.items():
         header, *rows = rows_of(records)
         write_table(out / f"{name}.csv", header, rows)
     datasets = tables.by_dataset(records, look)
-    every = [(name, t) for name, runs in datasets.items() for t in tables.all_tables(runs, look)]
+    every = [
+        (name, table)
+        for name, runs in datasets.items()
+        for table in tables.all_tables(runs, look, paired.paired_tables(tests[name]))
+    ]
     markdown = [f"{look.legend}\n", *(tables.markdown(*pair) for pair in every)]
     pages.write_text(out / "results.md", "\n".join(markdown))
     latex = [
@@ -45,7 +56,7 @@ def _write_files(records: list[Record], look: Presentation, out: Path) -> None:
         jinja2.PackageLoader(f"heritage_retrieval.{p}") for p in ("experiments", "rendering")
     ]
     page = pages.TEMPLATES.overlay(loader=jinja2.ChoiceLoader(loaders)).get_template("study.html")
-    sections = {name: _section(methods, look) for name, methods in datasets.items()}
+    sections = {name: _section(methods, look, tests[name]) for name, methods in datasets.items()}
     pages.write_text(out / "results.html", page.render(sections=sections, look=look))
 
 
@@ -64,7 +75,7 @@ def _classes(records: list[Record]) -> Iterator[Sequence[Any]]:
             yield [*tables.identity(record), style, scores["support"], *measures]
 
 
-def _section(methods: Methods, look: Presentation) -> dict[str, Any]:
+def _section(methods: Methods, look: Presentation, tests: paired.Comparisons) -> dict[str, Any]:
     sample = next(iter(methods.values()))[0]
     at_k = {k: means(methods, "metrics", "recall_at_k", str(k)) for k in KS}
     recalls = {name: {k: at_k[k][name] for k in KS} for name in methods}
@@ -78,8 +89,19 @@ def _section(methods: Methods, look: Presentation) -> dict[str, Any]:
             **look.plots(methods),
         },
         "times": tables.time_table(methods, look),
+        "paired": {
+            "tables": paired.paired_tables(tests),
+            "note": paired.NOTE,
+            "left_out": tests.left_out,
+        },
         "methods": [
-            (tables.class_table(*pair), *_class_plots(pair[1])) for pair in methods.items()
+            (
+                name,
+                look.run_plots(records),
+                tables.class_table(name, records),
+                *_class_plots(records),
+            )
+            for name, records in methods.items()
         ],
     }
 

@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -17,3 +19,23 @@ def paint():
         return path
 
     return save
+
+
+@pytest.fixture(scope="session")
+def tints(tmp_path_factory, paint):
+    """A folder of four styles with twelve photos each."""
+    root = tmp_path_factory.mktemp("data") / "tints"
+    for style in range(4):
+        for seed in range(12):
+            paint(root / "abcd"[style] / f"{seed}.png", style, seed)
+    return root
+
+
+@pytest.fixture
+def own_modules(monkeypatch, tmp_path):
+    """Forget the folders and modules that a test's study brings in."""
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    yield
+    for name in ("mine", "whitening"):
+        sys.modules.pop(name, None)

@@ -72,6 +72,7 @@ def test_without_a_test_folder_val_is_scored_and_never_tuned_on(styles, paint, t
     )
     assert (queries(scored), len(scored.photos)) == ({asked}, 31)
     assert asked not in tuning.photos and queries(tuning)
+    assert scored.validation_is_test and not load(styles).validation_is_test
 
 
 def test_a_manifest_keeps_sites_together_and_offers_its_categories(styles):

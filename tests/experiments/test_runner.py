@@ -4,6 +4,7 @@ import csv
 import json
 import shutil
 import socket
+from pathlib import Path
 
 import pytest
 import torch
@@ -11,15 +12,15 @@ from typer.testing import CliRunner
 
 from heritage_retrieval.cli.experiment import app
 from heritage_retrieval.errors import InputError, ModelError
-from heritage_retrieval.experiments.compare import methods
+from heritage_retrieval.experiments.compare import network_learner
 from heritage_retrieval.experiments.runner import run_study
 from heritage_retrieval.experiments.study import load_study
 from heritage_retrieval.learning.training.network import load_network
+from tests.experiments import tiny
 
 STYLES = ["=1+1", "<b>Bell</b>", "Prang", "ล้านนา"]
 TINY = [
-    *("backbone=test_resnet", "pretrained=false", "accelerator=cpu", "precision=32-true"),
-    *("side=32", "width=32", "min_steps=12", "seeds=[0]", "first=2", "epochs=3"),
+    *tiny.TINY,
     "runs.replay.replay=3",
     # Without their tuned values, these differ from finetune only by their safeguard.
     *("runs.lwf.slowdown=1", "runs.adlfig/paper.slowdown=1", "runs.ewc.rate=1e-3"),
@@ -43,14 +44,14 @@ def manifest(tmp_path_factory, paint):
 @pytest.fixture(scope="module")
 def finished(manifest, tiny_encoder, tmp_path_factory):
     """The output folder, each run's record, and the classes that each training step was given."""
-    out, taught, learn = tmp_path_factory.mktemp("study"), [], methods.learn
+    out, taught, learn = tmp_path_factory.mktemp("study"), [], network_learner.learn
 
     def spy(network, samples, new, run, **options):
         taught.append((run, new, set(samples.labels[:, 0].tolist())))
         learn(network, samples, new, run, **options)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(methods, "learn", spy)
+        patch.setattr(network_learner, "learn", spy)
         patch.setattr(socket.socket, "connect", lambda *_: pytest.fail("opened a connection"))
         study = load_study("compare", [*TINY, f"runs.analytic.encoder={tiny_encoder}"])
         names = [name for name in study.runs if not name.startswith(("dg", "asen/"))]
@@ -182,3 +183,25 @@ def test_a_mistyped_run_or_an_output_among_the_photos_is_refused(manifest, tmp_p
         run_study(load_study("compare"), manifest, tmp_path, ["adlfg"])
     with pytest.raises(InputError, match="inside the data"):
         run_study(load_study("compare"), tmp_path, tmp_path / "out")
+
+
+def test_the_command_says_when_val_stands_in_for_test(tints, paint, tmp_path):
+    shutil.copytree(tints, tmp_path / "set/train")
+    paint(tmp_path / "set/val/a/new.png", 0, 99)
+    arguments = ["run", "colour", "--only=nearest", "--data", tmp_path / "set", "--out"]
+    result = CliRunner().invoke(app, list(map(str, [*arguments, tmp_path / "out"])))
+    assert "have no test part" in " ".join(result.stderr.split())
+    assert "have no test part" in (tmp_path / "out/results.html").read_text("utf-8")
+
+
+def test_the_results_of_release_0_1_0_are_kept_and_added_to(tmp_path):
+    fixture = Path(__file__).parents[1] / "fixtures/study-0.1.0"
+    shutil.copytree(fixture / "runs", tmp_path / "runs")
+    earlier = [json.loads(path.read_bytes()) for path in sorted(fixture.rglob("seed-0.json"))]
+    study = load_study("compare", tiny.TINY)
+    results = run_study(study, fixture / "tints", tmp_path, ["adlfig", "finetune", "frozen"])
+    frozen, finetune, adlfig = results.runs
+    assert [adlfig, frozen] == earlier and finetune["queries"] and not results.outdated
+    assert "No paired test covers frozen, adlfig" in (tmp_path / "results.html").read_text("utf-8")
+    changed = load_study("compare", [*tiny.TINY, "drawn=2"])
+    assert "adlfig, seed 0" in run_study(changed, fixture / "tints", tmp_path, ["frozen"]).outdated

@@ -57,6 +57,7 @@ def test_an_override_reaches_every_run_or_just_one():
         ("extends: compare\nruns: {a: {epoch: 1}}", "nearest valid key is 'epochs'"),
         ("extends: compare\nruns: {../a: {}}", "Cannot name a run"),
         ("extends: compare\nruns: {a: {}, b: {encoder: acurate}}", "Did you mean 'accurate'"),
+        ("extends: compare\nreference: adlfg", "Did you mean 'adlfig'"),
         ("extends: compare\nruns: {a: 3}", "must hold settings"),
         ("extends: compare\nseed: 4", r"seeds=\[4\]"),
         ("extends: nothing", "Choose one of"),

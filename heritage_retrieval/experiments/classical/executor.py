@@ -15,11 +15,12 @@ from heritage_retrieval.evaluation.outcomes import as_outcomes
 from heritage_retrieval.experiments import executor
 from heritage_retrieval.experiments.classical.classifiers import fit
 from heritage_retrieval.experiments.classical.settings import LENGTHS, Protocol, Run
+from heritage_retrieval.experiments.queries import query_columns
 from heritage_retrieval.experiments.records import Json
 from heritage_retrieval.learning.training.inputs import picture
 from heritage_retrieval.metrics.cutoffs import list_scores
 from heritage_retrieval.metrics.retrieval import rank_outcome
-from heritage_retrieval.metrics.scores import summarise
+from heritage_retrieval.metrics.scores import Outcomes, summarise
 from heritage_retrieval.progress import Progress
 from heritage_retrieval.search.ranking import rank_by_look
 
@@ -44,19 +45,20 @@ class Executor(executor.Executor[Protocol, Run]):
 
         every = executor.once(self.dataset, self.cache, [_EVERY_PART, descriptors.VERSION], write)
         asks = self.dataset.is_query
-        record = self._scored(run, every, self.dataset.is_gallery, asks, progress) | {
-            "paper_protocol": False
-        }
+        record, outcomes = self._scored(run, every, self.dataset.is_gallery, asks, progress)
+        record |= {"paper_protocol": False, "queries": query_columns(self.dataset, outcomes)}
         if run.paper_protocol:
             everything, count = np.ones_like(asks), len(asks)
-            leaky = self._scored(run, every, everything, everything, progress)
+            leaky, _ = self._scored(run, every, everything, everything, progress)
             data = self.dataset.describe() | {"gallery": count, "queries": count}
-            record["variants"] = {"paper": leaky | {"paper_protocol": True, "data": data}}
+            record["variants"] = {
+                "paper": leaky | {"paper_protocol": True, "data": data, "queries": None}
+            }
         return record
 
     def _scored(
         self, run: Run, every: executor.Prepared, known: Mask, asks: Mask, progress: Progress
-    ) -> Json:
+    ) -> tuple[Json, Outcomes]:
         rows, classes = every.rows[:, _columns(run.descriptor)], self.dataset.labels[:, 0]
         gallery, labels, truth = np.ascontiguousarray(rows[known]), classes[known], classes[asks]
         started = time.perf_counter()
@@ -75,10 +77,12 @@ class Executor(executor.Executor[Protocol, Run]):
             results.append(rank_outcome(ranked == true))
             progress("Ranking", len(results), len(truth))
         listed = np.array(heads)
-        outcomes = as_outcomes(self.dataset.styles, truth, listed[:, 0], results)
+        outcomes = as_outcomes(
+            self.dataset.styles, truth, listed[:, 0], results, self.dataset.sites[asks]
+        )
         relevant, totals = listed == truth[:, None], np.bincount(labels)[truth]
         trainable, stored = (fitted.trainable, fitted.stored) if fitted else (0, 0)
-        return {
+        record = {
             "seconds": fitting + every.seconds_each * len(gallery),
             "parameters": {"total": trainable + stored, "trainable": trainable},
             "metrics": summarise(outcomes).to_json(),
@@ -88,6 +92,7 @@ class Executor(executor.Executor[Protocol, Run]):
             "fitting_mb": fitted.memory / 1e6 if fitted and fitted.memory else None,
             "query_ms": self._query_ms(run, rankings),
         }
+        return record, outcomes
 
     def _query_ms(self, run: Run, rankings: Callable[[Floats], Iterator[Ints]]) -> float:
         """Return the median time to decode, describe, classify and rank one photo."""

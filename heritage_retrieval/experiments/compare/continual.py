@@ -36,6 +36,8 @@ class Step:
 
     classes: list[int]
     rows: Ints
+    labels: Ints
+    """The class of each row."""
     experience: Any
 
 
@@ -67,10 +69,12 @@ def scenario(dataset: Dataset, counts: Sequence[int]) -> list[Step]:
         fixed_class_order=list(range(sum(counts))),
         per_exp_classes=dict(enumerate(counts)),
     )
-    return [
-        Step(sorted(map(int, step.classes_in_this_experience)), _rows(step.dataset), step)
-        for step in benchmark.train_stream
-    ]
+    steps = []
+    for experience in benchmark.train_stream:
+        classes = sorted(map(int, experience.classes_in_this_experience))
+        rows = _rows(experience.dataset)
+        steps.append(Step(classes, rows, dataset.labels[rows, 0], experience))
+    return steps
 
 
 def forgetting(history: Sequence[Sequence[float | None]]) -> float | None:

@@ -6,6 +6,7 @@ from typing import Any
 from markupsafe import Markup
 
 from heritage_retrieval.experiments.tables import (
+    PAIRED,
     RETRIEVAL,
     Methods,
     Presentation,
@@ -56,6 +57,34 @@ def _plots(methods: Methods) -> dict[str, Markup]:
     }
 
 
+def _loss_plots(records: list[Record]) -> dict[str, Markup]:
+    """Draw each loss term of a run's first seed, with its epochs counted through all steps."""
+    series: dict[str, dict[int, float | None]] = {}
+    epochs, starts = 0, []
+    for number, step in enumerate(records[0]["steps"], 1):
+        if epochs and step.get("losses"):
+            starts.append(f"Step {number} starts at epoch {epochs + 1}.")
+        for terms in step.get("losses", []):
+            epochs += 1
+            for term, value in terms.items():
+                series.setdefault(term, {})[epochs] = value
+    if not series:
+        return {}
+    caption = " ".join(
+        [f"Loss terms with their weights applied, seed {records[0]['seed']}.", *starts]
+    )
+    by_name = {term: series[term] for term in sorted(series, key=lambda t: (t != "loss", t))}
+    return {caption: line_plot(by_name, "Epoch", "Loss", fractions=False)}
+
+
+def _losses(records: list[Record]) -> Iterator[Sequence[Any]]:
+    yield ["dataset", "name", "seed", "step", "epoch", "term", "value"]
+    for record in records:
+        for number, step in enumerate(record["steps"], 1):
+            for epoch, terms in enumerate(step.get("losses", []), 1):
+                yield from ([*identity(record), number, epoch, *term] for term in terms.items())
+
+
 def _steps(records: list[Record]) -> Iterator[Sequence[Any]]:
     yield ["dataset", "name", "seed", "step", "photos", "seconds", *map("_".join, _GROUPS)]
     for record in records:
@@ -86,5 +115,7 @@ PRESENTATION = Presentation(
     },
     tables=_attribute_tables,
     plots=_plots,
-    sheets={"steps": _steps},
+    run_plots=_loss_plots,
+    paired={**PAIRED, "Style-aware top-1": "correct_ranked"},
+    sheets={"steps": _steps, "losses": _losses},
 )

@@ -1,6 +1,7 @@
 """Score embeddings of a data set with the metrics of `heritage report`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from heritage_retrieval.arrays import Floats, Ints
 from heritage_retrieval.classifier.calibration import fit_head
 from heritage_retrieval.evaluation.outcomes import score_vectors
 from heritage_retrieval.experiments.dataset import Dataset
+from heritage_retrieval.experiments.queries import query_columns
 from heritage_retrieval.experiments.records import Json
 from heritage_retrieval.metrics.scores import Outcomes, summarise
 
@@ -51,9 +53,11 @@ def final_scores(dataset: Dataset, embeddings: Floats) -> Json:
         if len(set(dataset.is_query[known])) == 2:
             own = embeddings[known, min(index, embeddings.shape[1] - 1)]
             attributes[name] = summarise(_outcomes(dataset, known, own, index)).to_json()
+    plain, ranked = (_outcomes(dataset, rows, vectors, 0, odds) for odds in (None, probabilities))
     return {
-        "metrics": summarise(_outcomes(dataset, rows, vectors, 0)).to_json(),
-        "metrics_ranked": summarise(_outcomes(dataset, rows, vectors, 0, probabilities)).to_json(),
+        "metrics": summarise(plain).to_json(),
+        "metrics_ranked": summarise(ranked).to_json(),
+        "queries": query_columns(dataset, plain, ranked),
         "attributes": attributes,
     }
 
@@ -63,4 +67,5 @@ def _outcomes(
 ) -> Outcomes:
     asks, labels = dataset.is_query[rows], dataset.labels[rows, attribute]
     names = dataset.attributes[attribute][1]
-    return score_vectors(names, vectors[asks], labels[asks], vectors[~asks], labels[~asks], odds)
+    scored = score_vectors(names, vectors[asks], labels[asks], vectors[~asks], labels[~asks], odds)
+    return replace(scored, sites=dataset.sites[rows[asks]])

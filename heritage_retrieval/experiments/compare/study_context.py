@@ -6,9 +6,10 @@ from pathlib import Path
 
 from heritage_retrieval.arrays import Ints
 from heritage_retrieval.experiments.compare.continual import Step
-from heritage_retrieval.experiments.compare.settings import Run
+from heritage_retrieval.experiments.compare.settings import Protocol, Run
 from heritage_retrieval.experiments.dataset import Dataset
 from heritage_retrieval.experiments.executor import Prepared, once
+from heritage_retrieval.experiments.own_files import model_hashes, module_hashes
 from heritage_retrieval.learning.training.hardware import precision_of
 from heritage_retrieval.learning.training.inputs import prepare_inputs
 from heritage_retrieval.learning.training.network import Network
@@ -19,6 +20,7 @@ from heritage_retrieval.progress import Progress
 @dataclass(frozen=True, eq=False)
 class StudyContext:
     dataset: Dataset
+    protocol: Protocol
     steps: list[Step]
     single_step: list[Step]
     cache: Path
@@ -40,8 +42,13 @@ class StudyContext:
         origin = [run.backbone, run.pretrained, len(list(trunk.children())), precision_of(run)]
         photos = self.dataset.photos
         return self.once(
-            [*origin, run.side], lambda to: prepare_inputs(photos, trunk, run, to, self.progress)
+            [*origin, run.side, *model_hashes(run.backbone).values()],
+            lambda to: prepare_inputs(photos, trunk, run, to, self.progress),
         )
+
+    def own_files(self, run: Run) -> dict[str, str]:
+        """Return the hashes of the modules and model folders that the run names."""
+        return module_hashes(run.model_dump()) | model_hashes(run.backbone, run.encoder)
 
     def once(self, origin: object, write: Callable[[Path], object]) -> Prepared:
         return once(self.dataset, self.cache, origin, write)

@@ -12,6 +12,7 @@ from heritage_retrieval.errors import ModelError
 from heritage_retrieval.evaluation.outcomes import score_vectors
 from heritage_retrieval.experiments import executor
 from heritage_retrieval.experiments.dataset import Dataset
+from heritage_retrieval.experiments.queries import query_columns
 from heritage_retrieval.experiments.records import Json
 from heritage_retrieval.experiments.transfer import views
 from heritage_retrieval.experiments.transfer.features import infer, prepare
@@ -88,7 +89,10 @@ def _scores(dataset: Dataset, vectors: Floats, predicted: Ints) -> Json:
         for part in (dataset.is_validation, dataset.is_query, dataset.is_gallery)
     )
     ranked = score_vectors(dataset.styles, *queries, *gallery)
+    asks = dataset.is_query
+    outcomes = replace(ranked, predicted=predicted[asks], sites=dataset.sites[asks])
     return {
-        "metrics": summarise(replace(ranked, predicted=predicted[dataset.is_query])).to_json(),
+        "metrics": summarise(outcomes).to_json(),
+        "queries": query_columns(dataset, outcomes),
         "threshold": above_threshold(tuning, queries, gallery),
     }
