@@ -39,7 +39,7 @@ def compared(
     columns = ["site", *measures.values()]
     read = {name: _mean_over_seeds(records, columns, out) for name, records in runs.items()}
     scores = {name: frame for name, frame in read.items() if frame is not None}
-    if reference not in scores:
+    if reference is None or reference not in scores:
         reference = next(iter(scores), "")
     names = [n for n in scores if runs[n][0]["data"]["hash"] == runs[reference][0]["data"]["hash"]]
     tests = {}

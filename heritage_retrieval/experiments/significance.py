@@ -31,7 +31,7 @@ def paired_test(differences: Floats, sites: Ints) -> Paired:
     The views of a site count as one piece of evidence. A query of site 0 is a site of its own.
     """
     _, site_of, sizes = np.unique(separated(sites), return_inverse=True, return_counts=True)
-    sums = np.bincount(site_of, differences)
+    sums = np.bincount(site_of, differences).astype(float)
     low, high = _interval(sums, sizes) if len(sums) >= _SITES_FOR_AN_INTERVAL else (None, None)
     return Paired(float(differences.mean()), low, high, len(sums), _sign_flip_p(sums))
 

@@ -23,7 +23,9 @@ PAIRED = {"Top-1": "correct", "mAP": "average_precision"}
 
 _MARKDOWN = {ord(sign): f"\\{sign}" for sign in "\\`*_[]<>|&#~$"}
 # After a line break, a bare bracket or star would be read as its option.
-_LATEX = str.maketrans(LATEX_ESCAPE_RULES | {"[": "{[}", "*": "{*}", "|": r"\textbar{}"})
+_BRACED = {"[": "{[}", "*": "{*}"}
+_SIGNS = {"|": r"\textbar{}", "†": r"\dag{}", "‡": r"\ddag{}"}
+_LATEX = str.maketrans(LATEX_ESCAPE_RULES | _BRACED | _SIGNS)
 _ROWS_A_PAGE = 50
 _FLOAT = r"""\begin{table}[htp]\centering\scriptsize
 \caption{%s}
