@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 from heritage_retrieval.cli.experiment import app
 from heritage_retrieval.errors import InputError
 from heritage_retrieval.experiments.compare.continual import class_counts, forgetting
+from heritage_retrieval.experiments.compare.settings import deciding
 from heritage_retrieval.experiments.study import load_study
 from heritage_retrieval.experiments.tables import ResultTable, latex, markdown, spreads
 from heritage_retrieval.learning.recipe import Recipe, load_recipe
@@ -29,6 +30,13 @@ def test_shipped_studies_are_listed_and_found_by_any_spelling(tmp_path, monkeypa
 def test_the_adlfig_run_is_the_learner_of_register(config):
     run = load_study(config).runs["adlfig"]
     assert run.only(Recipe) == load_recipe(["epochs=3", "gpu.epochs=15"]).model_dump()
+
+
+def test_what_release_0_1_0_called_default_is_small():
+    today = COMPARE.runs["analytic"].model_dump()
+    recorded = {key: value for key, value in today.items() if key != "loss"}
+    assert deciding(recorded | {"encoder": "default"}) == deciding(today | {"encoder": "small"})
+    assert deciding(recorded | {"encoder": "default"}) != deciding(today | {"encoder": "default"})
 
 
 def test_a_missing_extra_is_named(monkeypatch):

@@ -1,5 +1,6 @@
 """What the config of a comparison says. `configs/compare.yaml` explains each key."""
 
+from contextlib import suppress
 from typing import Any, Self
 
 from pydantic import (
@@ -75,4 +76,8 @@ class Run(Recipe):
 def deciding(config: Json) -> Json:
     """Return the settings of a run that decide its results. Its sections have been applied."""
     filled = _BEFORE_THEY_WERE_SETTINGS | config
+    if config["encoder"] != BACKBONE:
+        # That release had no `loss`, and meant other encoders by some names.
+        with suppress(InputError):  # Its folder is gone.
+            filled["encoder"] = presets.resolve(config["encoder"], format_1="loss" not in config)
     return {key: value for key, value in filled.items() if key not in ("gpu", "dinov2")}
