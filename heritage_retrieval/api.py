@@ -17,7 +17,7 @@ from heritage_retrieval.progress import Progress, silent
 from heritage_retrieval.results import Added, Change, Checked, History, Published, Status
 from heritage_retrieval.sources.listing import Listing, Skipped
 from heritage_retrieval.sources.nothing import nothing_usable
-from heritage_retrieval.sources.options import CatalogueOptions, Folders
+from heritage_retrieval.sources.options import NO_STYLE_COLUMN, CatalogueOptions, Folders
 from heritage_retrieval.sources.read import photos_under, read_source, read_sources
 from heritage_retrieval.sources.subjects import Photos, as_paths, subjects_of, usable
 from heritage_retrieval.storage import own_files
@@ -26,6 +26,7 @@ from heritage_retrieval.storage.records import NO_STYLE, LearnerSpec, Method
 from heritage_retrieval.storage.styles import valid_name
 
 if TYPE_CHECKING:
+    from heritage_retrieval.results.verdicts import Verdicts
     from heritage_retrieval.arrays import Floats
     from heritage_retrieval.curation.audit import Audit
     from heritage_retrieval.encoders.classical.distances import Distance
@@ -204,19 +205,53 @@ class Collection:
         self,
         test: Location | None = None,
         *,
+        field: str = "style",
         rank: Rank = "style",
         catalogue: CatalogueOptions = _DETECT,
         folders: Folders | None = None,
     ) -> Report:
-        """Score each style on a labelled folder or catalogue, or else by leave-one-out."""
+        """Score each style on a labelled folder or catalogue, or else by leave-one-out.
+
+        With `field`, the values of that column are scored in the place of the styles.
+        """
         from heritage_retrieval.evaluation import evaluate
+        from heritage_retrieval.search.by_field import by_field
         from heritage_retrieval.search.querying import valid_rank
 
-        gallery, rank = self._gallery(), valid_rank(rank)
+        gallery, rank = by_field(self._gallery(), field), valid_rank(rank)
         if test is None:
             return evaluate.evaluate_own_photos(gallery, rank, self.progress)
+        if not gallery.learns_styles:
+            catalogue = catalogue._replace(style_column=catalogue.style_column or NO_STYLE_COLUMN)
         listing = read_source(Path(test), catalogue, folders=folders, exclude=self.path)
         return evaluate.evaluate_test_set(gallery, listing, rank, self.progress)
+
+    def classify(
+        self,
+        paths: Locations = (),
+        *,
+        field: str = "style",
+        by: Literal["site", "photo"] = "site",
+        out: Location | None = None,
+        on_skip: Callable[[Skipped], object] | None = None,
+    ) -> Verdicts:
+        """Give one answer for each monument: its style, or its value in the column `field`.
+
+        In a folder, each first-level subfolder is a site. Without `paths`, the answers are for the
+        collection's photos that lack a value. `out` names a new .csv, .xlsx or .html file for them.
+        Files that cannot be used are left out, and `on_skip` is told of each.
+        """
+        from heritage_retrieval.survey.running import survey
+
+        unstyled, listing = CatalogueOptions(style_column=NO_STYLE_COLUMN), None
+        if paths:
+            listing = read_sources(_paths(paths), unstyled, folders="site", exclude=self.path)
+        sheet = None if out is None else Path(out)
+        verdicts, skipped = survey(self._gallery(), listing, field, by, sheet, self.progress)
+        if on_skip:
+            for file in skipped:
+                on_skip(file)
+        return verdicts
 
     def audit(self) -> Audit:
         """Find likely wrong labels, near copies, and groups that may be a new style."""

@@ -24,6 +24,8 @@ def solve_snapshot(snapshot: Snapshot, *, keep_workings: bool = True) -> "Ridge"
     """Solve the regression over the photos that have a style, in the order of `labelled`."""
     from heritage_retrieval.classifier.ridge import solve
 
+    if not snapshot.learns_styles:
+        return solve(_examples(snapshot))
     cache = _workings(snapshot)
     keep = partial(_keep_workings, snapshot, updated=cache is not None)
     return solve(_examples(snapshot), cache, keep if keep_workings else None)

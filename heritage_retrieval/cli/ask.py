@@ -105,6 +105,7 @@ def report(
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Also write CSV, JSON and an HTML page.")
     ] = None,
+    field: opt.Field = "style",
     rank: opt.RankName = "style",
     folders: opt.FolderLevels = None,
     encoding: opt.Encoding = None,
@@ -125,7 +126,7 @@ def report(
     """
     with opt.opened(context, collection) as opened:
         catalogue = opt.catalogue_options(context)
-        result = opened.report(test, rank=rank, catalogue=catalogue, folders=folders)
+        result = opened.report(test, field=field, rank=rank, catalogue=catalogue, folders=folders)
     if out:
         warn(f"Wrote {result.write(out)[0]}, with CSV and JSON beside it.")
     present(result, show_report, as_json)

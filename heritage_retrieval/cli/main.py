@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from heritage_retrieval.cli import ask, correct, demo, experiment, keep, learn, publish, serve
+from heritage_retrieval.cli import ask, correct, demo, experiment, keep, learn, publish, serve, survey
 from heritage_retrieval.cli import options as opt
 from heritage_retrieval.cli.console import warn
 from heritage_retrieval.errors import HeritageError, InputError
@@ -22,7 +22,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for group in (demo, learn, ask, serve, publish, correct, keep):
+for group in (demo, learn, ask, survey, serve, publish, correct, keep):
     app.add_typer(group.app)
 app.add_typer(experiment.app, name="experiment")
 

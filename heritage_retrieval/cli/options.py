@@ -43,6 +43,9 @@ FolderLevels = Annotated[
     Folders | None,
     typer.Option(help="What the first two levels of subfolders name. Default: style/site."),
 ]
+Field = Annotated[
+    str, typer.Option(metavar="NAME", help="What to answer with: style, or any catalogue column.")
+]
 RankName = Annotated[
     Literal["style", "look"],
     typer.Option(help="style puts likely styles first; look is plain visual similarity."),

@@ -30,6 +30,7 @@ from heritage_retrieval.metrics.retrieval import outcome_of_ranks
 from heritage_retrieval.metrics.scores import KS, Outcomes, summarise
 from heritage_retrieval.names import counted, name_key
 from heritage_retrieval.progress import Progress
+from heritage_retrieval.search.by_field import FieldGallery
 from heritage_retrieval.search.embedding import embed_photos
 from heritage_retrieval.search.gallery import Gallery, Sighting
 from heritage_retrieval.search.probes import counts_without
@@ -76,6 +77,9 @@ def evaluate_test_set(gallery: Gallery, test: Listing, rank: Rank, progress: Pro
         InputError: The collection has no style, or no test photo can be scored.
     """
     _require_styles(gallery)
+    if isinstance(gallery, FieldGallery):
+        valued = [item._replace(style=gallery.value_in(item.metadata)) for item in test.items]
+        test = test._replace(items=valued)
     skipped = [*test.skipped, *(Skipped(i.path, "has no style") for i in test.items if not i.style)]
     items = [item for item in test.items if item.style]
     embedded = embed_photos(gallery.encoder, [Path(item.path) for item in items], progress)
@@ -106,7 +110,8 @@ def evaluate_test_set(gallery: Gallery, test: Listing, rank: Rank, progress: Pro
 
     # A style that the collection lacks gets a row too; none of its photos can be named rightly.
     names, columns = list(gallery.names), {name_key(n): i for i, n in enumerate(gallery.names)}
-    for key, style in former_names(gallery.store, gallery.revision.id).items():
+    former = former_names(gallery.store, gallery.revision.id) if gallery.learns_styles else {}
+    for key, style in former.items():
         columns[key] = list(gallery.styles).index(style)
     for item in scored.values():
         if columns.setdefault(name_key(item.style or ""), len(names)) == len(names):
@@ -237,6 +242,8 @@ def _report(
 ) -> Report:
     learner = gallery.revision.learner
     assert learner is not None
+    if isinstance(gallery, FieldGallery):
+        basis += f" The values of the column '{gallery.field}' stand in the place of styles."
     return Report(
         scores=summarise(results.outcomes),
         basis=basis,

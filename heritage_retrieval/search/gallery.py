@@ -229,6 +229,10 @@ class Gallery(Snapshot):
         return [self._photo(entry) for entry in self.entries(positions)]
 
     def matches(self, order: Ints, cosines: Floats | Probe) -> list[Match]:
+        """`cosines` are those of all the photos, by position."""
+        return self.matches_with(order, cosines[order])
+
+    def matches_with(self, order: Ints, similarities: Floats) -> list[Match]:
         return [
             Match(
                 **vars(self._photo(entry)),
@@ -236,12 +240,12 @@ class Gallery(Snapshot):
                 available=is_available(entry, self.folder),
             )
             for entry, similarity in zip(
-                self.entries(order), cosines[order].clip(-1, 1), strict=True
+                self.entries(order), similarities.clip(-1, 1), strict=True
             )
         ]
 
     def _photo(self, entry: Entry) -> Photo:
-        style, preview = self.styles.get(entry.style), self.folder.preview(entry.sha256)
+        style, preview = self.stored_styles.get(entry.style), self.folder.preview(entry.sha256)
         return Photo(entry.path, style, entry.sha256, preview, entry.metadata)
 
 

@@ -83,6 +83,12 @@ def standard_fields(metadata: Mapping[str, str]) -> dict[str, str]:
     return {field: value for field, value in found.items() if value}
 
 
+def credit_of(metadata: Mapping[str, str]) -> str:
+    """Return a photo's creator and rights, as far as they are known."""
+    fields = standard_fields(metadata)
+    return ", ".join(fields[name] for name in ("creator", "rights") if name in fields)
+
+
 def column_value(metadata: Mapping[str, str], name: str) -> str | None:
     """Return the cell under that header, else the standard field or property of that name."""
     key = name_key(name)

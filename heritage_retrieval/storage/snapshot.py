@@ -22,21 +22,27 @@ _READ_ROWS = 4096
 class Snapshot:
     """A position is an index into `photos`, which are in the order of their content hashes."""
 
+    learns_styles = True
+    """False where `label` has put other values in the place of the stored styles."""
+
     def __init__(self, storage: Storage, revision: Revision) -> None:
         self.storage, self.revision = storage, revision
         self.store, self.folder = storage.store, storage.folder
-        self.styles = storage.store.styles(revision.id)
-        self.names = list(self.styles.values())
+        self.stored_styles = storage.store.styles(revision.id)
         cache = ColumnCache(storage, revision)
         self.catalogue = Catalogue(cache)
-        self.photos, self.labels = cache.members["photo"].copy(), cache.members["style"].copy()
-        self.trained = cache.members["trained"] > 0
-        self.labelled = np.flatnonzero(self.labels != NO_STYLE)
-        by_style = np.full(max(self.styles, default=NO_STYLE) + 1, -1)
-        by_style[list(self.styles)] = np.arange(len(self.styles))
-        self.columns = by_style[self.labels]
-        """Each photo's index into `names`, or -1 if it has no style."""
+        self.photos, self.trained = cache.members["photo"].copy(), cache.members["trained"] > 0
+        self.label(self.stored_styles, cache.members["style"].copy())
         self._table: tuple[object, Floats] | None = None
+
+    def label(self, styles: dict[int, str], labels: Ints) -> None:
+        """Set the styles' names by identifier, and each photo's style by position."""
+        self.styles, self.labels, self.names = styles, labels, list(styles.values())
+        self.labelled = np.flatnonzero(labels != NO_STYLE)
+        by_style = np.full(max(styles, default=NO_STYLE) + 1, -1)
+        by_style[list(styles)] = np.arange(len(styles))
+        self.columns = by_style[labels]
+        """Each photo's index into `names`, or -1 if it has no style."""
 
     def require_photos(self) -> None:
         if not len(self.photos):

@@ -1,0 +1,30 @@
+"""Show the answers of a survey."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from heritage_retrieval.cli.console import percent, print_table, say
+
+if TYPE_CHECKING:
+    from heritage_retrieval.results.verdicts import Verdict
+
+
+def show_verdicts(verdicts: Sequence[Verdict]) -> None:
+    if not verdicts:
+        say("Every photo in the collection has a value. Name a folder to classify other photos.")
+        return
+    rows = []
+    for verdict in verdicts:
+        best = verdict.values[0]
+        answer = verdict.value or f"unknown (nearest: {best.value})"
+        shares = (percent(best.probability, 0), percent(verdict.agreement, 0))
+        rows.append([answer, *shares, len(verdict.photos), _subject(verdict)])
+    print_table(["Answer", "Probability", "Agreement", "Photos", "Site or photo"], rows, "lrrrl")
+
+
+def _subject(verdict: Verdict) -> str:
+    if len(verdict.photos) > 1:
+        return verdict.site or ""
+    return f"{verdict.site}: {verdict.photos[0]}" if verdict.site else verdict.photos[0]

@@ -1,0 +1,45 @@
+"""The command that gives one answer for each monument."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from heritage_retrieval.cli import options as opt
+from heritage_retrieval.cli.console import present, warn, warn_all_skipped
+from heritage_retrieval.cli.show.verdicts import show_verdicts
+from heritage_retrieval.sources.listing import Skipped
+
+app = typer.Typer()
+
+
+@app.command()
+def classify(
+    context: typer.Context,
+    paths: Annotated[
+        list[str] | None,
+        typer.Argument(help="Folders with a subfolder for each monument, photos or catalogues."),
+    ] = None,
+    field: opt.Field = "style",
+    by: Annotated[
+        Literal["site", "photo"], typer.Option(help="Answer for each monument, or each photo.")
+    ] = "site",
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write a .csv, .xlsx or .html sheet.")
+    ] = None,
+    collection: opt.Where = None,
+    as_json: opt.AsJson = False,
+) -> None:
+    """Give one answer for each monument. Without a path: for the photos that lack a value.
+
+    Examples:
+      heritage classify fieldwork/ --out survey.html
+      heritage classify --field period
+    """
+    skipped: list[Skipped] = []
+    with opt.opened(context, collection) as opened:
+        verdicts = opened.classify(paths or (), field=field, by=by, out=out, on_skip=skipped.append)
+    warn_all_skipped(skipped)
+    if out:
+        warn(f"Wrote {out}")
+    present(verdicts, show_verdicts, as_json)

@@ -1,0 +1,72 @@
+"""What `classify` returns."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from heritage_retrieval.results.answers import Match
+from heritage_retrieval.results.frames import frame
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from pandas import DataFrame
+
+
+@dataclass(frozen=True)
+class Candidate:
+    value: str
+    probability: float
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """One answer, for a monument or for a single photo."""
+
+    site: str | None
+    photos: list[str]
+    """Their paths."""
+    value: str | None
+    """None when most of the photos are like none that has a value."""
+    values: list[Candidate]
+    """Every value, the likeliest first. Probabilities are means over the photos."""
+    agreement: float
+    """The share of the photos whose own likeliest value is the first of `values`."""
+    evidence: list[Match]
+    """The closest photos that are known to have the first of `values`."""
+    picture: "Path"
+    """A file that shows the photo most typical of the answer."""
+    credit: str = ""
+    """That photo's creator and rights."""
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "site": self.site,
+            "photos": self.photos,
+            "value": self.value,
+            "values": [vars(candidate) for candidate in self.values],
+            "agreement": self.agreement,
+            "evidence": [match.to_json() for match in self.evidence],
+        }
+
+    def to_row(self) -> dict[str, Any]:
+        """Return the cells of a sheet, under `COLUMNS`."""
+        best, second = [*self.values, None][:2]
+        assert best is not None
+        cells = (
+            *(self.site, len(self.photos), self.value, best.value, round(best.probability, 4)),
+            *(round(self.agreement, 4), second and second.value, self.photos[0]),
+            self.evidence[0].path if self.evidence else None,
+        )
+        return dict(zip(COLUMNS, cells, strict=True))
+
+
+COLUMNS = (
+    *("site", "photos", "value", "likeliest", "probability"),
+    *("agreement", "runner-up", "first photo", "closest reference"),
+)
+
+
+class Verdicts(list[Verdict]):
+    def to_frame(self) -> "DataFrame":
+        """Return a row for each answer."""
+        return frame((verdict.to_row() for verdict in self), COLUMNS)

@@ -1,0 +1,1 @@
+"""The survey: one answer for each monument, from all of its photos."""
