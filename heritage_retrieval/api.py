@@ -26,7 +26,6 @@ from heritage_retrieval.storage.records import NO_STYLE, LearnerSpec, Method
 from heritage_retrieval.storage.styles import valid_name
 
 if TYPE_CHECKING:
-    from heritage_retrieval.results.verdicts import Verdicts
     from heritage_retrieval.arrays import Floats
     from heritage_retrieval.curation.audit import Audit
     from heritage_retrieval.encoders.classical.distances import Distance
@@ -34,6 +33,7 @@ if TYPE_CHECKING:
     from heritage_retrieval.evaluation.report import Report
     from heritage_retrieval.images.regions import Crop
     from heritage_retrieval.results.answers import Answer, Answers
+    from heritage_retrieval.results.verdicts import Verdicts
     from heritage_retrieval.search.gallery import Gallery, Latest
     from heritage_retrieval.search.ranking import Rank
 

@@ -9,7 +9,8 @@ import numpy as np
 
 from heritage_retrieval.changes.intake import store_preview
 from heritage_retrieval.changes.model_repair import remake_model
-from heritage_retrieval.classifier.stored_heads import fit_and_save, load_head
+from heritage_retrieval.classifier.fitting import fit_and_save
+from heritage_retrieval.classifier.stored_heads import load_head
 from heritage_retrieval.encoders.repair import is_sound_model
 from heritage_retrieval.errors import CollectionError, PhotoError
 from heritage_retrieval.images.decode import read_photo

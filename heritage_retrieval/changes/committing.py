@@ -5,8 +5,8 @@ from time import time_ns
 from typing import Any
 
 from heritage_retrieval.changes.draft import Draft, as_change
+from heritage_retrieval.classifier.fitting import fit_and_save
 from heritage_retrieval.classifier.ridge import Ridge
-from heritage_retrieval.classifier.stored_heads import fit_and_save
 from heritage_retrieval.encoders.exported import Encoder
 from heritage_retrieval.learning.gpu import fastest
 from heritage_retrieval.results import Change

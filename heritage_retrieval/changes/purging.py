@@ -7,7 +7,7 @@ import numpy as np
 
 from heritage_retrieval.changes.committing import indexed
 from heritage_retrieval.changes.draft import Draft, as_change
-from heritage_retrieval.classifier.stored_heads import settle_workings
+from heritage_retrieval.classifier.fitting import settle_workings
 from heritage_retrieval.errors import CollectionError
 from heritage_retrieval.learning.methods import trains
 from heritage_retrieval.names import counted, printable

@@ -1,86 +1,26 @@
-"""Fit, save and load the head of one revision."""
+"""Save and load the head of one revision."""
 
-from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
-from heritage_retrieval.classifier import head as heads
+from heritage_retrieval.arrays import Ints
 from heritage_retrieval.classifier.head import Head
 from heritage_retrieval.errors import CollectionError
 from heritage_retrieval.files import replacing
-from heritage_retrieval.storage.derived import UNREADABLE, is_current, keep_derived, origin_of
+from heritage_retrieval.storage.derived import UNREADABLE
 from heritage_retrieval.storage.snapshot import Snapshot
 from heritage_retrieval.storage.vectors import RemoteVectors
 
 if TYPE_CHECKING:
-    from heritage_retrieval.classifier.examples import Examples
-    from heritage_retrieval.classifier.ridge import Ridge
+    pass
 
 
-def solve_snapshot(snapshot: Snapshot, *, keep_workings: bool = True) -> "Ridge":
-    """Solve the regression over the photos that have a style, in the order of `labelled`."""
-    from heritage_retrieval.classifier.ridge import solve
-
-    if not snapshot.learns_styles:
-        return solve(_examples(snapshot))
-    cache = _workings(snapshot)
-    keep = partial(_keep_workings, snapshot, updated=cache is not None)
-    return solve(_examples(snapshot), cache, keep if keep_workings else None)
-
-
-def _workings(snapshot: Snapshot) -> Path | None:
-    """Return the saved workings, if they were made from the vectors that are stored now."""
-    vectors, model = snapshot.storage.vectors, snapshot.revision.model
-    path = vectors.workings_file(model)
-    return path if is_current(path, vectors.checksums(model)) else None
-
-
-def _keep_workings(snapshot: Snapshot, arrays: dict[str, NDArray], *, updated: bool) -> None:
-    storage, revision = snapshot.storage, snapshot.revision
-    photos = arrays["rows" if "rows" in arrays else "order"]
-    bound = arrays | origin_of(storage, revision.model, photos)
-    path = storage.vectors.workings_file(revision.model)
-    keep_derived(storage, revision, path, bound, updated=updated)
-
-
-def settle_workings(snapshot: Snapshot) -> None:
-    """Leave no removed photo in the saved workings, since its vector is about to be erased."""
-    from heritage_retrieval.classifier.gram_sums import as_arrays, summed
-
-    cache = snapshot.storage.vectors.workings_file(snapshot.revision.model)
-    if _workings(snapshot) and len(snapshot.labelled) > heads.EXACT_LIMIT:
-        examples = _examples(snapshot)
-        arrays = as_arrays(summed(examples, cache), examples)
-        arrays |= origin_of(snapshot.storage, snapshot.revision.model, examples.rows)
-        with replacing(cache) as file:
-            np.savez(file, allow_pickle=False, **arrays)
-    else:
-        cache.unlink(missing_ok=True)
-
-
-def _examples(snapshot: Snapshot) -> "Examples":
-    from heritage_retrieval.classifier.examples import Examples
-
-    labelled = snapshot.labelled
-    return Examples(snapshot.file, snapshot.photos[labelled], snapshot.labels[labelled])
-
-
-def fit_and_save(snapshot: Snapshot) -> "Ridge":
-    from heritage_retrieval.classifier.calibration import calibrated_head
-    from heritage_retrieval.encoders.strangers import stranger_vector
-
-    ridge = solve_snapshot(snapshot)
-    unseen = np.flatnonzero(~snapshot.trained[snapshot.labelled])
-    sites = snapshot.catalogue.sites.codes[snapshot.labelled]
-    head = calibrated_head(ridge, unseen, sites, stranger_vector(snapshot.encoder))
-    # The anchors are in the vector file already.
-    anchors = ridge.examples.rows[: 0 if head.anchors is None else None]
+def save_head(snapshot: Snapshot, head: Head, photos: Ints) -> None:
+    """An exact head's anchors are in the vector file already, so only its `photos` are named."""
+    anchors = photos[: 0 if head.anchors is None else None]
     with replacing(snapshot.folder.head_file(snapshot.revision.head)) as file:
         np.savez(file, allow_pickle=False, **vars(head) | {"anchors": anchors})
-    return ridge
 
 
 def load_head(snapshot: Snapshot, remote: RemoteVectors | None = None) -> Head:

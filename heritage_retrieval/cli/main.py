@@ -8,7 +8,17 @@ from typing import Annotated
 
 import typer
 
-from heritage_retrieval.cli import ask, correct, demo, experiment, keep, learn, publish, serve, survey
+from heritage_retrieval.cli import (
+    ask,
+    correct,
+    demo,
+    experiment,
+    keep,
+    learn,
+    publish,
+    serve,
+    survey,
+)
 from heritage_retrieval.cli import options as opt
 from heritage_retrieval.cli.console import warn
 from heritage_retrieval.errors import HeritageError, InputError

@@ -9,7 +9,7 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
 from heritage_retrieval.arrays import Floats, Ints, Mask
-from heritage_retrieval.classifier.stored_heads import solve_snapshot
+from heritage_retrieval.classifier.fitting import solve_snapshot
 from heritage_retrieval.progress import Progress
 from heritage_retrieval.results.answers import Photo
 from heritage_retrieval.results.frames import frame

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from heritage_retrieval.arrays import Ints, Mask
-from heritage_retrieval.classifier.stored_heads import solve_snapshot
+from heritage_retrieval.classifier.fitting import solve_snapshot
 from heritage_retrieval.errors import InputError, PhotoError
 from heritage_retrieval.evaluation.leave_out import (
     choose_queries,

@@ -8,8 +8,8 @@ import numpy as np
 
 from heritage_retrieval.arrays import Floats, Ints
 from heritage_retrieval.classifier.calibration import boosts_for
+from heritage_retrieval.classifier.fitting import solve_snapshot
 from heritage_retrieval.classifier.ridge import LARGE_GROUP, Ridge
-from heritage_retrieval.classifier.stored_heads import solve_snapshot
 from heritage_retrieval.evaluation.learning_curve import (
     learning_curve,
     more_photos_help,

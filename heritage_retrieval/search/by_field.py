@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from heritage_retrieval.classifier.fitting import fit, solve_snapshot
 from heritage_retrieval.classifier.head import Head
-from heritage_retrieval.classifier.stored_heads import fit, solve_snapshot
 from heritage_retrieval.errors import InputError
 from heritage_retrieval.names import name_key, printable
 from heritage_retrieval.search.gallery import Gallery

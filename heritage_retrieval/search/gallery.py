@@ -239,9 +239,7 @@ class Gallery(Snapshot):
                 similarity=float(similarity),
                 available=is_available(entry, self.folder),
             )
-            for entry, similarity in zip(
-                self.entries(order), similarities.clip(-1, 1), strict=True
-            )
+            for entry, similarity in zip(self.entries(order), similarities.clip(-1, 1), strict=True)
         ]
 
     def _photo(self, entry: Entry) -> Photo:

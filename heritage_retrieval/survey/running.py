@@ -15,7 +15,12 @@ from heritage_retrieval.survey.classify import By, classify_files, classify_own
 
 
 def survey(
-    gallery: Gallery, listing: Listing | None, field: str, by: By, out: Path | None, progress: Progress
+    gallery: Gallery,
+    listing: Listing | None,
+    field: str,
+    by: By,
+    out: Path | None,
+    progress: Progress,
 ) -> tuple[Verdicts, list[Skipped]]:
     """Mistaken choices are refused before any photo is read."""
     if by not in get_args(By):

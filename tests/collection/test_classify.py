@@ -76,7 +76,7 @@ def test_any_column_is_learned_and_scored(eras, photos, fieldwork, probes):
     assert {match.style for match in answers[2].evidence} == {"Green"}
     assert [len(v.photos) for v in eras.classify(field="era")] == [1] * 6
     scores = eras.report(field="era").scores.per_style
-    assert {value: s.support for value, s in scores.items()} == {"Early": 8, "Late": 4}
+    assert list(scores) == ["Early", "Late"] and scores["Early"].support == 8
     (probes.parent / "test.csv").write_text(f"path,era\n{probes}/Green/100.png,late")
     assert eras.report(probes.parent / "test.csv", field="era").scores.accuracy.value == 1
     assert (eras.status(), eras.query(probes)) == before

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from heritage_retrieval import Collection, HeritageError
-from heritage_retrieval.classifier.stored_heads import solve_snapshot
+from heritage_retrieval.classifier.fitting import solve_snapshot
 from heritage_retrieval.progress import silent
 from heritage_retrieval.search.side_index import SideIndex
 from heritage_retrieval.storage import column_cache

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from heritage_retrieval import Collection
 from heritage_retrieval.changes.committing import commit, prepare
 from heritage_retrieval.changes.draft import Draft
-from heritage_retrieval.classifier.stored_heads import solve_snapshot
+from heritage_retrieval.classifier.fitting import solve_snapshot
 from heritage_retrieval.evaluation import evaluate, receipt
 from heritage_retrieval.evaluation.leave_out import choose_queries
 from heritage_retrieval.progress import silent
