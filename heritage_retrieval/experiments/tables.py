@@ -24,7 +24,7 @@ PAIRED = {"Top-1": "correct", "mAP": "average_precision"}
 _MARKDOWN = {ord(sign): f"\\{sign}" for sign in "\\`*_[]<>|&#~$"}
 # After a line break, a bare bracket or star would be read as its option.
 _BRACED = {"[": "{[}", "*": "{*}"}
-_SIGNS = {"|": r"\textbar{}", "†": r"\dag{}", "‡": r"\ddag{}"}
+_SIGNS = {"|": r"\textbar{}", "†": r"\dag{}", "‡": r"\ddag{}", "±": r"$\pm$"}
 _LATEX = str.maketrans(LATEX_ESCAPE_RULES | _BRACED | _SIGNS)
 _ROWS_A_PAGE = 50
 _FLOAT = r"""\begin{table}[htp]\centering\scriptsize

@@ -163,7 +163,7 @@ def test_the_command_reports_a_failed_run_and_finishes_the_others(manifest, tmp_
     runs = json.loads(result.stdout)["runs"]
     assert [(run["name"], run["seed"]) for run in runs] == [("joint", 0), ("joint", 1)]
     assert runs[0]["metrics"]["map"] != runs[1]["metrics"]["map"]
-    assert "±" in (tmp_path / "results.tex").read_text("utf-8")
+    assert r"$\pm$" in (tmp_path / "results.tex").read_text("utf-8")
 
 
 def test_a_style_without_a_query_is_learned_and_not_scored(paint, tmp_path):
