@@ -38,7 +38,7 @@ class Real(NamedTuple):
 
 
 def real_vectors(data: Path, work: Path) -> Real:
-    parts = [embedded(data / name / "train", "default", work) for name in SETS]
+    parts = [embedded(data / name / "train", "small", work) for name in SETS]
     vectors = np.concatenate([part.vectors for part in parts])
     firsts = np.cumsum([0, *(len(part.styles) for part in parts)])
     labels = np.concatenate([part.labels + firsts[n] for n, part in enumerate(parts)])
@@ -77,7 +77,7 @@ def filled(
         for photo in sorted(data.glob(f"{SETS[0]}/train/*/*"))[::35]:
             (few / photo.parent.name).mkdir(parents=True, exist_ok=True)
             shutil.copyfile(photo, few / photo.parent.name / photo.name)
-        collection.add(few, method=method)
+        collection.add(few, method=method, encoder="small" if method == "analytic" else None)
         collection.remove(few)
         with (storage := Storage(scratch)).writing():
             shown = SETS if method == "adlfig" else _PREVIEW_SETS

@@ -111,14 +111,18 @@ def swapped_labels_found(train: Part) -> Mask:
     return np.isin(swapped, listed[: 2 * len(swapped)])
 
 
+def binned_error(confidence: Floats, right: Mask) -> float:
+    """Return the mean gap between confidence and accuracy, over ten bins of equal mass."""
+    gaps = (confidence - right)[np.argsort(confidence)]
+    return float(np.mean([abs(part.mean()) for part in np.array_split(gaps, 10)]))
+
+
 def calibration_error(odds: list[Floats], truths: list[Ints]) -> Floats:
-    """Return the error over ten equal-mass bins, then that of 2,000 resamples."""
+    """Return the `binned_error` of the pooled sets, then that of 2,000 resamples."""
     confidence = np.concatenate([part.max(axis=1) for part in odds])
     right = np.concatenate([part.argmax(axis=1) for part in odds]) == np.concatenate(truths)
-    gaps, size = (confidence - right)[np.argsort(confidence)], len(right)
-    draws = np.sort(np.random.default_rng(0).integers(size, size=(2000, size)))
-    bins = np.array_split(np.vstack([gaps, gaps[draws]]), 10, axis=1)
-    return np.mean([abs(part.mean(axis=1)) for part in bins], axis=0)
+    draws = np.random.default_rng(0).integers(len(right), size=(2000, len(right)))
+    return np.array([binned_error(confidence[at], right[at]) for at in (slice(None), *draws)])
 
 
 def share(hits: Mask) -> str:

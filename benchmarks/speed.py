@@ -21,7 +21,7 @@ from benchmarks.commands import Run, heritage, print_header, print_row, run
 from heritage_retrieval import Collection
 from heritage_retrieval.encoders.pretrained import pretrained_encoder
 
-ENCODERS = ("fast", "default", "accurate")
+ENCODERS = ("fast", "small", "default", "accurate")
 LARGE_PHOTOS = 200
 
 

@@ -17,6 +17,7 @@ import numpy as np
 from PIL import Image
 
 from benchmarks.commands import percents, print_header, print_row
+from benchmarks.vectors import cached_vectors
 from heritage_retrieval.arrays import Floats, Ints, Mask
 from heritage_retrieval.classifier.calibration import calibrated_head
 from heritage_retrieval.classifier.examples import Examples
@@ -60,18 +61,13 @@ def with_crops(photo: Image.Image, rng: np.random.Generator) -> Iterator[Image.I
 def load(work: Path, data: Path, name: str) -> tuple[dict[str, Photos], Floats]:
     """Return every set by name, and the encoder's stranger vector."""
     encoder, rng = pretrained_encoder(name), np.random.default_rng(0)
-    work.mkdir(parents=True, exist_ok=True)
 
-    def embedded(key: str, paths: list[Path], styles: list[str], sites: list[str]) -> Photos:
-        cache = work / f"{key.replace('/', '-')}-{encoder.card.fingerprint}.npy"
-        if not cache.exists():
-            pictures: Iterator[Image.Image] = (read_photo(path, PREVIEW_SIDE) for path in paths)
-            if key == "crops":
-                pictures = (view for photo in pictures for view in with_crops(photo, rng))
-            np.save(cache, np.stack([encoder.embed(picture) for picture in pictures]))
-        vectors, numbers = np.load(cache), np.unique(sites, return_inverse=True)[1] + 1
-        views = len(vectors) // len(paths)
+    def photos(vectors: Floats, styles: list[str], sites: list[str]) -> Photos:
+        numbers, views = np.unique(sites, return_inverse=True)[1] + 1, len(vectors) // len(styles)
         return Photos(vectors, np.repeat(styles, views), numbers.repeat(views))
+
+    def in_folders(vectors: Floats, paths: list[Path]) -> Photos:
+        return photos(vectors, [path.parent.name for path in paths], list(map(str, paths)))
 
     listed = {
         f"{s}/{p}": sorted(data.glob(f"{s}/{p}/*/*")) for s in SETS for p in ("train", "test")
@@ -79,16 +75,22 @@ def load(work: Path, data: Path, name: str) -> tuple[dict[str, Photos], Floats]:
     listed["others"] = [
         p for p in sorted(data.glob("corel1k/*/*/*")) if p.parent.name != "buildings"
     ]
-    styles = sorted(data.glob("indian-styles/train/*"))
-    listed["crops"] = [path for style in styles for path in sorted(style.iterdir())[:CROPPED]]
     sets = {
-        key: embedded(key, paths, [p.parent.name for p in paths], list(map(str, paths)))
+        key: in_folders(cached_vectors(key.replace("/", "-"), paths, name, work), paths)
         for key, paths in listed.items()
     }
+
+    styles = sorted(data.glob("indian-styles/train/*"))
+    paths = [path for style in styles for path in sorted(style.iterdir())[:CROPPED]]
+    views = (view for path in paths for view in with_crops(read_photo(path, PREVIEW_SIDE), rng))
+    sets["crops"] = in_folders(np.stack([encoder.embed(view) for view in views]), paths)
+
     with (data / "india-monuments/catalogue.csv").open(encoding="utf-8") as file:
-        rows = [row for row in csv.DictReader(file) if row["style"]]
+        rows = list(csv.DictReader(file))
     paths = [data / "india-monuments" / row["path"] for row in rows]
-    sets["india"] = embedded("india", paths, [r["style"] for r in rows], [r["site"] for r in rows])
+    vectors = cached_vectors("india-monuments", paths, name, work)
+    india = photos(vectors, [row["style"] for row in rows], [row["site"] for row in rows])
+    sets["india"] = india.part(india.styles != "")
     return sets, stranger_vector(encoder)
 
 

@@ -20,16 +20,22 @@ class Part(NamedTuple):
     styles: list[str]
 
 
-def embedded(folder: Path, preset: str, work: Path) -> Part:
-    """Embed a folder with one subfolder per style, in the order of its paths."""
-    paths = sorted(folder.glob("*/*"))
+def cached_vectors(key: str, paths: list[Path], preset: str, work: Path) -> Floats:
+    """Return a vector for each path. `key` names this list of paths in the work folder."""
     encoder = pretrained_encoder("small" if preset == FLOAT else preset)
     if preset == FLOAT:
         encoder.card = encoder.card._replace(files={})  # Hides the int8 graph.
-    cache = work / f"{folder.parent.name}-{folder.name}-{preset}-{encoder.card.fingerprint}.npy"
+    cache = work / f"{key}-{preset}-{encoder.card.fingerprint}.npy"
     if not cache.exists():
         results = embed_photos(encoder, paths, silent)
         work.mkdir(parents=True, exist_ok=True)
         np.save(cache, np.stack([r.vector for r in results if isinstance(r, Embedded)]))
+    return np.load(cache)
+
+
+def embedded(folder: Path, preset: str, work: Path) -> Part:
+    """Embed a folder with one subfolder per style, in the order of its paths."""
+    paths = sorted(folder.glob("*/*"))
+    vectors = cached_vectors(f"{folder.parent.name}-{folder.name}", paths, preset, work)
     styles, labels = np.unique([path.parent.name for path in paths], return_inverse=True)
-    return Part(np.load(cache), labels, styles.tolist())
+    return Part(vectors, labels, styles.tolist())

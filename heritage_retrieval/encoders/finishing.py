@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -46,11 +47,14 @@ def finish_encoder(
     Without a `fingerprint`, those files give it, so they must be the same on every machine.
     `words` and `partner` go into the card.
     """
-    files = {path.name: hash_of_new(path) for path in sorted(folder.glob("*"), key=str)}
-    pixels, vectors = _probe(folder)
+    originals = sorted(folder.glob("*"), key=str)
+    with ThreadPoolExecutor(1) as beside:  # A first answer waits for all of this.
+        reducing = beside.submit(_write_reduced, folder)
+        files = {path.name: hash_of_new(path) for path in originals}
+        pixels, vectors = _probe(folder)
     side, dimension = pixels.shape[1], vectors.shape[1]
     fingerprint = fingerprint or fingerprint_of(side, files.values())
-    if _write_reduced(folder):
+    if reducing.result():
         np.savez_compressed(folder / PROBE, pixels=pixels, vectors=vectors)
         derived = {name: hash_of_new(folder / name) for name in DERIVED}
         if agrees_with_float(runtime.open_session(folder / REDUCED, cores()), folder, derived):

@@ -4,11 +4,13 @@ A safetensors file is a header's length, that header, and the tensors' bytes. Ea
 of those bytes, so a range request and a shorter header make it a safetensors file of its own.
 """
 
+import hashlib
 import json
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
 from filelock import FileLock
 
 from heritage_retrieval.encoders import hub
@@ -34,10 +36,14 @@ def weights_of(source: str, half: str, progress: Progress, *more_files: str) -> 
     pin = hub.PINS.get(source)
     if not pin or half not in pin.halves:
         return hub.model_folder(source, *more_files)
-    if isinstance(try_to_load_from_cache(source, hub.WEIGHTS, revision=pin.revision), str):
-        return hub.model_folder(source, *more_files)
-
     sha256, small = pin.halves[half], [hub.CONFIG, hub.PREPROCESSOR, *more_files]
+    if isinstance(
+        cached := try_to_load_from_cache(source, hub.WEIGHTS, revision=pin.revision), str
+    ):
+        beside = Path(cached).parent
+        ready = _holds(Path(cached), half, sha256) and all((beside / n).exists() for n in small)
+        return beside if ready else hub.model_folder(source, *more_files)
+
     folder = cache_folder() / "halves" / sha256[:24]
     if has_hash(folder / hub.WEIGHTS, sha256) and all((folder / name).exists() for name in small):
         return folder
@@ -64,6 +70,19 @@ def cut_header(header: bytes, half: str) -> tuple[bytes, range]:
     text += b" " * (-len(text) % _LENGTH_BYTES)
     data = _LENGTH_BYTES + len(header)
     return len(text).to_bytes(_LENGTH_BYTES, "little") + text, range(data + start, data + stop)
+
+
+def _holds(whole: Path, half: str, sha256: str) -> bool:
+    """Tell whether that half of a whole file is sound, in less time than all of it would take."""
+    try:
+        content = np.memmap(whole, mode="r").data
+        length = min(int.from_bytes(content[:_LENGTH_BYTES], "little"), _LONGEST_HEADER)
+        start, tensors = cut_header(bytes(content[_LENGTH_BYTES:][:length]), half)
+    except (OSError, ValueError, KeyError):
+        return False
+    digest = hashlib.sha256(start)
+    digest.update(content[tensors.start : tensors.stop])
+    return digest.hexdigest() == sha256
 
 
 def _fetch(repo_id: str, half: str, folder: Path, progress: Progress) -> bool:

@@ -43,12 +43,7 @@ PRESETS = {
     DEFAULT: Backbone(
         _SMALL, side=196, partner=SIGLIP, partner_weight=2, partner_merge=True, compact=True
     ),
-    "accurate": Backbone(_BASE, partner=SIGLIP, partner_weight=1.5, compact=True),
-}
-_FORMAT_1_PRESETS = {
-    "fast": Backbone(_SMALL, merge=True),
-    DEFAULT: Backbone(_SMALL),
-    "accurate": Backbone(_BASE, partner=SIGLIP),
+    "accurate": Backbone(_BASE, partner=SIGLIP, compact=True),
 }
 DESCRIPTORS = ("colour", "texture", "colour-texture")
 """Encoders without a network. Each resolves to a `Backbone` with its name as the source."""
@@ -58,10 +53,10 @@ def resolve(name: str, *, format_1: bool = False) -> Backbone:
     """Return the backbone for a preset, a folder, NAME@SUFFIX or a Hugging Face id, in that order.
 
     With `format_1`, the name means what it did to collections of that format: `default` is
-    DINOv2 alone, and an id or a folder merges patches. The suffix `@new` cancels that.
+    `small`, and an id or a folder merges patches. The suffix `@new` cancels that.
     """
-    if format_1 and name in _FORMAT_1_PRESETS:
-        return _FORMAT_1_PRESETS[name]
+    if format_1 and name == DEFAULT:
+        return PRESETS["small"]
     if name in PRESETS:
         return PRESETS[name]
     if name in DESCRIPTORS:

@@ -5,6 +5,7 @@ of ONNX Runtime's `quantize_dynamic`, whose loop over channels takes several sec
 """
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import onnx
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 from onnx.helper import make_node
 
 from heritage_retrieval.encoders.graph_files import Network
+from heritage_retrieval.machine import cores
 
 _LEVELS = 64
 """Weights use seven bits, because eight can overflow on processors without VNNI."""
@@ -32,10 +34,16 @@ def _rewritten(
 ) -> Network:
     """Round each weight matrix M to M.matrix and M.steps, and rewrite the products that use it."""
     weights, nodes = dict(network.weights), []
-    for node in network.model.graph.node:
-        name = node.input[1] if node.op_type == "MatMul" else ""
-        if name in weights and weights[name].ndim == 2:
-            weights[f"{name}.matrix"], weights[f"{name}.steps"] = _rounded(weights.pop(name))
+    factors = [
+        node.input[1] if node.op_type == "MatMul" else "" for node in network.model.graph.node
+    ]
+    matrices = {
+        name: array for name, array in weights.items() if name in factors and array.ndim == 2
+    }
+    with ThreadPoolExecutor(cores()) as pool:
+        for name, parts in zip(matrices, pool.map(_rounded, matrices.values()), strict=True):
+            weights[f"{name}.matrix"], weights[f"{name}.steps"] = parts
+    for node, name in zip(network.model.graph.node, factors, strict=True):
         if f"{name}.matrix" in weights:
             weights[f"{name}.zeros"] = np.zeros(len(weights[f"{name}.steps"]), np.int8)
             nodes += rewrite(node)
@@ -46,6 +54,7 @@ def _rewritten(
     model.graph.ClearField("node")
     model.graph.node.extend(_needed(nodes, {output.name for output in model.graph.output}))
     used = {name for node in model.graph.node for name in node.input}
+    used -= {name for node in model.graph.node for name in node.output}
     return Network(model, {name: array for name, array in weights.items() if name in used})
 
 

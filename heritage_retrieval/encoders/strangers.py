@@ -4,6 +4,7 @@ Encoders differ in how alike they find unrelated pictures: DINOv2 gives them a c
 SigLIP near 0.5. A photo's cosine to these abstract pictures tells which to expect.
 """
 
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from random import Random
 from zipfile import BadZipFile
@@ -14,7 +15,7 @@ from PIL import Image, ImageDraw, ImageFilter
 from heritage_retrieval.arrays import Floats
 from heritage_retrieval.encoders.exported import Encoder
 from heritage_retrieval.files import replacing
-from heritage_retrieval.machine import cache_folder
+from heritage_retrieval.machine import cache_folder, cores
 
 _VERSION = 1
 """Raise this when the pictures change, so that cached vectors are made again."""
@@ -29,7 +30,9 @@ def stranger_vector(encoder: Encoder) -> Floats:
     path = cache_folder() / "strangers" / f"{encoder.card.fingerprint}-{_VERSION}.npz"
     with suppress(OSError, ValueError, KeyError, EOFError, BadZipFile), np.load(path) as saved:
         return saved["mean"]
-    mean = np.mean([encoder.embed(_abstract_picture(seed)) for seed in range(_PICTURES)], axis=0)
+    with ThreadPoolExecutor(cores()) as pool:
+        vectors = list(pool.map(encoder.embed, map(_abstract_picture, range(_PICTURES))))
+    mean = np.mean(vectors, axis=0)
     with suppress(OSError):  # A read-only cache only means embedding them again.
         path.parent.mkdir(parents=True, exist_ok=True)
         with replacing(path) as file:

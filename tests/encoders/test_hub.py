@@ -164,10 +164,14 @@ def test_an_altered_half_is_refused_and_a_server_may_ignore_ranges(hub):
     assert holds_only("vision", hub.fetch(half="vision"))
 
 
-def test_a_model_that_is_cached_whole_serves_for_its_halves(hub):
+def test_a_model_that_is_cached_whole_serves_for_its_halves(hub, tmp_path):
     whole = hub.fetch()
     hub.asked.clear()
     assert (hub.fetch(half="vision"), hub.asked) == (whole, [])
+    weights = tmp_path / whole / "model.safetensors"
+    weights.write_bytes(FILES["model.safetensors"][:-4] + b"else")
+    assert hub.fetch(half="vision") == whole
+    assert weights.read_bytes() == FILES["model.safetensors"]
 
 
 @pytest.mark.parametrize("name", ["maker/mistyped", "maker/no spaces"])

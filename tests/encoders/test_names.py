@@ -8,7 +8,6 @@ from contextlib import closing
 import pytest
 
 from heritage_retrieval import Collection, HeritageError
-from heritage_retrieval.encoders import presets
 from heritage_retrieval.encoders.presets import PRESETS, Backbone, resolve, stored_name
 from heritage_retrieval.encoders.pretrained import pretrained_encoder
 
@@ -36,7 +35,7 @@ def model_of(collection):
 @pytest.fixture(params=["preset", "folder"])
 def name(request, tiny_encoder, monkeypatch):
     """A name that used to merge patches and no longer does."""
-    monkeypatch.setitem(presets._FORMAT_1_PRESETS, "default", Backbone(tiny_encoder, merge=True))
+    monkeypatch.setitem(PRESETS, "small", Backbone(tiny_encoder, merge=True))
     monkeypatch.setitem(PRESETS, "default", Backbone(tiny_encoder))
     return "default" if request.param == "preset" else tiny_encoder
 
