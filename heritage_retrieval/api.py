@@ -8,7 +8,8 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext, supp
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from heritage_retrieval.changes import adding, history, selection
+from heritage_retrieval.changes import adding, history, selection, uploads
+from heritage_retrieval.changes.batches import Batch, listing_of
 from heritage_retrieval.changes.draft import Draft
 from heritage_retrieval.changes.expectations import Expected, require
 from heritage_retrieval.errors import HeritageError, InputError
@@ -92,7 +93,7 @@ class Collection:
     def register(
         self,
         style: str,
-        paths: Locations,
+        paths: Locations | Batch,
         *,
         settings: Sequence[str] = (),
         folders: Literal["site", "style"] = "site",
@@ -103,20 +104,20 @@ class Collection:
         Each first-level subfolder is a site, unless `folders` is "style".
         """
         name = valid_name(style)
-        listing = photos_under(_paths(paths), name, sites=folders == "site", exclude=self.path)
+        listing = self._listed(paths, name, sites=folders == "site")
         with self._adding(listing, None, None, settings, expect) as (draft, learner):
             return adding.register(draft, name, listing, learner)
 
-    def extend(self, style: str | None, paths: Locations, *, expect: Expected = _ANYTHING) -> Added:
+    def extend(
+        self, style: str | None, paths: Locations | Batch, *, expect: Expected = _ANYTHING
+    ) -> Added:
         """Add every photo under `paths` to one style, or with no style."""
-        listing = photos_under(_paths(paths), style, sites=bool(style), exclude=self.path)
+        listing = self._listed(paths, style, sites=bool(style))
         with self._adding(listing, None, None, (), expect) as (draft, learner):
             return adding.add(draft, listing, learner)
 
     def keep(self, name: str, content: bytes) -> str:
         """Keep an uploaded original inside the collection for good. Returns a key for `kept`."""
-        from heritage_retrieval.changes import uploads
-
         uploads.require_photo(content)
         if not self.storage.exists():
             with self.storage.writing(create=True):
@@ -125,8 +126,6 @@ class Collection:
 
     def kept(self, key: str) -> Path:
         """Return the file of an upload, to give to `register` or `extend`."""
-        from heritage_retrieval.changes import uploads
-
         return uploads.find(self.path, key)
 
     def query(
@@ -295,14 +294,19 @@ class Collection:
         photos: Locations = (),
         *,
         styles: str | Sequence[str] = (),
+        heir: Location | None = None,
         expect: Expected = _ANYTHING,
     ) -> Change:
-        """Take photos (by file, folder or hash) and whole styles out. Originals stay."""
+        """Take photos (by file, folder or hash) and whole styles out. Originals stay.
+
+        `heir` is a photo that stays, such as a better copy. If it has no style, it gets theirs.
+        """
         from heritage_retrieval.changes import corrections
 
         with self._draft(expect) as draft:
             chosen = selection.select(draft, _texts(photos), _texts(styles))
-            return corrections.remove(draft, chosen)
+            heirs = selection.select(draft, _texts(heir), ()) if heir else []
+            return corrections.remove(draft, chosen, heirs)
 
     def relabel(
         self,
@@ -403,6 +407,11 @@ class Collection:
         target = Collection(to, progress=self.progress)
         copy(self.storage, target.storage, self.progress)
         return target
+
+    def _listed(self, paths: Locations | Batch, style: str | None, *, sites: bool) -> Listing:
+        if isinstance(paths, Batch):
+            return listing_of(self.path, paths, style)
+        return photos_under(_paths(paths), style, sites=sites, exclude=self.path)
 
     def _gallery(self, encoder: Encoder | None = None) -> Gallery:
         from heritage_retrieval.search.gallery import Latest

@@ -25,7 +25,6 @@ from heritage_retrieval.images.preview import preview_bytes
 from heritage_retrieval.images.regions import Crop, as_box, read_part
 from heritage_retrieval.images.size import upright_size
 from heritage_retrieval.machine import cores
-from heritage_retrieval.names import printable
 from heritage_retrieval.progress import silent
 from heritage_retrieval.results import Change
 from heritage_retrieval.results.answers import Answer, Explanation, Original, Page, Photo
@@ -219,7 +218,9 @@ class Viewer:
     def _position(self, gallery: Gallery, sha256: str) -> int:
         position = gallery.position_of([sha256]).get(sha256)
         if position is None or not gallery.shown[position]:
-            raise NoSuchPhoto(f"The collection has no photo '{printable(sha256)}'.")
+            raise NoSuchPhoto(
+                "The collection has no photo at this address. It may have been removed."
+            )
         return position
 
     def _source(self, photo: ContentOrHash) -> Path | bytes:

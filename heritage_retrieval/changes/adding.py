@@ -6,6 +6,7 @@ and learn are imported when their turn comes.
 
 import time
 
+from heritage_retrieval.changes.batches import account
 from heritage_retrieval.changes.draft import Draft
 from heritage_retrieval.changes.reconcile import follow_renames, recognise, reconcile
 from heritage_retrieval.changes.removals import REMOVED
@@ -77,6 +78,8 @@ def _reconcile(
     draft: Draft, copies: dict[int, list[Item]], listing: Listing, result: Added
 ) -> None:
     reconcile(draft, copies, listing, result)
+    if listing.sent_as:
+        account(draft, copies, listing, result)
     known = draft.base.model and (copies or any(f.reason == REMOVED for f in result.skipped))
     if not (draft.edits or result.unchanged or known):
         raise nothing_usable(result.skipped)

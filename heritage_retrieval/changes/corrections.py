@@ -16,13 +16,21 @@ from heritage_retrieval.storage.records import NO_STYLE, Entry, LearnerSpec
 from heritage_retrieval.storage.styles import by_key, find_style, former_names, valid_name
 
 
-def remove(draft: Draft, entries: Sequence[Entry]) -> Change:
+def remove(draft: Draft, entries: Sequence[Entry], heirs: Sequence[Entry] = ()) -> Change:
+    """Those of `heirs` that have no style get the one that the removed photos had."""
+    styles = {entry.style for entry in entries} - {NO_STYLE}
+    if heirs and (len(styles) > 1 or {e.photo for e in entries} & {e.photo for e in heirs}):
+        raise InputError("An heir must stay, and the photos removed must have one style at most.")
+    for style in styles:
+        draft.edits |= {heir.photo: heir._replace(style=style) for heir in heirs if not heir.style}
+    inherited = bool(draft.edits)
     take_out(draft, entries)
     prepare(draft)
     left = draft.store.styles(draft.revision.id)
     gone = [f"'{name}'" for style, name in draft.styles.items() if style not in left]
     summary = f"Removed {counted(len(entries), 'photo')}"
     summary += f", which ends {', '.join(gone)}" if gone else ""
+    summary += ", and passed the style on to the copy that stays" if inherited else ""
     return commit(draft, "remove", summary, *_retraining_note(entries))
 
 

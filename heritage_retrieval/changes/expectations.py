@@ -18,16 +18,22 @@ class Expected:
     """Styles that exist."""
     new_styles: Sequence[str] = ()
     """Names that no style has."""
+    sizes: Mapping[str, int] = field(default_factory=dict)
+    """The number of photos in each of these styles."""
 
 
 def require(draft: Draft, expected: Expected) -> None:
     """Raise `StaleError` unless the collection is as expected."""
-    for name in expected.styles:
+    for name in (*expected.styles, *expected.sizes):
         if name_key(name) not in draft.keys:
             raise _stale(f"the style '{printable(name)}' has been renamed, merged or removed")
     for name in expected.new_styles:
         if name_key(name) in draft.keys:
             raise _stale(f"a style '{printable(name)}' has been made")
+    counts = draft.store.counts(draft.base.id) if expected.sizes else {}
+    for name, size in expected.sizes.items():
+        if counts[draft.keys[name_key(name)]] != size:
+            raise _stale(f"the style '{printable(name)}' has gained or lost photos")
     photos = draft.store.pictures.find(draft.base.id, expected.photos)
     entries = draft.store.entries(draft.base.id, photos.values())
     for sha256, seen in expected.photos.items():

@@ -54,6 +54,8 @@ class Listing(NamedTuple):
     """The skipped rows of catalogues, which may still say that a photo is not for visitors."""
     notes: Sequence[str] = ()
     """What was read, but not as the curator may expect."""
+    sent_as: Mapping[str, str] = {}
+    """By path, the name that each upload was sent with."""
 
 
 def joined(parts: Sequence[Listing]) -> Listing:

@@ -9,15 +9,18 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
 
 from heritage_retrieval.api import Collection, Location
 from heritage_retrieval.errors import HeritageError, InputError, PhotoError
 from heritage_retrieval.names import valid_text
 from heritage_retrieval.viewer import NoSuchPhoto, Viewer
+from heritage_retrieval.web.changing import changing_routes
 from heritage_retrieval.web.curating import curating_routes
-from heritage_retrieval.web.guard import Access, Guard, refusal
+from heritage_retrieval.web.guard import Access, Guard
 from heritage_retrieval.web.jobs import Jobs, report_progress, report_share
 from heritage_retrieval.web.limit import BodyLimit
+from heritage_retrieval.web.refusals import Refusal, refusal
 from heritage_retrieval.web.searching import searching_routes
 
 _STATIC = Path(__file__).parent / "static"
@@ -49,29 +52,28 @@ def create_app(
             return "The collection cannot be searched just now."
         return message
 
-    def failed(_: Request, error: Exception) -> Response:
+    def failed(request: Request, error: Exception) -> Response:
         statuses = {NoSuchPhoto: 404, InputError: 400, HeritageError: 409, Exception: 500}
-        return refusal(
-            next(s for k, s in statuses.items() if isinstance(error, k)), describe(error)
-        )
-
-    def invalid(_: Request, error: RequestValidationError) -> Response:
-        return refusal(422, " ".join(f"{e['loc'][-1]}: {e['msg']}." for e in error.errors()))
+        status = next(status for kind, status in statuses.items() if isinstance(error, kind))
+        return refusal(request, status, describe(error))
 
     app = FastAPI(
         title="Heritage retrieval",
         version=version("heritage-retrieval"),
         docs_url=None,  # FastAPI's documentation pages load from a CDN.
         redoc_url=None,
+        responses={"4XX": {"model": Refusal}, "5XX": {"model": Refusal}},
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.exception_handler(HeritageError)(failed)
     app.exception_handler(500)(failed)
-    app.exception_handler(RequestValidationError)(invalid)
+    app.exception_handler(RequestValidationError)(_invalid)
+    app.exception_handler(HTTPException)(_unserved)
     jobs = Jobs(describe)
     app.include_router(searching_routes(viewer, jobs, max_upload_mb))
     if not read_only:
-        app.include_router(curating_routes(viewer, jobs))
+        app.include_router(curating_routes(viewer))
+        app.include_router(changing_routes(collection, jobs))
 
     @app.get("/", include_in_schema=False)
     def page() -> FileResponse:
@@ -82,3 +84,16 @@ def create_app(
     app.add_middleware(BodyLimit, megabytes=max_upload_mb)
     app.add_middleware(Guard, access=access)
     return app
+
+
+def _invalid(request: Request, error: RequestValidationError) -> Response:
+    faults = (f"{fault['loc'][-1]}: {fault['msg']}." for fault in error.errors())
+    return refusal(request, 422, " ".join(faults))
+
+
+def _unserved(request: Request, error: HTTPException) -> Response:
+    unknown = "There is nothing at this address. It may have been cut off when it was copied."
+    message = unknown if error.detail == "Not Found" else error.detail
+    response = refusal(request, error.status_code, message)
+    response.headers.update(error.headers or {})
+    return response

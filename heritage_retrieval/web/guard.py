@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
-from starlette.responses import JSONResponse, RedirectResponse, Response
+from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from heritage_retrieval.errors import InputError
+from heritage_retrieval.web.refusals import refusal
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
@@ -25,6 +26,10 @@ _HEADERS = {
 }
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([\w.-]+))(?::(\d{1,5}))?")
 _COOKIE_DAYS = 30
+_NO_TOKEN = (
+    "The token is missing or wrong. Open the whole address that the server gave when it started, "
+    "or ask whoever runs it for that address."
+)
 
 
 class Access(NamedTuple):
@@ -63,10 +68,6 @@ def _is_loopback(name: str) -> bool:
     return address.is_loopback if address else name == "localhost"
 
 
-def refusal(status: int, message: str) -> Response:
-    return JSONResponse({"detail": message}, status)
-
-
 class Guard:
     def __init__(self, app: ASGIApp, access: Access) -> None:
         self._app, self._access = app, access
@@ -88,9 +89,11 @@ class Guard:
     def _instead(self, request: Request) -> Response | None:
         host = _HOST.fullmatch(request.headers.get("host", "").lower())
         if not host or not self._answers_to(host[1] or host[2]):
-            return refusal(400, "This host name is not allowed. `--allow-host NAME` allows one.")
+            return refusal(
+                request, 400, "This host name is not allowed. `--allow-host NAME` allows one."
+            )
         if _is_cross_site(request, host[0]):
-            return refusal(403, "Requests from other sites are refused.")
+            return refusal(request, 403, "Requests from other sites are refused.")
         # Cookies ignore ports, and two collections may be served from one machine.
         return self._check_token(request, f"heritage-{host[3] or ''}")
 
@@ -115,7 +118,7 @@ class Guard:
         bearer = request.headers.get("authorization", "").removeprefix("Bearer ")
         if right(bearer) or right(request.cookies.get(cookie, "")):
             return None
-        return refusal(401, "Open the address that `heritage serve` printed, with its token.")
+        return refusal(request, 401, _NO_TOKEN)
 
 
 def _is_cross_site(request: Request, host: str) -> bool:

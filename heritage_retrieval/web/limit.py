@@ -2,9 +2,10 @@
 
 from starlette.datastructures import Headers
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+from starlette.requests import Request
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from heritage_retrieval.web.guard import refusal
+from heritage_retrieval.web.refusals import refusal
 
 _FORM_BYTES = 16_000
 """Room for the fields that travel with a photo."""
@@ -23,6 +24,6 @@ class BodyLimit(RequestBodyLimitMiddleware):
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         length = Headers(scope=scope).get("content-length", "") if scope["type"] == "http" else ""
         if length.isdecimal() and int(length) > self.max_body_size:
-            await refusal(413, self._message)(scope, receive, send)
+            await refusal(Request(scope), 413, self._message)(scope, receive, send)
         else:
             await super().__call__(scope, receive, send)

@@ -1,12 +1,16 @@
 """Results as the routes give them: all text is valid, and no file of the server is named."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Annotated, Any, Self
+
+from pydantic import StringConstraints
 
 from heritage_retrieval.curation.review import Kind, Question
 from heritage_retrieval.images.regions import Box
 from heritage_retrieval.names import valid_text
 from heritage_retrieval.results.answers import Answer, Guess, Match, Page, Photo
+
+Hash = Annotated[str, StringConstraints(pattern="^[0-9a-f]{64}$")]
 
 
 @dataclass(frozen=True)
@@ -68,3 +72,9 @@ class ShownQuestion:
         photo = ShownPhoto.of(asked.photo)
         other = ShownPhoto.of(asked.other) if asked.other else None
         return cls(asked.key, asked.kind, photo, asked.suggested, asked.probability, other)
+
+
+def shown_outcome(outcome: dict[str, Any]) -> dict[str, Any]:
+    """Take the JSON of an `Added`, whose file names may hold bytes that are not UTF-8."""
+    skipped = [{key: valid_text(text) for key, text in file.items()} for file in outcome["skipped"]]
+    return outcome | {"skipped": skipped, "notes": list(map(valid_text, outcome["notes"]))}

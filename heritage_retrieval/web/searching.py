@@ -1,9 +1,9 @@
 """The routes that visitors get too."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Form, Path, Query, Response, UploadFile
+from fastapi import APIRouter, Form, Query, Response, UploadFile
 from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
 
@@ -15,10 +15,9 @@ from heritage_retrieval.search.overview import Overview
 from heritage_retrieval.search.ranking import Rank
 from heritage_retrieval.viewer import ContentOrHash, NoSuchPhoto, SideSearch, Viewer
 from heritage_retrieval.web.jobs import Job, Jobs
-from heritage_retrieval.web.records import ShownAnswer, ShownPhoto
+from heritage_retrieval.web.records import Hash, ShownAnswer, ShownPhoto
 
-HASH = "^[0-9a-f]{64}$"
-_Hash = Annotated[str, Path(pattern=HASH)]
+_JPEG: dict[int | str, dict[str, Any]] = {200: {"content": {"image/jpeg": {}}}}
 _MAX_MATCHES = 200
 
 
@@ -30,7 +29,7 @@ class Filters(BaseModel):
 
 class GivenPhoto(BaseModel):
     photo: UploadFile | None = None
-    sha256: str | None = Field(None, pattern=HASH, description="A photo of the collection")
+    sha256: Hash | None = Field(None, description="A photo of the collection")
     crop: str | None = Field(None, description="LEFT,TOP,WIDTH,HEIGHT in fractions or pixels")
 
     def given(self) -> ContentOrHash:
@@ -51,7 +50,7 @@ class WordSearch(Filters):
 
 
 class Comparison(GivenPhoto):
-    match: str = Field(pattern=HASH)
+    match: Hash
 
 
 @dataclass(frozen=True)
@@ -112,18 +111,18 @@ def searching_routes(viewer: Viewer, jobs: Jobs, max_upload_mb: int) -> APIRoute
         return jobs.all()
 
     @routes.get("/photos/{sha256}")
-    def photo(sha256: _Hash) -> ShownPhoto:
+    def photo(sha256: Hash) -> ShownPhoto:
         return ShownPhoto.of(viewer.photo(sha256))
 
-    @routes.get("/previews/{sha256}", response_class=FileResponse)
-    def preview(sha256: _Hash) -> FileResponse:
+    @routes.get("/previews/{sha256}", response_class=FileResponse, responses=_JPEG)
+    def preview(sha256: Hash) -> FileResponse:
         """A JPEG of at most 768 px, without metadata. Originals are never served."""
         path = viewer.preview(sha256)
         if not path.is_file():
             raise NoSuchPhoto("This preview is missing.")
         return FileResponse(path, headers={"Cache-Control": "private, max-age=3600"})
 
-    @routes.post("/previews", response_class=Response)
+    @routes.post("/previews", response_class=Response, responses=_JPEG)
     def convert(photo: UploadFile) -> Response:
         """The photo sent, as an upright JPEG. Nothing is stored."""
         return Response(viewer.preview_of(photo.file.read()), media_type="image/jpeg")

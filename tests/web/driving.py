@@ -46,3 +46,16 @@ def finished(client, started):
         time.sleep(0.02)
     assert job["id"] == started.json()["id"]
     return job
+
+
+def open_review(page, address, kind):
+    page.goto(address + "#/review")
+    page.locator(".tabs").get_by_text(kind).click()
+    ready(page)
+
+
+def register(page, address, style, files, button="Register the style"):
+    page.goto(address + "#/register")
+    page.get_by_label("Name of the style").fill(style)
+    choose(page, files)
+    press(page, button)

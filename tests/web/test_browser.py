@@ -50,6 +50,8 @@ def test_search_filter_compare_and_search_again(page, serve, catalogued, probes,
     check_access(page)
     page.get_by_role("link", name="Search from this photo").click()
     expect(tiles.locator(".score")).to_have_text("1.00")
+    page.get_by_role("button", name="era: Ayutthaya").click()
+    expect(tiles).to_have_count(6)
 
 
 def test_a_box_finds_what_is_in_it(page, serve, collection, probes, tmp_path):
@@ -161,11 +163,10 @@ def test_browsing_on_a_phone(page, serve, collection, photos):
     expect(page.locator("button.tile")).to_have_count(7)
     visit("Map", ".pin")
     visit("Report", ".matrix")
-    cell = page.get_by_role("button", name="of Blue named as Green")
+    cell = page.get_by_role("link", name="of Blue named as Green")
     count = int(cell.inner_text())
     cell.click()
-    expect(page.locator("dialog .tile .style")).to_have_text(["Blue"] * count)
-    page.keyboard.press("Escape")
+    expect(page.locator(".tile .style")).to_have_text(["Blue"] * count)
     visit("History", ".history")
     press(page, "Undo")
     expect(page.get_by_text("(undone)")).to_be_visible()

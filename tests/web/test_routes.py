@@ -162,3 +162,62 @@ def test_searches_during_a_register_see_one_revision(serve, collection, photos, 
         "Red",
         [after] * clients,
     )
+
+
+def test_a_receipt_accounts_for_every_file_by_the_name_sent(connect, collection, photos, tmp_path):
+    client, red = connect(collection), photos / "Red"
+    (tmp_path / "cut.png").write_bytes((red / "1.png").read_bytes()[:200])
+    Image.open(red / "0.png").save(tmp_path / "twin.bmp")
+    collection.remove(photos / "Green/1.png")
+    sent = {
+        "Red/Wat A/new.png": red / "0.png",
+        "Red/again.png": red / "0.png",
+        "Red/twin.bmp": tmp_path / "twin.bmp",
+        "Red/damaged.png": tmp_path / "cut.png",
+        "Red/blue.png": photos / "Blue/0.png",
+        "Green/old.png": photos / "Green/0.png",
+        "Green/removed.png": photos / "Green/1.png",
+    }
+    uploads = [
+        {"key": key, "name": name, "style": name.split("/")[0], "site": "Wat A" * ("Wat" in name)}
+        for name, key in zip(sent, upload(client, sent.values()), strict=True)
+    ]
+    body = {"uploads": uploads, "refused": [{"path": "Red/notes.txt", "reason": "not a photo"}]}
+    result = finished(client, client.post("/api/add", json=body))["result"]
+    assert (result["added"], result["unchanged"]) == (1, 2)
+    assert "Already there: Red/twin.bmp, Green/old.png." in result["notes"]
+    assert sorted(file["path"] for file in result["skipped"]) == [
+        "Green/removed.png",
+        *(f"Red/{name}" for name in ("again.png", "blue.png", "damaged.png", "notes.txt")),
+    ]
+    assert connect(collection).get(f"/api/history/{result['revision']}").json() == result
+    [added] = client.get("/api/photos?style=Red").json()["photos"]
+    assert added["fields"] == {"site": "Wat A"}
+
+
+def test_whole_styles_are_merged_cleared_and_removed(connect, collection, photos):
+    client = connect(collection)
+    assert client.post("/api/relabel", json={"styles": ["Blue"]}).status_code == 422
+    client.post("/api/relabel", json={"styles": ["Blue"], "style": "Green"})
+    assert collection.status().styles == {"Amber": 6, "Green": 12}
+    client.post("/api/relabel", json={"styles": ["Green"], "style": None})
+    heir = file_hash(photos / "Blue/0.png")
+    assert client.post("/api/remove", json={"photos": [heir], "heir": heir}).status_code == 400
+    client.post("/api/remove", json={"styles": ["Amber"], "heir": heir})
+    assert (collection.status().styles, collection.status().unlabelled) == ({"Amber": 1}, 11)
+
+
+def test_an_original_is_measured_as_it_is_shown(connect, collection, tmp_path):
+    exif, client = Image.Exif(), connect(collection)
+    exif[0x0112] = 6
+    for name in ("turned.jpg", "turned.tif"):
+        Image.effect_noise((900, 40), 50).save(file := tmp_path / name, exif=exif)
+        collection.extend(None, file)
+        route = f"/api/photos/{file_hash(file)}/original"
+        assert client.get(route).json() == {
+            "bytes": file.stat().st_size,
+            "width": 40,
+            "height": 900,
+        }
+    file.unlink()
+    assert client.get(route).json() is None

@@ -65,7 +65,8 @@ def test_uploads_have_a_limit(connect, collection):
     undeclared = client.post("/api/uploads", content=iter([request.read()]), headers=kind)
     declared = client.send(request)
     assert (declared.status_code, undeclared.status_code) == (413, 413)
-    assert "1 MB" in declared.text and not (collection.path / "originals").exists()
+    assert "1 MB" in declared.json()["detail"] and undeclared.json()["detail"]
+    assert not (collection.path / "originals").exists()
 
 
 def test_visitors_get_search_alone_and_nothing_private(connect, catalogued, photos, tmp_path):
@@ -123,3 +124,36 @@ def test_the_command_serves_this_machine_until_interrupted(tmp_path):
             server.send_signal(signal.SIGINT)
         assert "Traceback" not in server.stderr.read()
     assert (site["collection"]["photos"], list(tmp_path.iterdir())) == (0, [])
+
+
+def test_a_person_gets_a_page_and_a_program_json(connect, collection):
+    access = access_for("127.0.0.1", "right-token", ())
+    client, browser = connect(collection, access=access), {"Accept": "text/html,*/*"}
+    wrong = client.get("/?token=right-tok", headers=browser)
+    assert (wrong.status_code, "<p>The token is missing" in wrong.text) == (401, True)
+    assert "token" in client.get("/api/site", headers=browser).json()["detail"]
+    client.get(f"/{access.query}")
+    cut = client.get("/sta", headers=browser)
+    assert (cut.status_code, "<p>There is nothing at this address" in cut.text) == (404, True)
+
+
+def test_errors_have_the_shape_that_the_schema_gives(connect, collection):
+    client = connect(collection)
+    schema = client.get("/openapi.json").json()
+    shape = schema["components"]["schemas"]["Refusal"]
+    assert (shape["required"], shape["properties"]["detail"]["type"]) == (["detail"], "string")
+    refused = 0
+    for path, operations in schema["paths"].items():
+        for method, operation in operations.items():
+            errors = {k: v for k, v in operation["responses"].items() if not k.startswith("2")}
+            assert list(errors) == ["4XX", "5XX"]
+            assert errors["4XX"]["content"]["application/json"]["schema"]["$ref"].endswith(
+                "Refusal"
+            )
+            for verb, body in ((method, b"[1]"), (method, b"{"), (method, b"\xff"), ("put", b"")):
+                headers = {"Content-Type": "application/json"}
+                reply = client.request(verb, path, content=body, headers=headers)
+                if not reply.is_success:
+                    refused += 1
+                    assert reply.is_client_error and isinstance(reply.json()["detail"], str)
+    assert refused > 3 * len(schema["paths"])

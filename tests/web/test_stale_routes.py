@@ -29,6 +29,7 @@ def test_a_stale_change_is_refused_and_a_fresh_one_is_made(connect, collection, 
         ({"photos": {other: "Blue", gone: "Blue"}}, "has been removed"),
         ({"photos": {other: None}}, "has become 'Blue'"),
         ({"styles": ["Amber"]}, "'Amber' has been renamed"),
+        ({"sizes": {"Blue": 6}}, "'Blue' has gained or lost photos"),
         ({"new_styles": ["ochre"]}, "'ochre' has been made"),
     ):
         for route, body in changes.items():

@@ -4,7 +4,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.web.driving import answer, choose, press, ready
+from tests.web.driving import answer, choose, open_review, press, ready, register
 
 
 @pytest.fixture
@@ -12,19 +12,6 @@ def unlabelled(collection, probes):
     """Review has four questions, each with a suggestion."""
     collection.extend(None, [probes / "Blue", probes / "Green"])
     return collection
-
-
-def open_review(page, address, kind):
-    page.goto(address + "#/review")
-    page.locator(".tabs").get_by_text(kind).click()
-    ready(page)
-
-
-def register(page, address, style, files, button="Register the style"):
-    page.goto(address + "#/register")
-    page.get_by_label("Name of the style").fill(style)
-    choose(page, files)
-    press(page, button)
 
 
 def test_register_shows_and_undoes_only_its_own_upload(
@@ -56,10 +43,10 @@ def test_adding_to_a_renamed_style_makes_no_second_one(page, colleague, serve, c
     page.get_by_label("Name of the style").fill("Blue")
     choose(page, probes / "Blue/100.png")
     colleague.goto(address + "#/browse/Blue")
-    colleague.get_by_text("Rename").click()
+    colleague.get_by_text("Rename, merge").click()
     colleague.get_by_label("New name").fill("Navy")
     colleague.keyboard.press("Enter")
-    expect(colleague.get_by_text("Navy").first).to_be_visible()
+    expect(colleague.get_by_role("heading", name="Navy")).to_be_visible()
 
     press(page, "Add to Blue")
     expect(page.get_by_role("alert")).to_contain_text("'Blue' has been renamed")
@@ -142,3 +129,19 @@ def test_no_answer_counts_before_the_photo_has_loaded(page, serve, unlabelled):
         route.continue_()
     ready(page)
     assert (unlabelled.status().photos, unlabelled.status().unlabelled) == (22, 3)
+
+
+def test_a_selection_or_a_style_that_has_changed_is_left_alone(page, serve, collection, photos):
+    page.goto(serve(collection) + "#/browse/Blue")
+    press(page, "Select all")
+    collection.relabel(photos / "Blue/0.png", to="Green")
+    press(page, "Remove")
+    expect(page.get_by_role("alert")).to_contain_text("has become 'Green'")
+    expect(page.locator("button.tile")).to_have_count(5)
+
+    collection.relabel(photos / "Amber/0.png", to="Blue")
+    page.get_by_text("Rename, merge").click()
+    press(page, "Delete the style")
+    press(page, "Remove the photos too")
+    expect(page.get_by_role("alert").first).to_contain_text("has gained or lost photos")
+    assert collection.status().photos == 18

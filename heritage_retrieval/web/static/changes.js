@@ -1,11 +1,12 @@
 // Every change that a page can ask for. Each tells the server what the user has seen, and is
 // refused if a colleague or another tab has changed that since.
 
-import { post, refreshSite } from "./server.js";
+import { isConflict, post, refreshSite } from "./server.js";
 
 /**
  * @typedef {{ sha256: string, style: string | null }} Seen A photo as it was shown.
  * @typedef {{ name: string, isNew: boolean }} Target A style that photos are to get.
+ * @typedef {{ name: string, photos: number }} Style A style as it was shown.
  * @typedef {{ revision: number, summary: string }} Change
  */
 
@@ -20,31 +21,51 @@ export function expectStyles(targets) {
   return { styles: names(false), new_styles: names(true) };
 }
 
+/** Let the pages show what the collection now holds. */
+async function catchUp() {
+  // Whether a change was made must not be hidden by a failure to count the styles.
+  await refreshSite().catch(() => {});
+  dispatchEvent(new Event("collectionchange"));
+}
+
 /** @returns {Promise<Change>} */
 async function change(path, values) {
   try {
-    return await post(path, values);
-  } finally {
-    // Whether the change was made must not be hidden by a failure to count the styles.
-    await refreshSite().catch(() => {});
+    const made = await post(path, values);
+    await catchUp();
+    return made;
+  } catch (error) {
+    if (isConflict(error)) await catchUp();
+    throw error;
   }
 }
 
-/** @type {(photos: Seen[], target: Target) => Promise<Change>} */
+/** @type {(photos: Seen[], target: Target | null) => Promise<Change>} */
 export const relabel = (photos, target) =>
-  change("relabel", { photos: hashesOf(photos), style: target.name, expect: { photos: stylesOf(photos), ...expectStyles([target]) } });
+  change("relabel", { photos: hashesOf(photos), style: target && target.name, expect: { photos: stylesOf(photos), ...expectStyles(target ? [target] : []) } });
 
 /** @type {(photos: Seen[]) => Promise<Change>} */
 export const remove = (photos) => change("remove", { photos: hashesOf(photos), expect: { photos: stylesOf(photos) } });
 
 /** @type {(copy: Seen, kept: Seen) => Promise<Change>} */
-export const removeCopy = (copy, kept) => change("remove", { photos: [copy.sha256], expect: { photos: stylesOf([copy, kept]) } });
+export const removeCopy = (copy, kept) =>
+  change("remove", { photos: [copy.sha256], heir: kept.sha256, expect: { photos: stylesOf([copy, kept]) } });
 
 /** @type {(key: string, photos: Seen[]) => Promise<Change>} */
 export const dismiss = (key, photos) => change(`review/${key}`, { expect: { photos: stylesOf(photos) } });
 
 /** @type {(old: string, name: string) => Promise<Change>} */
 export const rename = (old, name) => change("rename", { old, new: name, expect: { styles: [old] } });
+
+/** @type {(style: Style, into: string) => Promise<Change>} */
+export const merge = ({ name, photos }, into) =>
+  change("relabel", { styles: [name], style: into, expect: { sizes: { [name]: photos }, styles: [into] } });
+
+/** Take the style off all its photos. @type {(style: Style) => Promise<Change>} */
+export const dissolve = ({ name, photos }) => change("relabel", { styles: [name], style: null, expect: { sizes: { [name]: photos } } });
+
+/** @type {(style: Style) => Promise<Change>} */
+export const removeStyle = ({ name, photos }) => change("remove", { styles: [name], expect: { sizes: { [name]: photos } } });
 
 /** @type {(made: { revision: number }) => Promise<Change>} */
 export const undo = ({ revision }) => change("undo", { revision });

@@ -1,7 +1,7 @@
 // A match beside the photo that found it, and why the model takes them to be alike.
 
-import { button, dialog, h, load } from "./dom.js";
-import { boxStyle, framed, outline, previewOf, record, searchLink, titleOf } from "./photos.js";
+import { button, h, load } from "./dom.js";
+import { boxStyle, framed, outline, previewOf, titleOf } from "./photos.js";
 import { send } from "./server.js";
 
 const COLD = [12, 10, 8, 190];
@@ -16,9 +16,10 @@ function heatMap(rows, box) {
 }
 
 /** `subject` holds the fields that name the query to the server; `src` shows it. */
-export function compare(card, subject, src, crop) {
+export function comparison(found, subject, src, crop) {
   const query = framed(src, "The photo searched with", outline(crop));
-  const match = framed(previewOf(card.sha256), titleOf(card), outline(card.region));
+  query.classList.add("searched");
+  const match = framed(previewOf(found.sha256), titleOf(found), outline(found.region));
   const note = h("div");
   const why = button("Why this match?", () => {
     const showing = why.ariaPressed !== "true";
@@ -27,7 +28,7 @@ export function compare(card, subject, src, crop) {
     note.hidden = !showing;
     if (!showing || pair.querySelector(".heat")) return;
     load(note, "Asking the model", async () => {
-      const heat = await send("explain", { ...subject, match: card.sha256 });
+      const heat = await send("explain", { ...subject, match: found.sha256 });
       query.append(heatMap(heat.query, crop));
       match.append(heatMap(heat.match));
       return h("p.quiet", "The lit parts of each photo agree most with the other photo, as the model sees them.");
@@ -36,6 +37,6 @@ export function compare(card, subject, src, crop) {
   why.ariaPressed = false;
   const pair = h(".pair",
     h("figure", h(".stage", query), h("figcaption", "Searched with")),
-    h("figure", h(".stage", match), h("figcaption", `Match, with a ${card.region ? "score" : "similarity"} of ${(card.score ?? card.similarity).toFixed(2)}`)));
-  dialog(titleOf(card), pair, h(".pair", h("div", h(".actions", why, searchLink(card)), note), record(card)));
+    h("figure", h(".stage", match), h("figcaption", `Match, with a ${found.region ? "score" : "similarity"} of ${(found.score ?? found.similarity).toFixed(2)}`)));
+  return { pictures: pair, controls: h("div", h(".actions", why), note) };
 }

@@ -2,17 +2,26 @@
 
 import { button, h } from "./dom.js";
 
+/** @typedef {import("./folders.js").Chosen} Chosen */
+
+/** @type {(file: File) => Chosen} */
+const chosen = (file) => ({ file, name: file.webkitRelativePath || file.name });
+
 export function picker(label, take, attributes = {}, kind = "") {
   const input = h("input", { type: "file", hidden: true, ...attributes, onchange() {
-    const files = [...input.files];
+    const files = [...input.files].map(chosen);
     input.value = "";
     if (files.length) take(files);
   } });
   return [button(label, () => input.click(), kind), input];
 }
 
+/** @returns {Promise<Chosen[]>} */
 async function filesUnder(entry) {
-  if (entry.isFile) return [await new Promise((resolve, reject) => entry.file(resolve, reject))];
+  if (entry.isFile) {
+    const file = await new Promise((resolve, reject) => entry.file(resolve, reject));
+    return [{ file, name: entry.fullPath.slice(1) }];
+  }
   const reader = entry.createReader();
   const files = [];
   for (;;) {
@@ -31,12 +40,12 @@ export function receive(take, signal) {
     highlight(false);
     const found = [...dataTransfer.items].filter(({ kind }) => kind === "file").map((item) => {
       const entry = item.webkitGetAsEntry();
-      return entry?.isDirectory ? filesUnder(entry) : item.getAsFile();
+      return entry?.isDirectory ? filesUnder(entry) : chosen(item.getAsFile());
     });
     const files = (await Promise.all(found)).flat();
     if (files.length) take(files);
   }, { signal });
   addEventListener("paste", ({ clipboardData }) => {
-    if (clipboardData.files.length) take([...clipboardData.files]);
+    if (clipboardData.files.length) take([...clipboardData.files].map(chosen));
   }, { signal });
 }

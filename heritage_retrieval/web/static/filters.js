@@ -1,35 +1,45 @@
-// Limits on the matches, by style and by catalogue column.
+// Limits on the matches, by style and by catalogue column. They are kept in the address.
 
+import { amend, here } from "./address.js";
 import { button, field, fill, h, option } from "./dom.js";
 import { site } from "./server.js";
 
-/** Edits `chosen`, which has `style`, `rank` and `where`, and then calls `changed`. */
-export function filters(chosen, changed, ranked) {
+export function limits() {
+  const { params } = here();
+  return { style: params.get("style"), rank: params.get("rank") === "look" ? "look" : "style", where: params.getAll("where") };
+}
+
+/** Calls `changed` once the address holds new limits. */
+export function filters(changed, ranked) {
   const { styles, filters: columns } = site.collection;
-  if (!styles.some(({ name }) => name === chosen.style)) chosen.style = null;
-  const select = (key, options) => {
-    const control = h("select", { onchange() {
-      chosen[key] = control.value || null;
-      changed();
-    } }, options);
-    control.value = chosen[key] ?? "";
-    return control;
-  };
-  const chips = h(".actions.chips");
-  const limit = (where) => {
-    chosen.where = [...new Set(where)];
-    showChips();
+  const { style, rank } = limits();
+  const [chips, summary] = [h(".actions.chips"), h("summary")];
+  const set = (values) => {
+    amend(values);
+    showLimits();
     changed();
   };
-  const showChips = () => fill(chips, chosen.where.map((condition) =>
-    button([condition.replace("=", ": "), h("span", { role: "img", "aria-label": "remove" }, " ×")],
-      () => limit(chosen.where.filter((other) => other !== condition)), ".chip")));
-  showChips();
+  const select = (key, value, options) => {
+    const control = h("select", { onchange: () => set({ [key]: control.value }) }, options);
+    control.value = value;
+    return control;
+  };
+  const inForce = () => [limits().style, ...limits().where].filter(Boolean).map((limit) => limit.replace("=", ": "));
+  function showLimits() {
+    const { where } = limits();
+    fill(summary, "Filters", inForce().length > 0 && h("b", `: ${inForce().join(", ")}`));
+    fill(chips, where.map((condition) =>
+      button([condition.replace("=", ": "), h("span", { role: "img", "aria-label": "remove" }, " ×")],
+        () => set({ where: where.filter((other) => other !== condition) }), ".chip")));
+  }
+  showLimits();
+  // The address may name a style that has gone since, which can then be seen and taken off.
+  const names = new Set([...styles.map(({ name }) => name), style].filter(Boolean));
   // On a phone the matches matter more than these.
-  return h("details.limits", { open: matchMedia("(min-width: 56rem)").matches }, h("summary", "Filters"), h(".filters",
-    field("Style", select("style", [option("", "All styles"), styles.map(({ name }) => option(name))])),
-    ranked && field("Order", select("rank", [option("style", "Likely style first"), option("look", "Closest look first")])),
-    Object.keys(columns).length > 0 && byColumn(columns, (condition) => limit([...chosen.where, condition])),
+  return h("details.limits", { open: matchMedia("(min-width: 56rem)").matches }, summary, h(".filters",
+    field("Style", select("style", style ?? "", [option("", "All styles"), [...names].map((name) => option(name))])),
+    ranked && field("Order", select("rank", rank, [option("style", "Likely style first"), option("look", "Closest look first")])),
+    Object.keys(columns).length > 0 && byColumn(columns, (condition) => set({ where: [...new Set([...limits().where, condition])] })),
     chips));
 }
 

@@ -1,19 +1,23 @@
 // The collection in two dimensions: a dot for each photo, and a picture for each neighbourhood.
 
-import { button, counted, dialog, fill, h, heading, load, problem } from "./dom.js";
-import { showPhoto, styleOf, thumbnail } from "./photos.js";
+import { amend, here, NO_STYLE } from "./address.js";
+import { button, counted, fill, h, heading, load } from "./dom.js";
+import { openPhoto } from "./opened.js";
+import { styleOf, thumbnail } from "./photos.js";
 import { get, site } from "./server.js";
 
 const PICTURE_SPACING = 84;
 const GOLDEN_ANGLE = 137.5;
 
-export function map() {
+export function map(_, signal) {
   const sheet = h("div");
-  load(sheet, "Laying out the map", async () => chart(await get("map")));
+  const draw = () => load(sheet, "Laying out the map", async () => chart(await get("map")));
+  addEventListener("collectionchange", draw, { signal });
+  draw();
   return [heading("Map", "Photos that look alike lie close together. Directions and long distances mean nothing."), sheet];
 }
 
-const open = ({ sha256 }) => get(`photos/${sha256}`).then(showPhoto, (error) => dialog("Photo", problem(error)));
+const open = ({ sha256 }) => openPhoto(sha256);
 
 function chart(points) {
   const names = [...new Set(points.map(({ style }) => style))].sort();
@@ -23,7 +27,7 @@ function chart(points) {
   };
   const at = (point) => ({ left: `${100 * point.x}%`, top: `${100 * point.y}%`, "--colour": colour(point.style) });
   const [plane, legend] = [h(".plane"), h(".actions.legend")];
-  let only;
+  let only = names.find((name) => (name ?? NO_STYLE) === here().params.get("style"));
 
   function draw() {
     const wanted = (point) => only === undefined || point.style === only;
@@ -42,6 +46,7 @@ function chart(points) {
 
   fill(legend, names.map((name) => button([h("span.dot", { style: { "--colour": colour(name) } }), h("bdi", name ?? "No style")], () => {
     only = only === name ? undefined : name;
+    amend({ style: only === null ? NO_STYLE : only });
     draw();
   }, ".chip")));
   draw();

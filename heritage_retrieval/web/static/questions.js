@@ -1,15 +1,16 @@
 // The audit's questions: how each looks, and the ways to answer it.
 
 import * as changes from "./changes.js";
-import { h, percent } from "./dom.js";
-import { framed, previewOf, styleOf, thumbnail, titleOf } from "./photos.js";
+import { fill, h, percent } from "./dom.js";
+import { framed, previewOf, record, styleOf, thumbnail, titleOf } from "./photos.js";
+import { get } from "./server.js";
 import { knownStyle } from "./styles.js";
 
 /**
  * @typedef {object} Settled
  * @property {import("./changes.js").Change} change
  * @property {(open: any[]) => any[]} left The questions that are still open.
- * @property {boolean} [outdates] Whether their suggestions are out of date.
+ * @property {boolean} [outdates] Whether they are out of date.
  */
 
 const concerns = ({ photo, other }, { sha256 }) => photo.sha256 === sha256 || other?.sha256 === sha256;
@@ -26,7 +27,8 @@ export async function relabel({ photo }, target) {
 /** @returns {Promise<Settled>} */
 async function remove(photo, kept) {
   const change = await (kept ? changes.removeCopy(photo, kept) : changes.remove([photo]));
-  return { change, left: (open) => open.filter((question) => !concerns(question, photo)) };
+  const outdates = Boolean(kept && photo.style && !kept.style);
+  return { change, left: (open) => open.filter((question) => !concerns(question, photo)), outdates };
 }
 
 /** @returns {Promise<Settled>} */
@@ -57,8 +59,24 @@ function example(role, name) {
   return style && h("figure", h("span.mount", thumbnail(style.cover)), h("figcaption", `${role}: `, h("bdi", name)));
 }
 
-export const aboutCopies = ({ photo, other }, choices) =>
-  [h("h2", "These two are nearly the same picture"), h(".pair", plate(photo, "1. "), plate(other, "2. ")), choices];
+function sizeOf(original) {
+  if (!original) return "Not known: the file is offline, or has several pages";
+  const { bytes, width, height } = original;
+  const weight = bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
+  return width ? `${width} × ${height} pixels, ${weight}` : weight;
+}
+
+function copy(photo, lead) {
+  const size = h("span", "…");
+  get(`photos/${photo.sha256}/original`).then(sizeOf, (error) => error.message).then((text) => fill(size, text));
+  return h("div", plate(photo, lead), record(photo, ["Size", size]));
+}
+
+export const aboutCopies = ({ photo, other }, choices) => [
+  h("h2", "These two are nearly the same picture"), choices,
+  Boolean(photo.style) !== Boolean(other.style) && h("p.quiet", "Whichever you keep will have the style."),
+  h(".pair", copy(photo, "1. "), copy(other, "2. ")),
+];
 
 export const aboutStyle = ({ photo, suggested, probability }, choices) => h(".pair", plate(photo), h("div",
   h("h2", suggested ? ["Looks like ", h("bdi", suggested), ` (${percent(probability)})`] : "Like no registered style"),

@@ -1,14 +1,22 @@
 // How well each style is recognised, and which are taken for which.
 
-import { addressOf } from "./browse.js";
-import { counted, dialog, h, heading, load, percent, scrolling, table } from "./dom.js";
-import { pagedGrid } from "./photos.js";
+import { addressOf, here, styleAddress } from "./address.js";
+import { counted, empty, h, heading, load, percent, scrolling, table } from "./dom.js";
+import { paged, photoGrid } from "./grid.js";
 import { get } from "./server.js";
 
-export function report() {
+export function report(_, signal) {
+  const { params } = here();
+  if (params.has("true")) return confused(params.get("true"), params.get("named") ?? "", signal);
   const sheet = h("div");
   load(sheet, "Scoring the collection", async () => scores(await get("report")));
   return [heading("Report"), sheet];
+}
+
+function confused(truth, predicted, signal) {
+  const grid = photoGrid({ fetch: paged("report/cell", { true: truth, predicted }), first: 60, nothing: () => empty("No photos here") }, signal);
+  grid.reload();
+  return [heading(["Photos of ", h("bdi", truth), " named as ", h("bdi", predicted)], h("a", { href: "#/report" }, "Whole report")), grid.element];
 }
 
 // The two figures that a report or a receipt leads with.
@@ -27,7 +35,7 @@ function scores(found) {
   const ks = Object.keys(found.recall_at_k).map((k) => `Recall@${k}`);
   const headline = [["Same style in the first five", found.recall_at_k[5]], ["Mean average precision", found.map]];
   const rows = Object.entries(found.per_style).map(([name, style]) => [
-    h("a", { href: addressOf(name) }, name), style.support,
+    h("a", { href: styleAddress(name) }, name), style.support,
     ...[style.precision, style.recall, style.f1].map((share) => percent(share, 1)), ...atK(style.recall_at_k)]);
   return [
     h("h2", "Style named correctly"),
@@ -41,7 +49,7 @@ function scores(found) {
     table("Scores of each style", ["Style", "Photos", "Precision", "Recall", "F1", ...ks], rows),
     h("p.quiet", "Precision is the share of photos named as a style that are of it; recall, the share of its photos named as it. A dash means not measurable."),
     h("h2", "Confusion matrix"),
-    h("p.quiet", "Each column is a true style, and each row the style named. Choose a cell to see its photos."),
+    h("p.quiet", "Each column is a true style, by its number, and each row the style named. Choose a cell to see its photos."),
     matrix(found),
   ];
 }
@@ -52,12 +60,14 @@ function matrix({ per_style: styles, confusion }) {
   const cell = (truth, predicted) => {
     const count = counts.get(JSON.stringify([truth, predicted]));
     if (!count) return h("td");
-    const title = `${counted(count, "photo")} of ${truth} named as ${predicted}`;
-    const onclick = () => dialog(title, pagedGrid((start) => get("report/cell", { true: truth, predicted, start })));
+    const label = `${counted(count, "photo")} of ${truth} named as ${predicted}`;
+    const href = addressOf("report", "", { true: truth, named: predicted });
     const style = { "--depth": (count / styles[truth].support) ** 0.5 };
-    return h("td", h(truth === predicted ? "button.right" : "button.wrong", { type: "button", "aria-label": title, style, onclick }, count));
+    return h("td", h(truth === predicted ? "a.right" : "a.wrong", { href, "aria-label": label, title: label, style }, count));
   };
+  // A column is too narrow for a name, so it has the number of its style's row.
   return scrolling("Confusion matrix", h(names.length > 12 ? "table.matrix.dense" : "table.matrix",
-    h("thead", h("tr", h("td"), names.map((name) => h("th", { scope: "col" }, h("bdi", name))))),
-    h("tbody", names.map((predicted) => h("tr", h("th", { scope: "row" }, h("bdi", predicted)), names.map((truth) => cell(truth, predicted)))))));
+    h("thead", h("tr", h("td"), names.map((name, at) => h("th", { scope: "col" }, h("abbr", { title: name }, at + 1))))),
+    h("tbody", names.map((predicted, at) => h("tr",
+      h("th", { scope: "row" }, h("span", h("bdi", predicted), h("b", at + 1))), names.map((truth) => cell(truth, predicted)))))));
 }

@@ -1,5 +1,6 @@
 // The audit's questions, one at a time.
 
+import { amend, here } from "./address.js";
 import { attention } from "./attention.js";
 import { undo } from "./changes.js";
 import { button, empty, field, fill, h, heading, isRepeat, load, loading, problem } from "./dom.js";
@@ -24,7 +25,9 @@ function queue(open, signal) {
   const [tabs, sheet, notice] = [h(".actions.tabs"), h(".sheet", { tabindex: -1 }), h(".latest", { role: "status" })];
   const settled = [];
   const of = (one) => open.filter((question) => question.kind === one);
-  let [kind, place, saving] = [Object.keys(KINDS).find((one) => of(one).length) ?? "label", 0, false];
+  const kinds = Object.keys(KINDS);
+  const asked = kinds.find((one) => one === here().params.get("kind"));
+  let [kind, place, saving] = [asked ?? kinds.find((one) => of(one).length) ?? "label", 0, false];
   /** @type {Record<string, () => void>} */
   let keys = {};
   const gate = attention(sheet, () => {
@@ -97,6 +100,8 @@ function queue(open, signal) {
   }
 
   function draw() {
+    if (signal.aborted) return;
+    amend({ kind }, { step: false });
     keys = {};
     const total = of(kind).length;
     place = total && (place + total) % total;

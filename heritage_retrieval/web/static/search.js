@@ -1,105 +1,124 @@
 // Search by a photo, a detail of it, or words.
 
-import { compare } from "./compare.js";
+import { amend, here, searchAddress, validHash } from "./address.js";
+import { comparison } from "./compare.js";
 import { cropper } from "./cropper.js";
-import { button, empty, fill, h, heading, load, percent } from "./dom.js";
+import { button, empty, fill, h, heading, load, percent, problem } from "./dom.js";
 import { picker, receive } from "./files.js";
-import { filters } from "./filters.js";
-import { grid, previewOf, shelves, showPhoto } from "./photos.js";
+import { filters, limits } from "./filters.js";
+import { photoGrid } from "./grid.js";
+import { presentWith } from "./opened.js";
+import { previewOf, shelves } from "./photos.js";
 import { follow, get, post, progress, refreshSite, send, site } from "./server.js";
 
 const PAGE = 24;
 const MOST = 200;
-const chosen = { style: null, rank: "style", where: [] };
-// The last upload or phrase, which an address cannot hold. It is there again after "Back".
-let own = null;
+const OWN = "own";
+const NOT_KEPT = "The photo that was searched with is not kept, so a reload or a link cannot bring it back. Choose it again.";
+/** The photos searched with in this tab, which an address can only point to. */
+const uploaded = new Map();
 
-export function search(argument, signal) {
-  const page = h("div");
-  const begin = (query) => {
-    if (own?.photo) own.src.then(URL.revokeObjectURL, () => {});
-    own = query;
-    history.pushState(null, "", "#/search/own");
-    fill(page, results(own, tools));
-  };
-  const take = ([photo]) => begin({ photo, src: send("previews", { photo }).then(URL.createObjectURL) });
-  const tools = {
-    pickers: () => h(".actions", picker("Choose a photo", take, {}, ".primary"),
-      picker("Take a photo", take, { accept: "image/*", capture: "environment" }, ".touch")),
-    words: (text) => (site.word_model || !site.read_only) && wordsForm(text, begin),
-  };
-  receive(take, signal);
-  if (!site.collection.photos) return [heading("Search"), empty("There are no public photos yet")];
-  const query = argument === "own" ? own : argument && { sha256: argument, src: previewOf(argument) };
-  return fill(page, query ? results(query, tools) : welcome(tools));
+function take([{ file: photo }]) {
+  const name = `${OWN}-${Date.now()}`;
+  uploaded.set(name, { photo, src: send("previews", { photo }).then(URL.createObjectURL) });
+  location.hash = searchAddress(name);
 }
 
-function wordsForm(text, begin) {
+function boxIn(params) {
+  const box = params.get("box")?.split(",").map(Number);
+  return box?.length === 4 && box.every((share) => share >= 0 && share <= 1) ? box : null;
+}
+
+export function search(argument, signal) {
+  const { params } = here();
+  receive(take, signal);
+  if (!site.collection.photos) return [heading("Search"), empty("There are no public photos yet")];
+  if (params.get("words")) return results({ text: params.get("words") }, signal);
+  if (!argument) return welcome();
+  const subject = argument.startsWith(OWN) ? uploaded.get(argument) : { sha256: validHash(argument), src: previewOf(argument) };
+  return subject ? results({ ...subject, crop: boxIn(params) }, signal) : [problem({ message: NOT_KEPT }), welcome()];
+}
+
+const pickers = () => h(".actions", picker("Choose a photo", take, {}, ".primary"),
+  picker("Take a photo", take, { accept: "image/*", capture: "environment" }, ".touch"));
+
+function wordsForm(text) {
+  if (site.read_only && !site.word_model) return null;
   const input = h("input", { type: "search", required: true, value: text, maxlength: 300,
     "aria-label": "Words to search for", placeholder: "Words: bell-shaped stupa, gilded" });
   return h("form.words", { role: "search", onsubmit(event) {
     event.preventDefault();
-    begin({ text: input.value });
+    location.hash = searchAddress("", { words: input.value });
   } }, input, h("button", { "aria-label": "Search by words" }, "Search", h("span.wide", " by words")));
 }
 
-function welcome(tools) {
+function welcome() {
   return [
     h(".dropzone.welcome", h("h1", "Search the collection"),
-      h("p", "Drop or paste a photo to learn its style and see others like it."), tools.pickers(),
-      h("p.quiet", `Up to ${site.max_upload_mb} MB. A photo you search with is not kept.`), tools.words()),
+      h("p", "Drop or paste a photo to learn its style and see others like it."), pickers(),
+      h("p.quiet", `Up to ${site.max_upload_mb} MB. A photo you search with is not kept.`), wordsForm()),
     site.collection.styles.length > 0 && h("h2", "Or start from a typical photo"),
-    shelves(({ cover }) => `#/search/${cover}`),
+    shelves(({ cover }) => searchAddress(cover)),
   ];
 }
 
-function results(query, tools) {
-  const [picture, verdict, matches] = [h("div"), h(".verdict", { "aria-live": "polite" }), h("div")];
-  const subject = () => ({ photo: query.photo, sha256: query.sha256, crop: query.crop?.join(",") });
-  const open = query.text ? showPhoto : async (card) => compare(card, subject(), await query.src, query.crop);
+/** The fields that name a query's photo to the server. */
+const subjectOf = ({ photo, sha256, crop }) => ({ photo, sha256, crop: crop?.join(",") });
 
-  async function ask(k, show) {
-    const limits = { k, style: chosen.style, where: chosen.where };
-    const index = query.text ? "words" : query.crop && "details";
-    const job = index && await post(`indexes/${index}`);
-    if (job) {
-      const bar = h("div");
-      show(empty(`Preparing the search by ${index}`, h("p", "Each photo needs this only once."), bar));
-      await follow(job, (now) => fill(bar, progress(now)));
-      await refreshSite();
-    }
-    if (query.text) return get("words", { text: query.text, ...limits });
-    return send("search", { ...subject(), ...limits, rank: chosen.rank });
+async function ask(query, k, show) {
+  const { style, rank, where } = limits();
+  const index = query.text ? "words" : query.crop && "details";
+  const job = index && await post(`indexes/${index}`);
+  if (job) {
+    await follow(job, (now) => show(empty(`Preparing the search by ${index}`, h("p", "Each photo needs this only once."), progress(now))));
+    await refreshSite();
+  }
+  if (query.text) return get("words", { text: query.text, k, style, where });
+  return send("search", { ...subjectOf(query), k, style, where, rank });
+}
+
+function results(query, signal) {
+  const [picture, verdict, controls, matches] = [h("div"), h(".verdict", { "aria-live": "polite" }), h("div"), h("div")];
+  let latest;
+
+  async function fetch(count, show) {
+    const asking = latest = ask(query, Math.min(count, MOST), show);
+    const found = await asking;
+    if (asking === latest && !query.text) fill(verdict, describe(found, query.crop));
+    return { photos: found.matches, more: found.matches.length === count && count < MOST };
   }
 
-  let latest = null;
-  function run(k = PAGE) {
-    const turn = latest = {};
-    matches.style.minHeight = k > PAGE ? `${matches.offsetHeight}px` : "";
-    load(matches, "Searching", async (show) => {
-      const found = await ask(k, show);
-      if (turn === latest && !query.text) fill(verdict, describe(found, query.crop));
-      if (!found.matches.length) return empty("No photo meets the filters");
-      const more = found.matches.length === k && k < MOST && button("Show more", () => run(Math.min(2 * k, MOST)));
-      return [grid(found.matches, open), h(".more", more)];
-    });
+  const grid = photoGrid({ fetch, first: PAGE, nothing: () => empty("No photo meets the filters") }, signal);
+  function run() {
+    fill(matches, grid.element);
+    grid.reload();
   }
 
-  const limits = h("div");
-  const showFilters = () => fill(limits, filters(chosen, run, !query.text && !query.crop));
-  showFilters();
-  if (query.text) fill(picture, h("p.phrase", `“${query.text}”`));
-  else load(picture, "Reading the photo", async () => cropper(await query.src, query.crop, (crop) => {
-    query.crop = crop;
+  function onCrop(box) {
+    query.crop = box?.map((share) => Math.floor(share * 1e4) / 1e4);
+    amend({ box: query.crop?.join(",") });
     showFilters();
     run();
-  }));
-  if (query.text && !site.word_model) fill(matches, askToDownload(run));
-  else run();
+  }
+
+  // Changing a filter is no consent to a download.
+  const mayRun = () => !query.text || site.word_model || matches.contains(grid.element);
+  const showFilters = () => fill(controls, filters(() => mayRun() && run(), !query.text && !query.crop));
+  showFilters();
+  if (mayRun()) run();
+  else fill(matches, askToDownload(run));
+  if (query.text) fill(picture, h("p.phrase", `“${query.text}”`));
+  else {
+    load(picture, "Reading the photo", async () => cropper(await query.src, query.crop, onCrop));
+    presentWith(async ({ sha256 }) => {
+      const match = (await latest.catch(() => null))?.matches.find((one) => one.sha256 === sha256);
+      return match && comparison(match, subjectOf(query), await query.src, query.crop);
+    }, signal);
+  }
   return [
-    h(".searchbar", h("h1", "Search"), tools.pickers(), tools.words(query.text)),
+    h(".searchbar", h("h1", "Search"), pickers(), wordsForm(query.text)),
     h(".results", h("section.query", { "aria-label": "Query" }, picture, verdict),
-      h("section", { "aria-label": "Matches" }, limits, matches)),
+      h("section", { "aria-label": "Matches" }, controls, matches)),
   ];
 }
 

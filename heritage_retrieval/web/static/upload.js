@@ -1,7 +1,9 @@
 // This tab's own upload. It goes on while other pages are shown, and is remembered over a reload.
 
 import { expectStyles } from "./changes.js";
+import { tally } from "./folders.js";
 import { follow, get, post, refreshSite, Refusal, send } from "./server.js";
+import { targetOf } from "./styles.js";
 
 /**
  * @typedef {object} Progress At most one of these is set.
@@ -17,7 +19,7 @@ const INTERRUPTED = "The upload was interrupted, and nothing was added. Choose t
 const UNUSABLE = [400, 413, 422];
 
 /** What the form holds. It is cleared only once the photos have been learned. */
-export const selection = { name: "", files: [] };
+export const selection = { name: "", files: [], byFolder: true };
 /** @type {Progress} */
 export let upload = JSON.parse(sessionStorage.getItem(KEY) ?? "{}");
 export const isUploading = () => Boolean(upload.sending || upload.job);
@@ -31,18 +33,19 @@ function report(next) {
   dispatchEvent(new Event("uploadchange"));
 }
 
+/** @param {import("./folders.js").Placed[]} files */
 async function sendAll(files) {
   const [uploads, refused] = [[], []];
-  for (const [done, photo] of files.entries()) {
+  for (const [done, { file: photo, name, style, site }] of files.entries()) {
     report({ sending: { done, total: files.length } });
     try {
       if (!arrived.has(photo)) arrived.set(photo, (await send("uploads", { photo })).key);
-      uploads.push(arrived.get(photo));
+      uploads.push({ key: arrived.get(photo), name, style, site });
     } catch (error) {
       if (!(error instanceof Refusal && UNUSABLE.includes(error.status))) {
-        throw new Error(`The upload stopped at ${photo.name}, and nothing was added yet. ${error.message} Then try again.`);
+        throw new Error(`The upload stopped at ${name}, and nothing was added yet. ${error.message} Then try again.`);
       }
-      refused.push({ path: photo.name, reason: error.message });
+      refused.push({ path: name, reason: error.message });
     }
   }
   if (!uploads.length) throw new Error(`Nothing was uploaded. ${refused[0].path}: ${refused[0].reason}`);
@@ -63,14 +66,14 @@ async function conclude(work) {
   }));
 }
 
-/** @param {import("./changes.js").Target | null} target */
-export function startUpload(target) {
-  const values = { style: target?.name ?? "", expect: expectStyles(target ? [target] : []) };
-  conclude(sendAll(selection.files).then(async ({ uploads, refused }) => {
-    const outcome = await learn(await post(target?.isNew ? "register" : "add", { ...values, uploads }));
-    outcome.finished.result.skipped.push(...refused);
-    return outcome;
-  }));
+/**
+ * @param {import("./folders.js").Placed[]} files
+ * @param {import("./changes.js").Target | null} target The style of them all, if they have one.
+ */
+export function startUpload(files, target) {
+  const targets = target ? [target] : tally(files, "style").map(([name]) => targetOf(name));
+  const values = { style: target?.name ?? "", expect: expectStyles(targets) };
+  conclude(sendAll(files).then((sent) => post(target?.isNew ? "register" : "add", { ...values, ...sent })).then(learn));
 }
 
 addEventListener("beforeunload", (event) => upload.sending && event.preventDefault());

@@ -1,0 +1,67 @@
+// The photo that the address names, in a dialog over the page.
+
+import { amend, here, searchAddress, validHash } from "./address.js";
+import { dialog, fill, h, load } from "./dom.js";
+import { editing } from "./editing.js";
+import { framed, previewOf, record, titleOf } from "./photos.js";
+import { get, site } from "./server.js";
+
+/**
+ * @typedef {(photo: any) => Promise<{ pictures: Node, controls: Node } | undefined>} Presenter
+ *   Lets a page show more than the photo alone.
+ */
+
+/** @type {Presenter | null} */
+let presenter = null;
+let open = null;
+
+/** @param {Presenter} present */
+export function presentWith(present, signal) {
+  presenter = present;
+  signal.addEventListener("abort", () => { presenter = null; });
+}
+
+export function openPhoto(sha256) {
+  amend({ photo: sha256 }, { state: { opened: true } });
+  followAddress();
+}
+
+export function closePhoto() {
+  const closing = open;
+  open = null;
+  closing?.element.close();
+}
+
+/** Open or close the dialog, as the address says. */
+export function followAddress() {
+  const sha256 = here().params.get("photo");
+  if (sha256 === open?.sha256) return;
+  closePhoto();
+  if (!sha256) return;
+  const [body, notice, visit] = [h("div"), h(".latest", { role: "status" }), new AbortController()];
+  const element = dialog("Photo", body, notice);
+  const draw = () => load(body, "Loading the photo", async () => contents(await get(`photos/${validHash(sha256)}`), element, notice));
+  open = { sha256, element };
+  addEventListener("collectionchange", draw, { signal: visit.signal });
+  element.addEventListener("close", () => {
+    visit.abort();
+    if (open?.element !== element) return;
+    open = null;
+    if (history.state?.opened) history.back();
+    else amend({ photo: null }, { step: false });
+  });
+  draw();
+}
+
+async function contents(photo, element, notice) {
+  element.ariaLabel = titleOf(photo);
+  fill(element.querySelector("h2"), titleOf(photo));
+  const own = await presenter?.(photo);
+  const actions = [
+    h(".actions", h("a.button.primary", { href: searchAddress(photo.sha256) }, "Search from this photo")),
+    !site.read_only && editing(() => [photo], notice),
+  ];
+  return own
+    ? [own.pictures, h(".pair", h("div", own.controls, actions), record(photo))]
+    : h(".pair", h(".stage", framed(previewOf(photo.sha256), titleOf(photo))), h("div", record(photo), actions));
+}

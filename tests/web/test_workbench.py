@@ -1,0 +1,134 @@
+"""Every view has an address, and photos and styles are corrected where they are shown."""
+
+from playwright.sync_api import expect
+
+from heritage_retrieval.files import file_hash
+from tests.samples import save_photo
+from tests.web.driving import check_access, choose, press
+
+
+def test_an_address_restores_a_search(page, colleague, serve, catalogued, photos):
+    page.goto(f"{serve(catalogued)}#/search/{file_hash(photos / 'Blue/1.png')}")
+    tiles = page.locator("button.tile")
+    page.get_by_role("combobox", name="Style").select_option("Green")
+    press(page, "Select a detail")
+    page.keyboard.press("Enter")
+    expect(tiles.locator(".box")).to_have_count(6)
+    tiles.first.click()
+    expect(page.get_by_role("button", name="Why this match?")).to_be_visible()
+
+    colleague.goto(page.url)
+    press(colleague, "Why this match?")
+    expect(colleague.locator("dialog h2")).to_have_text(page.locator("dialog h2").inner_text())
+    shade = "rgba(12, 10, 8, 0.85) 0px 0px 0px 1200px"
+    expect(colleague.locator("dialog .searched .box")).to_have_css("box-shadow", shade)
+    colleague.keyboard.press("Escape")
+    expect(colleague.locator("button.tile .box")).to_have_count(6)
+    assert "photo=" not in colleague.url
+
+    for gone in ("dialog", "button.tile .box"):
+        page.go_back()
+        expect(page.locator(gone)).to_have_count(0)
+        expect(tiles).to_have_count(6)
+    page.go_back()
+    expect(tiles).to_have_count(18)
+    tiles.first.click()
+    page.get_by_role("link", name="Search from this photo").click()
+    expect(page.locator("dialog")).to_have_count(0)
+
+
+def test_an_upload_survives_back_and_its_filter_shows_on_a_phone(page, serve, collection, probes):
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.goto(serve(collection))
+    choose(page, probes / "Blue/100.png")
+    verdict = page.locator(".verdict h2")
+    page.get_by_text("Filters").click()
+    page.get_by_role("combobox", name="Style").select_option("Amber")
+    choose(page, probes / "Green/100.png")
+    expect(verdict).to_have_text("Green")
+    expect(page.get_by_text("Filters: Amber")).to_be_visible()
+    page.go_back()
+    expect(verdict).to_have_text("Blue")
+    page.reload()
+    expect(page.get_by_role("alert")).to_contain_text("Choose it again")
+
+
+def test_a_cut_off_address_gets_plain_words(page, serve, collection):
+    address = serve(collection)
+    for view in ("search/3fa9", "browse/%E0%B8", "browse/Blue?photo=3fa9"):
+        page.goto(f"{address}#/{view}")
+        page.reload()
+        expect(page.get_by_text("cut off")).to_be_visible()
+
+
+def test_a_selection_is_changed_in_one_step(page, serve, collection):
+    page.goto(serve(collection) + "#/browse/Blue")
+    tiles, boxes = page.locator("button.tile"), page.get_by_role("checkbox")
+    boxes.nth(1).click()
+    tiles.nth(3).click(modifiers=["Shift"])
+    expect(page.get_by_text("3 photos selected")).to_be_visible()
+    check_access(page)
+    page.get_by_label("New style").fill("green")
+    page.keyboard.press("Enter")
+    expect(tiles).to_have_count(3)
+    assert collection.history()[-1].summary == "Relabelled 3 photos as 'Green'"
+    page.get_by_role("button", name="Undo").dblclick()
+    expect(tiles).to_have_count(6)
+
+    boxes.first.click()
+    page.get_by_role("button", name="Remove").dblclick()
+    expect(tiles).to_have_count(5)
+    press(page, "Select all 5 shown")
+    press(page, "Clear the style")
+    expect(page.get_by_text("No photos here")).to_be_visible()
+    assert (collection.status().photos, collection.status().unlabelled) == (17, 5)
+
+
+def test_a_photos_dialog_has_its_whole_record_and_corrects_it(page, serve, collection, photos):
+    (photos / "list.csv").write_text("path,style,Photographer,Donor\nBlue/0.png,Blue,Mali,Mali")
+    collection.add(photos / "list.csv")
+    page.goto(f"{serve(collection)}#/browse/Blue?photo={file_hash(photos / 'Blue/0.png')}")
+    dialog = page.locator("dialog")
+    expect(dialog.get_by_text("Mali")).to_have_count(2)
+    expect(dialog.get_by_text("Donor")).to_be_visible()
+    dialog.get_by_label("New style").fill("Amber")
+    page.keyboard.press("Enter")
+    expect(dialog.locator("dd").first).to_have_text("Amber")
+    expect(page.locator("button.tile")).to_have_count(5)
+
+
+def test_styles_are_merged_and_deleted(page, serve, collection):
+    page.goto(serve(collection) + "#/browse/Blue")
+    page.get_by_text("Rename, merge").click()
+    page.get_by_label("Merge into").select_option("Green")
+    press(page, "Merge")
+    press(page, "Merge the styles")
+    expect(page.locator("button.tile")).to_have_count(12)
+    page.get_by_text("Rename, merge").click()
+    press(page, "Delete the style")
+    press(page, "Keep the photos")
+    expect(page.get_by_role("link", name="12 photos without a style")).to_be_visible()
+    assert collection.status().styles == {"Amber": 6}
+
+
+def test_a_long_list_grows_and_keeps_its_selection(page, serve, collection, tmp_path):
+    for seed in range(200, 265):
+        save_photo(tmp_path / "many" / f"{seed}.png", "Blue", seed)
+    collection.extend("Blue", tmp_path / "many")
+    page.goto(serve(collection) + "#/browse/Blue")
+    press(page, "Select all 60 shown")
+    press(page, "Show more")
+    expect(page.locator("button.tile")).to_have_count(71)
+    expect(page.get_by_text("60 photos selected")).to_be_visible()
+
+
+def test_long_names_are_whole_on_a_phone(page, serve, collection):
+    name = "Rattanakosin revival with Khmer prang and Chinese porcelain mosaic"
+    collection.rename("Blue", name)
+    page.set_viewport_size({"width": 360, "height": 740})
+    address = serve(collection)
+    for view, part in (("browse", ".tile"), ("report", ".matrix")):
+        page.goto(f"{address}#/{view}")
+        shown = page.locator(part).get_by_text(name)
+        assert shown.evaluate("e => e.scrollWidth <= e.clientWidth && e.clientWidth < 180")
+        check_access(page)
