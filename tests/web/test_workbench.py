@@ -68,7 +68,7 @@ def test_a_selection_is_changed_in_one_step(page, serve, collection):
     tiles.nth(3).click(modifiers=["Shift"])
     expect(page.get_by_text("3 photos selected")).to_be_visible()
     check_access(page)
-    page.get_by_label("New style").fill("green")
+    page.get_by_label("Change the style to").fill("green")
     page.keyboard.press("Enter")
     expect(tiles).to_have_count(3)
     assert collection.history()[-1].summary == "Relabelled 3 photos as 'Green'"
@@ -91,7 +91,7 @@ def test_a_photos_dialog_has_its_whole_record_and_corrects_it(page, serve, colle
     dialog = page.locator("dialog")
     expect(dialog.get_by_text("Mali")).to_have_count(2)
     expect(dialog.get_by_text("Donor")).to_be_visible()
-    dialog.get_by_label("New style").fill("Amber")
+    dialog.get_by_label("Change the style to").fill("Amber")
     page.keyboard.press("Enter")
     expect(dialog.locator("dd").first).to_have_text("Amber")
     expect(page.locator("button.tile")).to_have_count(5)

@@ -26,7 +26,7 @@ export function editing(chosen, notice) {
     name.value = "";
   };
   return h(".actions.editing",
-    form([field("New style", name), names], "Set the style", notice, setStyle),
+    form([field("Change the style to", name), names], "Set the style", notice, setStyle),
     action("Clear the style", notice, async () => announce(notice, await changes.relabel(chosen(), null))),
     action("Remove", notice, async () => announce(notice, await changes.remove(chosen()))));
 }

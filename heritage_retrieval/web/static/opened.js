@@ -57,11 +57,10 @@ async function contents(photo, element, notice) {
   element.ariaLabel = titleOf(photo);
   fill(element.querySelector("h2"), titleOf(photo));
   const own = await presenter?.(photo);
-  const actions = [
+  const about = h("div", record(photo),
     h(".actions", h("a.button.primary", { href: searchAddress(photo.sha256) }, "Search from this photo")),
-    !site.read_only && editing(() => [photo], notice),
-  ];
+    !site.read_only && editing(() => [photo], notice));
   return own
-    ? [own.pictures, h(".pair", h("div", own.controls, actions), record(photo))]
-    : h(".pair", h(".stage", framed(previewOf(photo.sha256), titleOf(photo))), h("div", record(photo), actions));
+    ? [own.pictures, h(".pair", own.controls, about)]
+    : h(".pair", h(".stage", framed(previewOf(photo.sha256), titleOf(photo))), about);
 }

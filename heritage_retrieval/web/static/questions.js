@@ -75,7 +75,7 @@ function copy(photo, lead) {
 export const aboutCopies = ({ photo, other }, choices) => [
   h("h2", "These two are nearly the same picture"), choices,
   Boolean(photo.style) !== Boolean(other.style) && h("p.quiet", "Whichever you keep will have the style."),
-  h(".pair", copy(photo, "1. "), copy(other, "2. ")),
+  h(".pair.copies", copy(photo, "1. "), copy(other, "2. ")),
 ];
 
 export const aboutStyle = ({ photo, suggested, probability }, choices) => h(".pair", plate(photo), h("div",

@@ -19,7 +19,7 @@ export function review(_, signal) {
 const questions = async () => site.collection.photos ? get("review") : [];
 
 /** On a keyboard without Latin letters, a key means what an English one has in its place. */
-const shortcutOf = ({ key, code }) => (/^(\w|Arrow.*)$/.test(key) ? key : code.replace(/^(Key|Digit)/, "")).toLowerCase();
+const shortcutOf = ({ key = "", code = "" }) => (/^(\w|Arrow.*)$/.test(key) ? key : code.replace(/^(Key|Digit)/, "")).toLowerCase();
 
 function queue(open, signal) {
   const [tabs, sheet, notice] = [h(".actions.tabs"), h(".sheet", { tabindex: -1 }), h(".latest", { role: "status" })];
