@@ -20,6 +20,8 @@ from heritage_retrieval.storage.originals import KEY_LENGTH
 from heritage_retrieval.storage.records import Entry
 from heritage_retrieval.storage.styles import find_style
 
+_WHOLE_HASH = re.compile("[0-9a-f]{64}")
+
 
 def select(draft: Draft, photos: Sequence[str], styles: Sequence[str]) -> list[Entry]:
     """Return the named photos and all photos of the named styles."""
@@ -31,7 +33,10 @@ def select(draft: Draft, photos: Sequence[str], styles: Sequence[str]) -> list[E
     wanted = [style for style, name in draft.styles.items() if name_key(name) in keys]
     chosen = store.entries(at, [photo for style in wanted for photo in store.photos_of(at, style)])
     finder = _Finder(draft)
-    for name in photos:
+    # The web app names hundreds of photos by their whole hashes, which one query finds.
+    hashed = store.pictures.find(at, [name for name in photos if _WHOLE_HASH.fullmatch(name)])
+    chosen |= store.entries(at, hashed.values())
+    for name in (name for name in photos if name not in hashed):
         found = finder.find(name)
         if not found:
             hint = " For a whole style, use --style." if name_key(name) in draft.keys else ""

@@ -20,7 +20,9 @@ const uploaded = new Map();
 
 function take([{ file: photo }]) {
   const name = `${OWN}-${Date.now()}`;
-  uploaded.set(name, { photo, src: send("previews", { photo }).then(URL.createObjectURL) });
+  const src = send("previews", { photo }).then(URL.createObjectURL);
+  src.catch(() => {}); // The page shows the failure, once it is drawn.
+  uploaded.set(name, { photo, src });
   location.hash = searchAddress(name);
 }
 
