@@ -50,7 +50,9 @@ class Stock(pl.LightningModule):
         super().__init__()
         self.recipe = recipe
         self.resnet = timm.create_model(recipe.backbone.removeprefix("timm/"))
-        self.resnet.load_state_dict(load_file(model_folder(recipe.backbone) / "model.safetensors"))
+        if recipe.pretrained:
+            weights = load_file(model_folder(recipe.backbone) / "model.safetensors")
+            self.resnet.load_state_dict(weights)
         self.resnet.reset_classifier(0)
         if recipe.trained_blocks != "all":
             self.resnet.requires_grad_(False)
@@ -145,7 +147,8 @@ def main() -> None:
     recipe = for_this_machine(load_recipe(["min_steps=0", *arguments.set]))
     folder = arguments.data / "train"
     seen = len(ImageFolder(folder)) * recipe.epochs
-    model_folder(recipe.backbone)
+    if recipe.pretrained:  # Neither side should wait for the download.
+        model_folder(recipe.backbone)
     models, results = {}, {}
     sides = {"ours": train_ours, "stock": train_stock}
     if device_of(recipe).type != "cpu":  # Whichever went first would pay for starting the GPU.

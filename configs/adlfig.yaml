@@ -34,6 +34,7 @@ triplet: 1
 margin: 0.5
 mining: hardest # or all triplets of a batch
 decorrelation: 0
+anchoring: 0 # in the first step, the distance of the features from the pretrained network's
 loss: null # a further term: an import path, or {class_path: PATH, init_args: {...}}
 loss_weight: 1
 miner: null # chooses the pairs for `loss`; named in the same way
@@ -58,8 +59,17 @@ compile: false # true uses torch.compile, which takes a minute or more to start
 
 # These replace the values above when the backbone is DINOv2, on any machine.
 dinov2:
-  trained_blocks: 3
+  width: 128
+  learned_weight: 0.6
+  epochs: 4
+  min_steps: 48
   backbone_rate: 1.0e-4
+  anchoring: 10
+  mmd: 0
+  slowdown: 1
+  features: 10
+  drawn: 4
+  directions: 32
 
 # These replace the values above when any other backbone is trained on a GPU.
 gpu:

@@ -69,6 +69,7 @@ class FirstLosses(Settings):
     margin: NonNegativeFloat
     mining: Literal["hardest", "all"]
     decorrelation: NonNegativeFloat
+    anchoring: NonNegativeFloat
     loss: Imported | None
     loss_weight: NonNegativeFloat
     miner: Imported | None

@@ -29,7 +29,8 @@ def test_shipped_studies_are_listed_and_found_by_any_spelling(tmp_path, monkeypa
 @pytest.mark.parametrize("config", ["compare", "ablation"])
 def test_the_adlfig_run_is_the_learner_of_register(config):
     run = load_study(config).runs["adlfig"]
-    assert run.only(Recipe) == load_recipe(["epochs=3", "gpu.epochs=15"]).model_dump()
+    learner = load_recipe(["epochs=3", "gpu.epochs=15"]).model_dump()
+    assert run.only(Recipe) == learner | {"dinov2": run.dinov2}  # That section is not in force.
 
 
 def test_what_release_0_1_0_called_default_is_small():

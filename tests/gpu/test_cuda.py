@@ -48,7 +48,7 @@ def test_dropout_differs_between_replays():
     assert 0.3 < ((first == 0) != (second == 0)).float().mean() < 0.7
 
 
-@pytest.mark.parametrize("kind", ["merged", "whole", "adlfig"])
+@pytest.mark.parametrize("kind", ["merged", "whole", "adlfig", "adlfig on dinov2"])
 def test_a_collection_filled_on_the_gpu_answers_on_the_processor(
     kind, photos, probes, tiny_encoder, tmp_path, monkeypatch
 ):
@@ -59,11 +59,12 @@ def test_a_collection_filled_on_the_gpu_answers_on_the_processor(
         "whole": {"encoder": tiny_encoder},
         "merged": {"encoder": f"{tiny_encoder}@fast"},
         "adlfig": {"method": "adlfig", "settings": TINY_ADLFIG},
+        "adlfig on dinov2": {"method": "adlfig", "encoder": tiny_encoder},
     }
     new, collection = shutil.move(photos / "Red", tmp_path / "new"), Collection(tmp_path / "c")
     collection.add(photos, **options[kind])
     collection.register("Red", new)
-    assert len(embedded) == (18 + 24 if kind == "adlfig" else 24)
+    assert len(embedded) == (18 + 24 if "adlfig" in kind else 24)
     assert collection.report(probes).scores.accuracy.value >= 0.75
     for answer in collection.query(photos):
         assert answer.matches[0].similarity > 0.99

@@ -13,7 +13,7 @@ from heritage_retrieval.images.decode import read_photo
 from heritage_retrieval.images.prepare import square_pixels
 from heritage_retrieval.learning.training import inputs
 from heritage_retrieval.learning.training.adlfig import load_embedder, train_step
-from heritage_retrieval.learning.training.network import load_network
+from heritage_retrieval.learning.training.network import load_network, new_network
 from heritage_retrieval.progress import silent
 
 
@@ -108,6 +108,24 @@ def test_a_terminated_step_does_not_exit_as_a_success(first_step, tiny, tmp_path
     with pytest.raises(SystemExit) as stop:
         train_step(*first_step, None, tmp_path / "out", tiny(), terminate)
     assert stop.value.code == 143
+
+
+def test_distilled_features_stay_near_the_teachers(first_step, draw, tiny, tmp_path):
+    def moved(start, end, photos):
+        pixels = inputs.as_input(torch.tensor(next(inputs.decoded(photos, 64, len(photos)))))
+        before, after = (network.split("all")[1](pixels).pooled for network in (start, end))
+        return 1 - torch.cosine_similarity(before, after).mean()
+
+    def step(photos, styles, previous, name, *settings):
+        recipe = tiny("slowdown=1", "min_steps=16", "backbone_rate=1e-2", *settings)
+        train_step(photos, styles, previous, tmp_path / name, recipe, silent)
+        start = load_network(previous) if previous else new_network(recipe)
+        return moved(start, load_network(tmp_path / name), first_step[0])
+
+    assert step(*first_step, None, "1", "anchoring=300") < step(*first_step, None, "free") / 2
+    increment = draw(40, 12), [40] * 12, tmp_path / "1"
+    held = step(*increment, "held", "features=300")
+    assert held < step(*increment, "off", "features=300", "distillation=0") / 2
 
 
 def test_the_seed_matters(first_step, tiny, tmp_path):

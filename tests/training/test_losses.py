@@ -92,6 +92,13 @@ def test_distillation_covers_the_old_outputs_only(seed):
 
 
 @seeded
+def test_feature_distance(seed):
+    student, teacher = units(seed), units(seed + 1)
+    expected = fmean(1 - dot(s, t) for s, t in zip(student, teacher, strict=True))
+    assert losses.feature_distance(3 * student, teacher) == pytest.approx(expected)
+
+
+@seeded
 def test_mmd(seed):
     student, teacher = units(seed).tolist(), units(seed + 1).tolist()
     both = student + teacher

@@ -65,7 +65,8 @@ def learn(
     old, classes = len(network.styles), samples.labels[:, 0]
     alone = len(np.unique(classes)) == 1
     draws = old and (recipe.statistics == "always" or (recipe.statistics == "single" and alone))
-    taught = draws or (old and (recipe.distillation or recipe.mmd or recipe.correlation))
+    remembers = draws or recipe.distillation or recipe.mmd or recipe.correlation
+    taught = remembers if old else recipe.anchoring
     teacher = copy.deepcopy(top).eval().requires_grad_(False) if taught else None
     # Cross-entropy over one output is always zero, so a lone class competes with the old outputs.
     first_class = 0 if draws or alone else int(classes.min())

@@ -22,7 +22,7 @@ class Objective(nn.Module):
 
     Cross-entropy covers the outputs from `first_class` on. With `statistics`, which need the
     frozen `teacher`, each batch is joined by features drawn for the old classes. They give a
-    lone new class its negatives.
+    lone new class its negatives. In the first step the teacher is the pretrained network.
     """
 
     def __init__(
@@ -47,15 +47,16 @@ class Objective(nn.Module):
         output, labels = Output(*map(whole_batch, output)), whole_batch(labels)
         taught = output if self.teacher is None else Output(*map(whole_batch, taught))
         with torch.autocast(inputs.device.type, enabled=False):
-            if self.teacher is not None:
-                if weight := self.recipe.distillation * self.recipe.features:
-                    distance = losses.feature_distance(output.pooled, taught.pooled)
-                    terms["features"] = weight * distance
+            recipe, is_increment = self.recipe, taught.logits.shape[1] > 0
+            weight = recipe.distillation * recipe.features if is_increment else recipe.anchoring
+            if self.teacher is not None and weight:
+                terms["features"] = weight * losses.feature_distance(output.pooled, taught.pooled)
+            if self.teacher is not None and is_increment:
                 if self.statistics is not None:
-                    features, classes = self.statistics.sample(self.recipe.drawn * len(labels))
+                    features, classes = self.statistics.sample(recipe.drawn * len(labels))
                     # The drawn features move as the photos' do. Were they to stand still, the
                     # blocks would learn to move every real photo away from them, old ones too.
-                    moved = (output.pooled - taught.pooled).repeat(self.recipe.drawn, 1)
+                    moved = (output.pooled - taught.pooled).repeat(recipe.drawn, 1)
                     output = _joined(output, model, features + moved)
                     taught = _joined(taught, self.teacher, features)
                     drawn = labels.new_full((len(classes), labels.shape[1]), -1)

@@ -1,0 +1,137 @@
+"""adlfig on DINOv2, three styles and then one at a time, against analytic on the same encoder.
+
+    python -m benchmarks.transformer WORK SET... [--run "KEY=VALUE ..."]... [--validation]
+
+Each SET has train/ and test/. The steps are those of `register`, but the gallery is embedded only
+after the last, by torch and not in int8. WORK keeps each finished run, so the command can go on.
+"""
+
+import argparse
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.commands import percents, print_header, print_row
+from heritage_retrieval.classifier.calibration import fit_head
+from heritage_retrieval.encoders.presets import SIGLIP
+from heritage_retrieval.encoders.pretrained import pretrained_encoder
+from heritage_retrieval.evaluation.outcomes import score_vectors
+from heritage_retrieval.learning.recipe import Recipe, load_recipe
+from heritage_retrieval.learning.training.increment import for_this_machine, infer, learn
+from heritage_retrieval.learning.training.inputs import fingerprint, picture, prepare_inputs
+from heritage_retrieval.learning.training.network import new_network
+from heritage_retrieval.learning.training.samples import Samples
+from heritage_retrieval.progress import silent
+from heritage_retrieval.sources.splits import held_out
+
+FIRST_STYLES = 3
+PARTNER_WEIGHT = 1.5
+VALIDATION_SHARE = 0.3
+MEASURES = ["Top-1", "Recall@1", "mAP", "mAP old"]
+
+
+@dataclass
+class PhotoSet:
+    work: Path
+    photos: list[Path]
+    styles: list[str]
+    classes: np.ndarray
+    is_gallery: np.ndarray
+    is_query: np.ndarray
+
+
+def photo_set(work: Path, data: Path, most: int, validation: bool) -> PhotoSet:
+    """With `validation`, a part of train/ stands in for test/."""
+    photos = sorted(data.glob("t*/*/*"))
+    if len(photos) > most:
+        sample = np.random.default_rng(0).choice(len(photos), most, replace=False)
+        photos = [photos[index] for index in sorted(sample)]
+    styles, classes = np.unique([photo.parent.name for photo in photos], return_inverse=True)
+    is_query = np.array([photo.parts[-3] == "test" for photo in photos])
+    is_gallery = ~is_query
+    if validation:
+        train = np.flatnonzero(is_gallery)
+        is_query[:] = False
+        is_query[train] = held_out(classes[train].tolist(), train, VALIDATION_SHARE, 0)
+    work = work / f"{data.name}-{len(photos)}"
+    work.mkdir(parents=True, exist_ok=True)
+    return PhotoSet(work, photos, styles.tolist(), classes, is_gallery & ~is_query, is_query)
+
+
+def described(data: PhotoSet, recipe: Recipe, *, trained: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Return each photo's pooled features and its learned embedding, after the last step."""
+    origin = [recipe.model_dump(exclude={"learned_weight"}), data.is_gallery.tolist()]
+    saved = data.work / f"{fingerprint(origin) if trained else 'frozen'}.npz"
+    if not saved.exists():
+        network = new_network(recipe)
+        trunk, top = network.split(recipe.trained_blocks)
+        tokens = data.work / f"{fingerprint(recipe.backbone, recipe.side, len(trunk))}.npy"
+        inputs = prepare_inputs(data.photos, trunk, recipe, tokens, silent)
+        everything = Samples(inputs, np.arange(len(inputs)), data.classes[:, None])
+        gallery = np.flatnonzero(data.is_gallery)
+        held = held_out(data.classes[gallery].tolist(), gallery, recipe.held_out, recipe.seed)
+        training = everything.subset(gallery[~held])
+        later = [[style] for style in range(FIRST_STYLES, len(data.styles))]
+        for step in [list(range(FIRST_STYLES)), *later] if trained else []:
+            learn(network, training.subset(np.isin(training.labels[:, 0], step)), step, recipe)
+        pooled, embeddings = infer(top, everything, recipe)
+        np.savez(saved, pooled=pooled, embeddings=embeddings[:, 0])
+    with np.load(saved) as arrays:
+        return arrays["pooled"], arrays["embeddings"]
+
+
+def with_partner(data: PhotoSet, pooled: np.ndarray) -> np.ndarray:
+    """Return unit vectors that join `pooled` to those of the frozen SigLIP 2."""
+    saved = data.work / "siglip.npy"
+    if not saved.exists():
+        encoder = pretrained_encoder(SIGLIP)
+        np.save(saved, [encoder.embed(picture(path)) for path in data.photos])
+    return np.hstack([pooled, PARTNER_WEIGHT * np.load(saved)]) / math.hypot(1, PARTNER_WEIGHT)
+
+
+def scores(data: PhotoSet, vectors: np.ndarray) -> list[float]:
+    """Top-1 is the head's. The others are by plain cosine."""
+    vectors = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+    queries, truth = vectors[data.is_query], data.classes[data.is_query]
+    gallery, labels = vectors[data.is_gallery], data.classes[data.is_gallery]
+    named = fit_head(gallery, labels).probabilities(queries).argmax(1)
+    found = score_vectors(data.styles, queries, truth, gallery, labels)
+    precisions = found.average_precision
+    each = [named == truth, found.first_hit == 1, precisions, precisions[truth < FIRST_STYLES]]
+    return [float(np.mean(values)) for values in each]
+
+
+def measure(data: PhotoSet, settings: list[str], *, trained: bool) -> dict[str, list[float]]:
+    recipe = for_this_machine(load_recipe(["backbone=facebook/dinov2-small", *settings]))
+    pooled, embeddings = described(data, recipe, trained=trained)
+    learned = recipe.learned_weight * embeddings if trained else embeddings[:, :0]
+    general = {"small": pooled, "joined": with_partner(data, pooled)}
+    return {name: scores(data, np.hstack([learned, part])) for name, part in general.items()}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("sets", type=Path, nargs="+")
+    parser.add_argument("--run", action="append", default=[""], help="settings of a further run")
+    parser.add_argument("--seeds", type=int, default=1)
+    parser.add_argument("--photos", type=int, default=2000, help="larger sets are sampled")
+    parser.add_argument("--validation", action="store_true")
+    given = parser.parse_args()
+    print_header(["Set", "Encoder", "Run", *MEASURES])
+    for path in given.sets:
+        data = photo_set(given.work, path, given.photos, given.validation)
+        for encoder, values in measure(data, [], trained=False).items():
+            print_row(path.name, encoder, "analytic", *percents(values))
+        for run in given.run:
+            seeds = [[*run.split(), f"seed={seed}"] for seed in range(given.seeds)]
+            results = [measure(data, settings, trained=True) for settings in seeds]
+            for encoder in results[0]:
+                means = np.mean([result[encoder] for result in results], axis=0)
+                print_row(path.name, encoder, f"adlfig {run}", *percents(means))
+
+
+if __name__ == "__main__":
+    main()
