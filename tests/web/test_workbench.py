@@ -3,6 +3,7 @@
 from playwright.sync_api import expect
 
 from heritage_retrieval.files import file_hash
+from heritage_retrieval.names import percent_number
 from tests.samples import save_photo
 from tests.web.driving import check_access, choose, press
 
@@ -95,6 +96,10 @@ def test_a_photos_dialog_has_its_whole_record_and_corrects_it(page, serve, colle
     page.keyboard.press("Enter")
     expect(dialog.locator("dd").first).to_have_text("Amber")
     expect(page.locator("button.tile")).to_have_count(5)
+    dialog.get_by_role("button", name="Remove").click()
+    expect(dialog.get_by_text("This photo is not in the collection")).to_be_visible()
+    dialog.get_by_role("button", name="Undo").click()
+    expect(dialog.get_by_text("Donor")).to_be_visible()
 
 
 def test_styles_are_merged_and_deleted(page, serve, collection):
@@ -132,3 +137,20 @@ def test_long_names_are_whole_on_a_phone(page, serve, collection):
         shown = page.locator(part).get_by_text(name)
         assert shown.evaluate("e => e.scrollWidth <= e.clientWidth && e.clientWidth < 180")
         check_access(page)
+
+
+def test_a_visitor_can_look_but_not_select(page, serve, collection, photos):
+    collection.publish(where="style=Blue")
+    page.goto(f"{serve(collection, read_only=True)}#/search/{file_hash(photos / 'Blue/0.png')}")
+    expect(page.locator("button.tile")).to_have_count(6)
+    page.locator("button.tile").last.click(modifiers=["Shift"])
+    expect(page.locator("dialog dt")).to_have_text(["Style"])
+    expect(page.locator("input[type=checkbox], .editing")).to_have_count(0)
+
+
+def test_shares_are_rounded_as_in_the_terminal(page, serve, collection):
+    shares = [part / whole for whole in (16, 80, 400) for part in range(whole + 1)]
+    page.goto(serve(collection))
+    rounding = "async () => (await import('./static/dom.js')).percent"
+    shown = page.evaluate_handle(rounding).evaluate("(f, all) => all.map((s) => f(s, 1))", shares)
+    assert shown == [f"{percent_number(share)}%" for share in shares] and shown[13] == "81.3%"

@@ -4,7 +4,7 @@ import { amend, here, searchAddress, validHash } from "./address.js";
 import { dialog, fill, h, load } from "./dom.js";
 import { editing } from "./editing.js";
 import { framed, previewOf, record, titleOf } from "./photos.js";
-import { get, site } from "./server.js";
+import { get, Refusal, site } from "./server.js";
 
 /**
  * @typedef {(photo: any) => Promise<{ pictures: Node, controls: Node } | undefined>} Presenter
@@ -40,7 +40,8 @@ export function followAddress() {
   if (!sha256) return;
   const [body, notice, visit] = [h("div"), h(".latest", { role: "status" }), new AbortController()];
   const element = dialog("Photo", body, notice);
-  const draw = () => load(body, "Loading the photo", async () => contents(await get(`photos/${validHash(sha256)}`), element, notice));
+  const draw = () => load(body, "Loading the photo", async () =>
+    get(`photos/${validHash(sha256)}`).then((photo) => contents(photo, element, notice), absence));
   open = { sha256, element };
   addEventListener("collectionchange", draw, { signal: visit.signal });
   element.addEventListener("close", () => {
@@ -51,6 +52,12 @@ export function followAddress() {
     else amend({ photo: null }, { step: false });
   });
   draw();
+}
+
+/** A photo that has just been removed is no error. */
+function absence(error) {
+  if (error instanceof Refusal && error.status === 404) return h("p", "This photo is not in the collection.");
+  throw error;
 }
 
 async function contents(photo, element, notice) {
