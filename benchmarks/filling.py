@@ -97,7 +97,7 @@ def _fill(draft: Draft, blocks: Iterator[tuple[Floats, Ints]], previews: list[Pa
             vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
         numbers = range(len(draft.edits), len(draft.edits) + len(labels))
         hashes = [hashlib.sha256(b"%d" % number).hexdigest() for number in numbers]
-        draft.store.pictures.add({h: h for h in hashes})
+        draft.store.pictures.add((h, h, None) for h in hashes)
         photos = draft.store.pictures.by_hash(hashes)
         draft.storage.vectors.put(
             draft.base.model, dict(zip(map(photos.get, hashes), vectors, strict=True))

@@ -349,10 +349,12 @@ class Collection:
         all: bool = False,
         none: bool = False,
         show: str | Sequence[str] = (),
+        forget: Locations = (),
     ) -> Published:
         """Choose the photos and the columns that visitors see, in place of the earlier choice.
 
         `where` is a standing rule such as "public=yes", and `all` means the photos there now.
+        `forget` names catalogues that are no longer in use, whose records are dropped.
         """
         from heritage_retrieval.changes.publishing import publish
 
@@ -361,7 +363,7 @@ class Collection:
                 "Choose the photos with one of --where COLUMN=VALUE, --all and --none."
             )
         with self._draft() as draft:
-            return publish(draft, _texts(where), all, _texts(show))
+            return publish(draft, _texts(where), all, _texts(show), _texts(forget))
 
     def rebuild(
         self,

@@ -1,42 +1,65 @@
 """Keep what each catalogue row says of a photo, beside the values that are on show."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cache
 
-from heritage_retrieval.images.addresses import file_and_page
 from heritage_retrieval.names import name_key
 from heritage_retrieval.sources.fields import column_value
-from heritage_retrieval.sources.listing import Item
+from heritage_retrieval.sources.listing import Item, catalogue_file
 from heritage_retrieval.storage.records import SITE, Entry, Record
 
 
 class Recorder:
-    """Applies the rows of one `add`, asking the disk once about each earlier catalogue."""
+    """Applies the rows of one `add`.
 
-    def __init__(self) -> None:
-        self._has_catalogue: Callable[[str], bool] = cache(os.path.exists)
+    A record ends only when its own catalogue replaces it, or when another says the very same. A
+    catalogue that cannot be found may just be offline, and its "no" must outlast that.
+    """
+
+    def __init__(self, whole: Collection[str]) -> None:
+        """`whole` are the catalogues that are read again, as against new batches under one name."""
+        self._whole = whole
+        self._exists: Callable[[str], bool] = cache(os.path.exists)
 
     def with_rows(self, entry: Entry, shown: Sequence[Item], rows: Sequence[Item]) -> Entry:
         """Return the entry with a record for each of `rows`, and the values of `shown` on show."""
         if not rows:
             return entry
-        old = records_of(entry)
-        gone = [record for record in old if self._is_replaced(record, rows)]
-        earlier = overlaid({}, (record.cells for record in gone))
-        new = [Record(row.source, row.path, overlaid(earlier, [_cells(row)])) for row in rows]
-        records = [*(record for record in old if record not in gone), *new]
+        # A row whose file now holds another picture no longer vouches for this one.
+        new = [
+            Record(row.source, row.path, {} if _is_overwritten(entry, row) else _cells(row))
+            for row in rows
+        ]
+        kept = (self._remainder(record, new) for record in records_of(entry))
+        records = sorted([*filter(None, kept), *new], key=lambda record: record[:2])
         cells = overlaid(entry.catalogued, map(_cells, shown))
-        changed = entry._replace(records=tuple(sorted(records, key=lambda record: record[:2])))
-        return with_values(changed, cells, entry.folder_site)
+        return with_values(entry._replace(records=tuple(records)), cells, entry.folder_site)
 
-    def _is_replaced(self, record: Record, rows: Sequence[Item]) -> bool:
-        """A record stands for as long as its own catalogue and file may still mean it."""
-        own = [row for row in rows if row.source == record.source]
-        if not own and self._has_catalogue(record.source):
-            return False
-        same_file = any(row.path == record.path for row in own or rows)
-        return same_file or not os.access(file_and_page(record.path)[0], os.F_OK)
+    def _remainder(self, old: Record, new: Sequence[Record]) -> Record | None:
+        """Return what still stands of a record beside the new ones."""
+        own = [record for record in new if record.source == old.source]
+        about_its_file = [record for record in own or new if record.path == old.path]
+        if own:
+            is_replaced = about_its_file or old.source in self._whole or not self._exists(old.path)
+            return None if is_replaced else old
+        if not old.source:  # From format 1, where a later catalogue replaced the columns it had.
+            later = about_its_file or (new if not self._exists(old.path) else [])
+            replaced = {name_key(header) for record in later for header in record.cells}
+            cells = {h: text for h, text in old.cells.items() if name_key(h) not in replaced}
+            return Record("", later[0].path if later else old.path, cells) if cells else None
+        has_moved = not self._exists(catalogue_file(old.source))
+        return None if has_moved and any(record.cells == old.cells for record in new) else old
+
+
+def without_rows(entry: Entry, source: str) -> Entry:
+    """Empty the records of a catalogue that no longer lists the photo. Its values stay on show."""
+    records = (r._replace(cells={}) if r.source == source else r for r in entry.records)
+    return entry._replace(records=tuple(records))
+
+
+def _is_overwritten(entry: Entry, row: Item) -> bool:
+    return entry.overwritten and row.path == entry.path
 
 
 def records_of(entry: Entry) -> tuple[Record, ...]:

@@ -1,13 +1,14 @@
 """Verify a collection, and remake what can be made again."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from heritage_retrieval.changes.intake import store_preview
+from heritage_retrieval.arrays import Ints
 from heritage_retrieval.changes.model_repair import remake_model
 from heritage_retrieval.classifier.fitting import fit_and_save
 from heritage_retrieval.classifier.stored_heads import load_head
@@ -20,13 +21,17 @@ from heritage_retrieval.images.preview import preview_bytes
 from heritage_retrieval.names import counted
 from heritage_retrieval.progress import Progress
 from heritage_retrieval.results import Checked
-from heritage_retrieval.search.embedding import embed_previews, photo_hash
+from heritage_retrieval.search.embedding import embed_previews, photo_hash, read_preview
 from heritage_retrieval.search.gallery import Gallery
 from heritage_retrieval.storage.availability import is_available
+from heritage_retrieval.storage.previews import Preview, previews_of, write_preview
 from heritage_retrieval.storage.records import Entry
 from heritage_retrieval.storage.snapshot import Snapshot
 from heritage_retrieval.storage.storage import Storage
 from heritage_retrieval.workers import batches, in_parallel
+
+_SAME_PHOTO, _AGREEING = 0.85, 3
+"""A photo's vector has at least this cosine to its preview's. So many in a row end the search."""
 
 
 class _Fault(NamedTuple):
@@ -65,11 +70,10 @@ def _faults(snapshot: Gallery, progress: Progress) -> Iterator[_Fault]:
         yield _Fault(f"The database is damaged ({damage[0]}). Restore it from a copy.", blocks=True)
     for positions in batches(range(len(snapshot.photos)), "Checking previews", progress):
         batch = snapshot.entries(np.array(positions))
-        read = in_parallel(
-            lambda entry: read_photo(storage.folder.preview(entry.sha256), 32), batch
-        )
-        for entry, result in zip(batch, read, strict=True):
-            if isinstance(result, PhotoError):
+        previews = previews_of(storage.store, storage.folder, (entry.photo for entry in batch))
+        sound = in_parallel(_is_sound, [previews[entry.photo] for entry in batch])
+        for entry, is_sound in zip(batch, sound, strict=True):
+            if not is_sound:
                 text = f"The preview of {entry.path} is missing or damaged."
                 yield _Fault(text, partial(_remake_preview, storage, entry))
     if not len(snapshot.photos):
@@ -86,12 +90,23 @@ def _faults(snapshot: Gallery, progress: Progress) -> Iterator[_Fault]:
         yield _Fault("The search index is damaged or out of date.", partial(_reindex, snapshot))
 
 
+def _is_sound(preview: Preview) -> bool:
+    try:
+        content = preview.content()
+        if preview.checksum is None:
+            read_photo(content, 32)
+    except (CollectionError, PhotoError):
+        return False
+    return True
+
+
 def _remake_preview(storage: Storage, entry: Entry) -> None:
     try:
         photo = read_photo(Path(entry.path), PREVIEW_SIDE)
         if photo_hash(Path(entry.path)) != entry.sha256 and pixel_digest(photo) != entry.pixels:
             raise PhotoError("it has changed")
-        store_preview(storage.folder, entry.sha256, preview_bytes(photo))
+        checksum = write_preview(storage.folder, entry.sha256, preview_bytes(photo))
+        storage.store.pictures.set_previews({entry.photo: checksum})
     except PhotoError as error:
         raise CollectionError(
             f"Its original cannot be used ({error}). Connect its drive, or `heritage remove` it."
@@ -103,7 +118,29 @@ def _lost_vectors(snapshot: Snapshot) -> list[int]:
     model = snapshot.revision.model
     snapshot.storage.vectors.reload(model)
     photos = np.union1d(snapshot.photos, np.array(snapshot.store.with_vector(model), np.int64))
-    return photos[~snapshot.file.sound(photos)].tolist()
+    sound = photos[snapshot.file.sound(photos)]
+    return sorted({*np.setdiff1d(photos, sound).tolist(), *_foreign_vectors(snapshot, sound)})
+
+
+def _foreign_vectors(snapshot: Snapshot, photos: Ints) -> Iterator[int]:
+    """Yield those that came, before there were checksums, from another copy of the collection.
+
+    Two copies differ in the photos that were added last, so the search goes backwards from there.
+    """
+    revision = snapshot.revision
+    last = snapshot.store.marks(revision.id, "inherited").get(revision.model)
+    if last is None or snapshot.encoder.card.descriptor:  # A preview's colours differ too much.
+        return
+    inherited, agreeing = photos[photos <= int(last)], 0
+    for photo in inherited[::-1].tolist():
+        with suppress(CollectionError):  # A damaged preview has been reported.
+            preview = previews_of(snapshot.store, snapshot.folder, [photo])[photo]
+            vector = snapshot.encoder.embed(read_preview(preview), alone=True)
+            if vector @ snapshot.file[np.array([photo])][0] < _SAME_PHOTO:
+                agreeing = 0
+                yield photo
+            elif (agreeing := agreeing + 1) == _AGREEING:
+                return
 
 
 def _remake_vectors(snapshot: Snapshot, lost: list[int], progress: Progress) -> None:

@@ -1,6 +1,7 @@
 """Remove and relabel photos, rename styles, and move to another model."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 from heritage_retrieval.changes.committing import commit, prepare
@@ -35,19 +36,27 @@ def remove(draft: Draft, entries: Sequence[Entry], heirs: Sequence[Entry] = ()) 
 
 
 def relabel(draft: Draft, entries: Sequence[Entry], name: str, whole: Sequence[str]) -> Change:
-    """The styles named in `whole` are merged away, so that their folders mean `name` from now."""
+    """A style that moves whole is merged away, so that its folders mean `name` from now on.
+
+    Moving a style's only photo is a correction and no merge, unless `whole` names the style.
+    """
     style = draft.style_for(valid_name(name))
     moved = [entry for entry in entries if entry.style != style]
     shown = (draft.styles | draft.names)[style]
     if not moved:
         raise InputError(f"Those photos are '{printable(shown)}' already.")
-    merged = {find_style(draft.styles, old) for old in whole} - {style}
+    sizes, leaving = draft.store.counts(draft.base.id), Counter(entry.style for entry in moved)
+    merged = {old for old, count in leaving.items() if old and 1 < count == sizes[old]}
+    merged |= {find_style(draft.styles, old) for old in whole} - {style}
     for key, old in (former_names(draft.store, draft.base.id) | by_key(draft.styles)).items():
         if old in merged and key != name_key(shown):
             draft.marks["merged", key] = str(style)
     _move(draft, moved, style)
     summary = f"Relabelled {counted(len(moved), 'photo')} as "
     summary += f"the new style '{shown}'" if draft.names else f"'{shown}'"
+    if merged:
+        ended = ", ".join(f"'{draft.styles[old]}'" for old in sorted(merged))
+        summary += f", which merges {ended} into it"
     return commit(draft, "relabel", summary, *_retraining_note(moved))
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
+from zlib import crc32
 
 from heritage_retrieval.arrays import Floats
 from heritage_retrieval.changes.draft import Draft
@@ -16,7 +17,7 @@ from heritage_retrieval.images.prepare import PREVIEW_SIDE
 from heritage_retrieval.images.preview import preview_bytes
 from heritage_retrieval.search.embedding import photo_hash
 from heritage_retrieval.sources.listing import Item
-from heritage_retrieval.storage.folder import Folder
+from heritage_retrieval.storage.previews import write_preview
 from heritage_retrieval.storage.records import SeenFile
 from heritage_retrieval.workers import batches, in_parallel
 
@@ -37,6 +38,7 @@ class _Picture(NamedTuple):
     photo: int | None = None
     """None for a new one."""
     vector: Floats | None = None
+    checksum: int | None = None
 
 
 def take_in(draft: Draft, items: Sequence[Item], encoder: Encoder | None) -> Found:
@@ -55,15 +57,6 @@ def take_in(draft: Draft, items: Sequence[Item], encoder: Encoder | None) -> Fou
         hashes = list(in_parallel(photo_hash, [Path(item.path) for item in batch]))
         found |= record(draft, batch, hashes, decode)
     return found
-
-
-def identify_by_previews(draft: Draft) -> None:
-    """Let photos from format 1 be recognised by their previews, until their originals are read."""
-    pictures = draft.store.pictures
-    for batch in batches(pictures.without_pixels(), "Recognising stored photos", draft.progress):
-        previews = {photo: draft.folder.preview(h) for photo, h in pictures.hashes(batch).items()}
-        digests = {photo: identity.stored_preview_digest(file) for photo, file in previews.items()}
-        pictures.identify(digests, {})
 
 
 def record(
@@ -102,11 +95,16 @@ def _identify(
     decode: Callable[[Item], Decoded],
 ) -> None:
     """Hash the pixels of photos from format 1. Those with the same preview are their twins."""
-    results = in_parallel(lambda item: decode(item).pixels, list(files.values()))
-    digests = {p: found for p, found in zip(files, results, strict=True) if isinstance(found, str)}
-    if digests:
-        twins = {provisional[photo] or "": digest for photo, digest in digests.items()}
-        draft.store.pictures.identify(digests, twins)
+    pictures = draft.store.pictures
+    results = in_parallel(lambda item: decode(item)[:2], list(files.values()))
+    read = {p: one for p, one in zip(files, results, strict=True) if isinstance(one, tuple)}
+    if not read:
+        return
+    # The stored preview is proved sound if the original gives the very same one.
+    sound = (p for p, (_, jpeg) in read.items() if identity.preview_digest(jpeg) == provisional[p])
+    pictures.set_previews({photo: crc32(read[photo][1]) for photo in sound})
+    digests = {photo: pixels for photo, (pixels, _) in read.items()}
+    pictures.identify(digests, {provisional[photo] or "": new for photo, new in digests.items()})
 
 
 def _take_new(draft: Draft, files: Mapping[str, Item], decode: Callable[[Item], Decoded]) -> Found:
@@ -124,7 +122,7 @@ def _take_new(draft: Draft, files: Mapping[str, Item], decode: Callable[[Item], 
         if result.photo is None and new.setdefault(result.pixels, sha256) != sha256:
             draft.folder.preview(sha256).unlink()  # A second file of one new picture.
     if new:
-        pictures.add({sha256: pixels for pixels, sha256 in new.items()})
+        pictures.add((sha256, pixels, looked[sha256].checksum) for pixels, sha256 in new.items())
     photos = pictures.by_hash(new.values())
     vectors = {p: vector for h, p in photos.items() if (vector := looked[h].vector) is not None}
     draft.storage.vectors.put(draft.revision.model, vectors)
@@ -145,11 +143,5 @@ def _look(draft: Draft, decode: Callable[[Item], Decoded], job: tuple[str, Item]
         return _Picture(decoded.pixels, known.get(decoded.pixels) or known[digests[1]])
     if not item.named and removed_among(draft, digests):
         raise PhotoError(REMOVED)
-    store_preview(draft.folder, sha256, decoded.preview)
-    return _Picture(decoded.pixels, None, decoded.vector())
-
-
-def store_preview(folder: Folder, sha256: str, content: bytes) -> None:
-    path = folder.preview(sha256)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(content)
+    checksum = write_preview(draft.folder, sha256, decoded.preview)
+    return _Picture(decoded.pixels, None, decoded.vector(), checksum)

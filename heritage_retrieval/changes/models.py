@@ -10,11 +10,14 @@ from heritage_retrieval.files import replacing
 from heritage_retrieval.learning.learner import Lesson
 from heritage_retrieval.learning.methods import LEARNERS
 from heritage_retrieval.storage.folder import Folder
+from heritage_retrieval.storage.previews import previews_of
 from heritage_retrieval.storage.records import Entry, LearnerSpec
 
 
 def learn(draft: Draft, spec: LearnerSpec, entries: Sequence[Entry], *, afresh: bool) -> Encoder:
     """Show the learner `entries` and no other photo, and make its model the draft's."""
+    for preview in previews_of(draft.store, draft.folder, (e.photo for e in entries)).values():
+        preview.content()  # A damaged one would be learned for good.
     lesson = Lesson(draft.folder, entries, "" if afresh else draft.base.model, draft.progress)
     encoder, trained_on = LEARNERS[spec.method].learn(spec, lesson)
     draft.edits |= {entry.photo: entry._replace(trained=True) for entry in trained_on}

@@ -1,24 +1,37 @@
 """Choose the photos and the columns that visitors see."""
 
+import os
 from collections.abc import Sequence
 
 import numpy as np
 
 from heritage_retrieval.arrays import Ints
+from heritage_retrieval.changes.catalogue_records import overlaid, with_values
 from heritage_retrieval.changes.committing import commit, prepare
 from heritage_retrieval.changes.draft import Draft
+from heritage_retrieval.changes.twins import identify_by_previews
 from heritage_retrieval.curation.public import STYLE, PublicGallery, disputed
 from heritage_retrieval.errors import InputError
-from heritage_retrieval.names import counted, name_key
+from heritage_retrieval.files import typed_path
+from heritage_retrieval.names import counted, name_key, printable
 from heritage_retrieval.results import Published
 from heritage_retrieval.sources.fields import Condition, column_value
+from heritage_retrieval.sources.listing import catalogue_file
 from heritage_retrieval.storage.records import Publication
 from heritage_retrieval.storage.snapshot import Snapshot
 from heritage_retrieval.storage.styles import find_style
 
 
-def publish(draft: Draft, where: Sequence[str], everything: bool, show: Sequence[str]) -> Published:
-    """Replace the earlier choice. Without conditions or `everything`, nothing is published."""
+def publish(
+    draft: Draft, where: Sequence[str], everything: bool, show: Sequence[str], forget: Sequence[str]
+) -> Published:
+    """Replace the earlier choice. Without conditions or `everything`, nothing is published.
+
+    The records of the catalogues at the paths `forget` are dropped first.
+    """
+    identify_by_previews(draft)
+    for path in forget:
+        _forget(draft, os.path.normpath(typed_path(path)))
     before = Snapshot(draft.storage, draft.base)
     headers = before.catalogue.headers()
     rule = tuple(_condition(text, before) for text in where)
@@ -34,12 +47,16 @@ def publish(draft: Draft, where: Sequence[str], everything: bool, show: Sequence
     gallery = PublicGallery(draft.storage, draft.revision)
     shown = np.flatnonzero(gallery.shown)
     summary = f"Published {counted(len(shown), 'photo')}" if rule or chosen else "Published nothing"
-    summary += f", where {' and '.join(rule)}" if rule else ""
+    summary += f", where {' and '.join(where)}" if rule else ""
     notes = [
         f"Kept hidden, although one record matches, because another does not: {entry.path} "
         f"(see {', '.join(sorted({record.source for record in entry.records} - {''}))})."
-        for entry in disputed(before, rule)[:5]
+        for entry in disputed(Snapshot(draft.storage, draft.revision), rule)[:5]
     ]
+    if notes:
+        notes.append(
+            "If a catalogue is no longer in use, publish again with --forget and its path."
+        )
     result = Published(
         published=len(shown),
         hidden=len(gallery.photos) - len(shown),
@@ -49,6 +66,22 @@ def publish(draft: Draft, where: Sequence[str], everything: bool, show: Sequence
     )
     commit(draft, "publish", summary)
     return result
+
+
+def _forget(draft: Draft, file: str) -> None:
+    photos = draft.store.listed_by(draft.base.id, file, prefix=True)
+    found = False
+    for stored in draft.store.entries(draft.base.id, photos).values():
+        entry = draft.edits.get(stored.photo) or stored
+        kept = tuple(r for r in entry.records if catalogue_file(r.source) != file)
+        if kept != entry.records:
+            # Its values must not live on as those on show, which a rule would then believe.
+            cells, found = overlaid({}, (record.cells for record in kept)), True
+            draft.edits[entry.photo] = with_values(
+                entry._replace(records=kept), cells, entry.folder_site
+            )
+    if not found:
+        raise InputError(f"No photo has a record from a catalogue at '{printable(file)}'.")
 
 
 def _fullest(gallery: PublicGallery, positions: Ints) -> dict[str, str] | None:
@@ -66,7 +99,7 @@ def _condition(text: str, snapshot: Snapshot) -> str:
     if not value:
         raise InputError(f"A blank never publishes a photo. Give a value, as in {name}=yes.")
     if name_key(name) == STYLE:
-        return f"{STYLE}={snapshot.styles[find_style(snapshot.styles, value)]}"
+        return f"{STYLE}={find_style(snapshot.styles, value)}"
     return f"{_header(name, snapshot.catalogue.headers())}={value}"
 
 

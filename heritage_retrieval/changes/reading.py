@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from heritage_retrieval.changes.committing import encoder_of
 from heritage_retrieval.changes.draft import Draft
-from heritage_retrieval.changes.intake import Found, identify_by_previews, take_in
+from heritage_retrieval.changes.intake import Found, take_in
 from heritage_retrieval.changes.models import learn
+from heritage_retrieval.changes.twins import identify_by_previews
 from heritage_retrieval.learning.gpu import fastest
 from heritage_retrieval.learning.methods import trains
 from heritage_retrieval.names import counted

@@ -2,12 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 
-from heritage_retrieval.changes.catalogue_records import Recorder, with_values
+from heritage_retrieval.changes.catalogue_records import (
+    Recorder,
+    records_of,
+    with_values,
+    without_rows,
+)
 from heritage_retrieval.changes.draft import Draft
 from heritage_retrieval.changes.removals import REMOVED, removed_photos
 from heritage_retrieval.changes.twins import merge_twins
 from heritage_retrieval.learning.methods import trains
-from heritage_retrieval.names import name_key
+from heritage_retrieval.names import counted, name_key
 from heritage_retrieval.results import Added
 from heritage_retrieval.sources.conflicts import agreeing_on_style
 from heritage_retrieval.sources.listing import Item, Listing, Skipped
@@ -59,7 +64,10 @@ def reconcile(
     removed = removed_photos(draft, files.keys() - stored.keys())
     # A network remembers a photo that was removed and comes back.
     trained = store.ever_trained(at) if trains(draft.base.learner) else set()
-    recorder = Recorder()
+    # So do the records, which may have said that it is not for visitors.
+    returning = store.last_entries(at, removed)
+    unlisted = _unlisted(draft, files, rows)
+    recorder = Recorder(whole=unlisted.keys())
     for photo, listed in files.items():
         if photo in removed and not any(item.named for item in listed):
             result.skipped.extend(Skipped(item.path, REMOVED) for item in listed)
@@ -70,10 +78,14 @@ def reconcile(
             continue
         lead = next((item for item in items if item.style), (items or listed)[0])
         new = old or Entry(photo, hashes[photo], lead.path, NO_STYLE, {}, photo in trained)
+        if photo in returning:
+            new = new._replace(records=records_of(returning[photo]))
         if items and not new.style:
             new = _labelled(draft, new, lead)
         if all(item.path != new.path for item in listed) and not is_available(new, draft.folder):
-            new = new._replace(path=lead.path)
+            if new.overwritten:  # The rows that name its old path are another picture's.
+                rows[photo] = [row for row in rows.get(photo, ()) if row.path != new.path]
+            new = new._replace(path=lead.path, overwritten=False)
         own = [item for item in listed if item.path == new.path]
         # A photo that the curator has relabelled still follows its own row.
         shown = [item for item in items or own[:1] if item.source]
@@ -89,6 +101,37 @@ def reconcile(
         if (new := recorder.with_rows(stored[photo], [], rows[photo])) != stored[photo]:
             draft.edits[photo] = new
             result.updated += 1
+    for source, entries in unlisted.items():
+        for entry in entries:
+            if now := draft.edits.get(entry.photo, entry):
+                draft.edits[entry.photo] = without_rows(now, source)
+        if entries and draft.base.publication.where:
+            result.notes.append(
+                f"No longer listed in {source}, and so no longer published by it: "
+                f"{counted(len(entries), 'photo')}."
+            )
+
+
+def _unlisted(
+    draft: Draft, files: Mapping[int, list[Item]], rows: Mapping[int, list[Item]]
+) -> dict[str, list[Entry]]:
+    """Return, for each catalogue that is read again, the photos whose rows were deleted from it.
+
+    A file that lacks half of its earlier photos or more is a new batch under an old name.
+    """
+    listed: dict[str, set[int]] = {}
+    for photo, items in (*files.items(), *rows.items()):
+        for source in {item.source for item in items} - {""}:
+            listed.setdefault(source, set()).add(photo)
+    unlisted = {}
+    for source, photos in listed.items():
+        earlier = set(draft.store.listed_by(draft.base.id, source))
+        if again := len(earlier & photos):
+            others = draft.store.entries(draft.base.id, earlier - photos).values()
+            deleted = [entry for entry in others if without_rows(entry, source) != entry]
+            if again > len(deleted):
+                unlisted[source] = deleted
+    return unlisted
 
 
 def _other_rows(

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
+from heritage_retrieval.changes.catalogue_records import records_of
 from heritage_retrieval.changes.draft import Draft
-from heritage_retrieval.images.identity import stored_preview_digest
 from heritage_retrieval.storage.marks import sealed
 from heritage_retrieval.storage.records import Entry
 
@@ -12,11 +12,17 @@ REMOVED = "it was removed from the collection; add this file by its own name to 
 
 def take_out(draft: Draft, entries: Sequence[Entry]) -> None:
     """Remove the photos, and mark every digest by which they could return."""
-    pictures, photos = draft.store.pictures, [entry.photo for entry in entries]
-    photos += [twin for twins in pictures.twins(photos).values() for twin in twins]
-    digests = {digest for _, digest in pictures.digests(photos)}
-    unread = (draft.folder.preview(entry.sha256) for entry in entries if entry.pixels is None)
-    digests |= set(map(stored_preview_digest, unread))
+    pictures, chosen = draft.store.pictures, {entry.photo: entry for entry in entries}
+    twins = pictures.twins(chosen)
+    others = {twin for group in twins.values() for twin in group} - chosen.keys()
+    digests = {digest for _, digest in pictures.digests([*chosen, *others])}
+    # A double that stays is the same picture, so it answers for these records too.
+    staying = draft.store.entries(draft.base.id, others)
+    for photo, group in twins.items():
+        for twin in staying.keys() & group:
+            records = (*records_of(staying[twin]), *records_of(chosen[photo]))
+            draft.edits[twin] = staying[twin] = staying[twin]._replace(records=records)
+            draft.marks["published", str(twin)] = None
     draft.edits |= {entry.photo: None for entry in entries}
     draft.marks |= {("removed", sealed(digest)): "" for digest in digests}
     draft.marks |= {("published", str(entry.photo)): None for entry in entries}

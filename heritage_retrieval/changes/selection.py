@@ -10,6 +10,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from heritage_retrieval.changes.draft import Draft
+from heritage_retrieval.changes.twins import identify_by_previews
 from heritage_retrieval.errors import InputError, PhotoError
 from heritage_retrieval.files import file_hash, typed_path
 from heritage_retrieval.images.addresses import PAGE_MARK, file_and_page
@@ -32,6 +33,7 @@ def select(draft: Draft, photos: Sequence[str], styles: Sequence[str]) -> list[E
     # In format 1, names that look alike could be two styles.
     wanted = [style for style, name in draft.styles.items() if name_key(name) in keys]
     chosen = store.entries(at, [photo for style in wanted for photo in store.photos_of(at, style)])
+    identify_by_previews(draft)
     finder = _Finder(draft)
     # The web app names hundreds of photos by their whole hashes, which one query finds.
     hashed = store.pictures.find(at, [name for name in photos if _WHOLE_HASH.fullmatch(name)])
@@ -72,7 +74,8 @@ class _Finder:
         path = Path(os.path.normpath(typed_path(name)))
         key = _composed(str(path))
         by_path = self._near(str(path))
-        if len(versions := by_path.get(key, [])) > 1:
+        versions = by_path.get(key, [])
+        if len({entry.pixels for entry in versions}) > 1:
             listed = ", ".join(
                 f"{e.sha256[:12]} ({'earlier' if e.overwritten else 'present'})" for e in versions
             )
@@ -81,15 +84,20 @@ class _Finder:
                 f"Name the one you mean by its hash: {listed}."
             )
         if path.is_file() and (copy := self._hashed(file_hash(path))):
-            return copy
+            return self._with_twins(copy)
         if versions:
-            return versions
+            return self._with_twins(versions)
         inside = key.rstrip(os.sep) + os.sep
         if found := [e for at, there in by_path.items() if at.startswith(inside) for e in there]:
             return found
         if re.fullmatch("[0-9a-f]{12,64}", name) and (found := self._hashed(name)):
             return found
-        return self._same_pixels(path) or self._in_another_case(path)
+        return self._with_twins(self._same_pixels(path)) or self._in_another_case(path)
+
+    def _with_twins(self, entries: list[Entry]) -> list[Entry]:
+        """A file means its picture, of which format 1 may have kept doubles. A hash means one."""
+        twins = self._store.pictures.twins(entry.photo for entry in entries)
+        return entries + self._entries(twin for group in twins.values() for twin in group)
 
     def _hashed(self, prefix: str) -> list[Entry]:
         pictures = self._store.pictures

@@ -1,12 +1,27 @@
-"""Merge the photos that format 1 kept apart although they are one picture."""
+"""Find and merge the photos that format 1 kept apart although they are one picture."""
 
 from collections.abc import Mapping
 
 from heritage_retrieval.changes.catalogue_records import overlaid, records_of, with_values
 from heritage_retrieval.changes.draft import Draft
+from heritage_retrieval.images.identity import stored_preview_digest
 from heritage_retrieval.names import name_key
 from heritage_retrieval.sources.listing import Item
 from heritage_retrieval.storage.records import NO_STYLE, Entry
+
+_BATCH = 1024
+
+
+def identify_by_previews(draft: Draft) -> None:
+    """Let photos from format 1 be recognised by their previews, until their originals are read."""
+    pictures = draft.store.pictures
+    photos = pictures.without_pixels()
+    for start in range(0, len(photos), _BATCH):
+        draft.progress("Recognising stored photos", start, len(photos))
+        batch = photos[start : start + _BATCH]
+        previews = {photo: draft.folder.preview(h) for photo, h in pictures.hashes(batch).items()}
+        digests = {photo: stored_preview_digest(file) for photo, file in previews.items()}
+        pictures.identify(digests, {})
 
 
 def merge_twins(draft: Draft, copies: Mapping[int, list[Item]]) -> dict[int, list[Item]]:

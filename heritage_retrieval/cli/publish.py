@@ -29,6 +29,10 @@ def publish(
         list[str] | None,
         typer.Option(metavar="COLUMN", help="Let visitors see this column. Repeatable."),
     ] = None,
+    forget: Annotated[
+        list[str] | None,
+        typer.Option(metavar="CATALOGUE", help="Drop the records of one no longer in use."),
+    ] = None,
     collection: opt.Where = None,
     as_json: opt.AsJson = False,
 ) -> None:
@@ -39,5 +43,7 @@ def publish(
       heritage publish --all
     """
     with opt.opened(context, collection) as opened:
-        result = opened.publish(where=where or (), all=everything, none=nothing, show=show or ())
+        result = opened.publish(
+            where=where or (), all=everything, none=nothing, show=show or (), forget=forget or ()
+        )
     present(result, show_published, as_json)

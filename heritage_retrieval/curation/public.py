@@ -1,5 +1,6 @@
 """A gallery as visitors see it: the photos and columns that were published, and nothing else."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -14,20 +15,25 @@ from heritage_retrieval.storage.columns import Catalogue, Column
 from heritage_retrieval.storage.records import Entry, Record, Revision
 from heritage_retrieval.storage.snapshot import Snapshot
 from heritage_retrieval.storage.storage import Storage
-from heritage_retrieval.storage.styles import by_key, renamed_styles
 
 STYLE = "style"
-"""The name by which a rule refers to a photo's style. No catalogue column has it."""
+"""The name by which a rule refers to a photo's style, whose identifier is then the value."""
 
 
 def published(snapshot: Snapshot) -> Mask:
     """Tell which photos visitors see, by position."""
     rule = snapshot.revision.publication.where
-    if not rule:
+    if rule:
+        shown = _matching(snapshot, rule)
+        shown[snapshot.positions[[e.photo for e in disputed(snapshot, rule, shown)]]] = False
+    else:
         marked = snapshot.store.marks(snapshot.revision.id, "published")
-        return np.isin(snapshot.photos, np.array(list(marked), np.int64))
-    shown = _matching(snapshot, rule)
-    shown[snapshot.positions[[entry.photo for entry in disputed(snapshot, rule, shown)]]] = False
+        shown = np.isin(snapshot.photos, np.array(list(marked), np.int64))
+    # Doubles from format 1 are one picture, which shows only if each of them may.
+    pictures = snapshot.store.pictures
+    for photo, twins in pictures.twins(pictures.twinned()).items():
+        group = snapshot.positions.take([photo, *twins], mode="clip")
+        shown[group[group >= 0]] = shown[group[group >= 0]].all()
     return shown
 
 
@@ -49,22 +55,28 @@ def _matching(snapshot: Snapshot, rule: Sequence[str]) -> Mask:
     meeting = np.ones(len(snapshot.photos), bool)
     for condition in map(Condition.parse, rule):
         if condition.name == STYLE:
-            styles = renamed_styles(snapshot.store, snapshot.revision.id) | by_key(snapshot.styles)
-            meeting &= snapshot.labels == styles.get(name_key(condition.value), -1)
+            meeting &= snapshot.labels == int(condition.value)
             continue
-        in_any = np.zeros_like(meeting)
+        given = np.zeros_like(meeting)
         for header in snapshot.catalogue.headers():
-            if name_key(header) == name_key(condition.name):
-                in_any |= snapshot.catalogue.column(header).where(condition.accepts)
-        meeting &= in_any
+            if _is_about(condition, header):
+                column = snapshot.catalogue.column(header)
+                given |= column.codes > 0
+                meeting &= (column.codes == 0) | column.where(condition.accepts)
+        meeting &= given
     return meeting
+
+
+def _is_about(condition: Condition, header: str) -> bool:
+    """A header that a catalogue repeats is numbered, as in "public (2)"."""
+    return name_key(condition.name) in (name_key(header), re.sub(r"\(\d+\)$", "", name_key(header)))
 
 
 def _all_agree(records: Sequence[Record], condition: Condition) -> bool:
     """Sheets about one file make one record, so a sheet that lacks the column has no say."""
     cells: dict[str, list[str]] = {record.path: [] for record in records}
     for record in records:
-        cells[record.path] += _under(record.cells, {name_key(condition.name)}).values()
+        cells[record.path] += [text for h, text in record.cells.items() if _is_about(condition, h)]
     return all(texts and all(map(condition.accepts, texts)) for texts in cells.values())
 
 

@@ -78,6 +78,6 @@ def _write(snapshot: Snapshot, catalogue: Path, vectors: Path, about: Path) -> N
 
 def _told_apart(snapshot: Snapshot, entry: Entry) -> Mapping[str, str]:
     """A site column has no scopes, so folders of one name under two styles get the style's too."""
-    if entry.folder_site and snapshot.catalogue.is_shared_name(entry.metadata[SITE]):
-        return {**entry.metadata, SITE: entry.folder_site}
+    if entry.folder_site:
+        return {**entry.metadata, SITE: snapshot.catalogue.full_name(entry.folder_site)}
     return entry.metadata

@@ -9,12 +9,13 @@ from PIL import Image
 
 from heritage_retrieval.arrays import Floats
 from heritage_retrieval.encoders.exported import Encoder
-from heritage_retrieval.errors import CollectionError, PhotoError
+from heritage_retrieval.errors import PhotoError
 from heritage_retrieval.images.addresses import address_hash
 from heritage_retrieval.images.decode import PhotoSource, read_photo
 from heritage_retrieval.images.identity import pixel_digest
 from heritage_retrieval.images.prepare import PREVIEW_SIDE
 from heritage_retrieval.progress import Progress
+from heritage_retrieval.storage.previews import Preview, damaged, previews_of
 from heritage_retrieval.storage.storage import Storage
 from heritage_retrieval.workers import batches, in_parallel
 
@@ -56,17 +57,16 @@ def embed_previews(
 ) -> None:
     """Store vectors made from the photos' previews, so that the originals may be offline."""
     for batch in batches(photos, "Indexing photos", progress):
-        hashes = storage.store.pictures.hashes(batch)
-        previews = [storage.folder.preview(sha256) for sha256 in hashes.values()]
-        vectors = in_parallel(lambda path: encoder.embed(read_preview(path)), previews)
-        made = dict(zip(hashes, cast(Iterator[Floats], vectors), strict=True))
+        previews = previews_of(storage.store, storage.folder, batch)
+        vectors = in_parallel(lambda one: encoder.embed(read_preview(one)), [*previews.values()])
+        made = dict(zip(previews, cast(Iterator[Floats], vectors), strict=True))
         storage.vectors.put(encoder.card.fingerprint, made)
 
 
-def read_preview(preview: Path) -> Image.Image:
+def read_preview(preview: Preview | Path) -> Image.Image:
+    """Decode a stored preview. One that is given by its path alone is not checked."""
+    checked = preview if isinstance(preview, Preview) else Preview(preview, None)
     try:
-        return read_photo(preview, PREVIEW_SIDE)
+        return read_photo(checked.content(), PREVIEW_SIDE)
     except PhotoError as error:
-        raise CollectionError(
-            f"The preview {preview} is damaged ({error}). Run `heritage check --repair`."
-        ) from error
+        raise damaged(checked.path, error) from error

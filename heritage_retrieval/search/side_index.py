@@ -21,6 +21,7 @@ from heritage_retrieval.files import stamp_of
 from heritage_retrieval.progress import Progress
 from heritage_retrieval.search.embedding import read_preview
 from heritage_retrieval.storage.checksums import Checksums, checksums_of
+from heritage_retrieval.storage.previews import previews_of
 from heritage_retrieval.storage.snapshot import Snapshot
 from heritage_retrieval.workers import batches, in_parallel
 
@@ -55,10 +56,9 @@ class SideIndex:
     ) -> None:
         """Make the records of those photos that have none. An interruption loses one batch."""
         for batch in batches(self.missing(photos).tolist(), stage, progress):
-            hashes = self._snapshot.store.pictures.hashes(batch)
-            previews = [self._snapshot.folder.preview(sha256) for sha256 in hashes.values()]
-            records = in_parallel(lambda path: describe(read_preview(path)), previews)
-            self._write(dict(zip(hashes, records, strict=True)))
+            previews = previews_of(self._snapshot.store, self._snapshot.folder, batch)
+            records = in_parallel(lambda one: describe(read_preview(one)), [*previews.values()])
+            self._write(dict(zip(previews, records, strict=True)))
 
     def _rows(self) -> NDArray:
         count = self.path.stat().st_size // self._row.itemsize if self.path.exists() else 0

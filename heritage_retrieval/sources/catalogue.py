@@ -10,7 +10,7 @@ from heritage_retrieval.images.addresses import file_and_page
 from heritage_retrieval.names import name_key, printable
 from heritage_retrieval.sources import columns, omeka
 from heritage_retrieval.sources.folders import camera_files, examine, raw_reason, twin_of
-from heritage_retrieval.sources.listing import Item, Listing, Skipped
+from heritage_retrieval.sources.listing import SHEET_MARK, Item, Listing, Skipped
 from heritage_retrieval.sources.options import CatalogueOptions
 from heritage_retrieval.sources.pages import pages_of
 from heritage_retrieval.sources.references import References, outdone
@@ -40,7 +40,8 @@ def read_catalogues(
         references = References(path.parent, options.photos, exclude)
         with _named_in_errors(path):
             reader = RowReader(table, options, references, verbatim)
-        mentions = list(_examined(reader.mentions(str(path)), every_page=not verbatim))
+        source = f"{path}{SHEET_MARK}{name_key(options.sheet)}" if options.sheet else str(path)
+        mentions = list(_examined(reader.mentions(source), every_page=not verbatim))
         notes = [printable(f"{path.name}: {note}") for note in reader.notes()]
         listings[path] = _listing(mentions, references)._replace(notes=notes)
     return listings

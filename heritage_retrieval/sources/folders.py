@@ -19,7 +19,7 @@ from heritage_retrieval.images.raw_pairs import is_one_shot
 from heritage_retrieval.names import name_key, tidy
 from heritage_retrieval.sources.fields import key_of_site
 from heritage_retrieval.sources.labels import certain_name
-from heritage_retrieval.sources.listing import NO_METADATA, Item, Listing, Skipped
+from heritage_retrieval.sources.listing import NO_METADATA, Item, Listing, Skipped, scope_of
 
 LITTER = frozenset(
     {".ds_store", "thumbs.db", "ehthumbs.db", "desktop.ini", "icon\r", ".localized", ".directory"}
@@ -55,7 +55,7 @@ class Place(NamedTuple):
         if level == "style":
             return inner._replace(style=certain_name(name), site="")
         if level == "site" and key_of_site(name):
-            scope = name_key(self.style or "").replace("/", "")
+            scope = scope_of(self.style or "")
             return inner._replace(site=f"{scope}/{tidy(name)}")
         return inner
 

@@ -3,9 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from heritage_retrieval.names import name_key
 from heritage_retrieval.sources.fields import column_value, key_of_site
 
 NO_METADATA: Mapping[str, str] = {}
+SHEET_MARK = "#sheet="
 
 
 class Item(NamedTuple):
@@ -21,7 +23,7 @@ class Item(NamedTuple):
     blank: tuple[str, ...] = ()
     """The columns whose cells are empty. Adding the row again clears what they held."""
     source: str = ""
-    """The path of the catalogue that lists it, if one does."""
+    """The path of the catalogue that lists it, if one does, with `SHEET_MARK` and any sheet."""
     site: str | None = None
     """The site that its folder gives it, as SCOPE/NAME, which `metadata` then shows as "site".
 
@@ -56,6 +58,15 @@ class Listing(NamedTuple):
     """What was read, but not as the curator may expect."""
     sent_as: Mapping[str, str] = {}
     """By path, the name that each upload was sent with."""
+
+
+def scope_of(style: str) -> str:
+    """Return the first part of `Item.site` for the folders of a style."""
+    return name_key(style).replace("/", "")
+
+
+def catalogue_file(source: str) -> str:
+    return source.partition(SHEET_MARK)[0]
 
 
 def joined(parts: Sequence[Listing]) -> Listing:

@@ -40,7 +40,7 @@ _EMPTY = Cells(np.empty(0, np.int64), np.empty(0, np.int64), [])
 
 class ColumnCache:
     def __init__(self, storage: Storage, revision: Revision) -> None:
-        self._storage, self._revision = storage, revision
+        self.storage, self.revision = storage, revision
         self._fresh: dict[bytes, dict[str, Cells]] = {}
         saved, changed = self._load("members")
         rows = storage.store.members(revision.id, changed)
@@ -76,17 +76,17 @@ class ColumnCache:
 
     def _load(self, *names: str) -> tuple[list[NDArray], list[int] | None]:
         """Return those arrays if the file has them, and the photos to read again (None: all)."""
-        store = self._storage.store
+        store = self.storage.store
         with (
             suppress(*UNREADABLE),
-            np.load(self._storage.vectors.column_cache_file) as saved,
+            np.load(self.storage.vectors.column_cache_file) as saved,
         ):
             at, headers = int(saved["at"]), json.loads(saved["headers"].tobytes())
             # No checksum covers the names, and a lost column could make private photos public.
             whole = {"members", *(key for one in headers for key in _keys(one))} <= {*saved}
             if whole and str(saved["revision"]) == repr(store.revisions()[at]):
                 arrays = [saved[name] for name in names if name in saved]
-                return arrays, store.changed(*sorted((at, self._revision.id)))
+                return arrays, store.changed(*sorted((at, self.revision.id)))
         return [], None
 
     def _read(self, photos: list[int] | None) -> dict[str, Cells]:
@@ -98,7 +98,7 @@ class ColumnCache:
             )
             for start in range(0, len(listed), _BLOCK):
                 block = listed[start : start + _BLOCK]
-                for photo, metadata, site in self._storage.store.metadata(self._revision.id, block):
+                for photo, metadata, site in self.storage.store.metadata(self.revision.id, block):
                     scope = {SITE_SCOPE: site[: site.rindex("/") + 1]} if site else {}
                     for header, text in {**metadata, **scope}.items():
                         owners, codes, texts = columns[header]
@@ -119,9 +119,9 @@ class ColumnCache:
             merged = [numbers.setdefault(texts[code], len(numbers)) for code in used.tolist()]
             column = np.array([photos, np.array(merged, np.int64)[codes]], np.int32)
             arrays.update(zip(_keys(header), (column, _as_bytes(list(numbers))), strict=True))
-        about = {"at": self._revision.id, "revision": repr(self._revision)}
+        about = {"at": self.revision.id, "revision": repr(self.revision)}
         keep_derived(
-            self._storage, self._revision, self._storage.vectors.column_cache_file, about | arrays
+            self.storage, self.revision, self.storage.vectors.column_cache_file, about | arrays
         )
         self._fresh.clear()
 

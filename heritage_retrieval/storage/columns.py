@@ -8,9 +8,10 @@ import numpy as np
 
 from heritage_retrieval.arrays import Ints, Mask
 from heritage_retrieval.sources.fields import column_value, key_of_site
-from heritage_retrieval.sources.listing import Item
+from heritage_retrieval.sources.listing import Item, scope_of
 from heritage_retrieval.storage.column_cache import SITE_SCOPE, ColumnCache
 from heritage_retrieval.storage.records import SITE
+from heritage_retrieval.storage.styles import former_names
 
 
 class Column(NamedTuple):
@@ -71,7 +72,7 @@ class Catalogue:
         of them.
         """
         names = self.field("site").mapped(key_of_site)
-        scopes = self.column(SITE_SCOPE).mapped(lambda text: text.removesuffix("/"))
+        scopes = self.column(SITE_SCOPE).mapped(lambda text: self._scope(text.removesuffix("/")))
         if not scopes.codes.any():
             return Column(names.codes, ["", *(f"/{name}" for name in names.texts[1:])])
         scoped = (scopes.codes > 0) & (names.codes > 0)
@@ -83,17 +84,29 @@ class Catalogue:
         pairs = (divmod(key, len(names.texts)) for key in distinct[1:].tolist())
         return Column(codes[1:], ["", *(f"{scopes.texts[s]}/{names.texts[n]}" for s, n in pairs)])
 
+    def _scope(self, scope: str) -> str:
+        """A style's folders are one scope under every name that the style has had."""
+        return self._renamed_scopes.get(scope, scope)
+
+    @cached_property
+    def _renamed_scopes(self) -> dict[str, str]:
+        store, at = self.cache.storage.store, self.cache.revision.id
+        styles, former = store.styles(at), former_names(store, at)
+        return {scope_of(key): scope_of(styles[style]) for key, style in former.items()}
+
     def site_of(self, item: Item) -> int:
         """Return the code in `sites` of the site that a listed photo shows, or 0 if it is new."""
         scope, _, name = (item.site_key or "").partition("/")
-        by_scope = self._sites_by_name.get(name, {})
+        scope, by_scope = self._scope(scope), self._sites_by_name.get(name, {})
         if not scope:
             return max(by_scope.values(), default=0)
         return by_scope.get(scope) or by_scope.get("", 0)
 
-    def is_shared_name(self, name: str) -> bool:
-        """Tell whether several sites have this name."""
-        return len(self._sites_by_name.get(key_of_site(name) or "", ())) > 1
+    def full_name(self, folder_site: str) -> str:
+        """Return the name of a folder's site, after its scope if another site has that name too."""
+        scope, _, name = folder_site.rpartition("/")
+        is_shared = len(self._sites_by_name.get(key_of_site(name) or "", ())) > 1
+        return f"{self._scope(scope)}/{name}" if is_shared else name
 
     @cached_property
     def _sites_by_name(self) -> dict[str, dict[str, int]]:

@@ -3,7 +3,7 @@
 import hashlib
 from typing import Literal
 
-Kind = Literal["removed", "merged", "published", "dismissed"]
+Kind = Literal["removed", "merged", "published", "dismissed", "inherited"]
 """
 | Kind | Key | Value |
 |---|---|---|
@@ -11,6 +11,7 @@ Kind = Literal["removed", "merged", "published", "dismissed"]
 | merged | The `name_key` of a style that was merged away | The style that took it |
 | published | The identifier of a photo that `publish --all` chose | |
 | dismissed | The key of a review question that needs no change | |
+| inherited | A model of format 1 | Its last photo whose vector was taken on trust |
 """
 Marks = dict[tuple[Kind, str], str | None]
 """New values by kind and key. None ends a mark."""

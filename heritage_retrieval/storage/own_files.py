@@ -12,10 +12,10 @@ from pathlib import Path
 from heritage_retrieval.files import UNFINISHED
 from heritage_retrieval.storage.folder import Folder
 
-_MODEL = r"(?:[0-9a-f]{24}|(?:colour|texture|colour-texture)-\d+)"
+_MODEL = r"(?:[0-9a-f]{24}|(?:colour|texture|colour-texture)-\d\d?)"
 _SCRATCH = rf"[0-9a-f]{{32}}{re.escape(UNFINISHED)}"
 _BESIDE_VECTORS = rf"{_MODEL}\.(?:f32|fetching|workings\.npz|index\.npz|details|words)|roster\.npz"
-_MODEL_SUFFIXES = {".json", ".onnx", ".weights", ".npz", ".npy", ".safetensors"}
+_MODEL_PART = rf".*\.(?:onnx|weights|safetensors)|probe\.npz|(?:encoder|config)\.json|{_SCRATCH}"
 
 
 def scratch_files(folder: Path) -> list[Path]:
@@ -34,7 +34,7 @@ def models(folder: Folder) -> list[Path]:
 
 
 def heads(folder: Folder) -> list[Path]:
-    return _named(folder.heads, r"\d+\.npz")
+    return _named(folder.heads, r"\d{18,}\.npz")
 
 
 def training_jobs(folder: Folder) -> list[Path]:
@@ -52,7 +52,7 @@ def erase(path: Path) -> None:
         path.unlink(missing_ok=True)
         return
     for inner in path.iterdir():
-        is_ours = inner.suffix in _MODEL_SUFFIXES or re.fullmatch(_SCRATCH, inner.name)
+        is_ours = re.fullmatch(_MODEL_PART, inner.name)
         if is_ours or (inner.is_dir() and not inner.is_symlink()):
             erase(inner)
     with suppress(OSError):  # Someone else's file keeps its folder.

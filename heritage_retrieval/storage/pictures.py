@@ -82,6 +82,11 @@ class Pictures(Queries):
         query = "SELECT id, pixels FROM photos WHERE id IN :photos"
         return dict(self._rows(query, photos=list(photos)))
 
+    def previews(self, photos: Iterable[int]) -> list[tuple[int, str, int | None]]:
+        """Return (photo, the hash that names it, its preview's checksum), by photo."""
+        query = "SELECT id, sha256, preview FROM photos WHERE id IN :photos ORDER BY id"
+        return self._rows(query, photos=list(photos))
+
     def digests(self, photos: Iterable[int]) -> list[tuple[int, str]]:
         """Return (photo, digest) for the pixels and for every file of each photo."""
         return self._rows(
@@ -114,10 +119,10 @@ class Pictures(Queries):
         )
         return {row[0].decode(*ANY_TEXT): row[1:] for row in rows}
 
-    def add(self, pixels: Mapping[str, str]) -> None:
-        """Record new pictures: the digest of each one's pixels, by the hash of its file."""
+    def add(self, pictures: Iterable[tuple[str, str, int | None]]) -> None:
+        """Record new pictures: the hash of the file, of the pixels, and the preview's checksum."""
         with self._database.changing() as transaction:
-            transaction.insert("photos (sha256, pixels)", pixels.items())
+            transaction.insert("photos (sha256, pixels, preview)", pictures)
 
     def add_files(self, files: Iterable[SeenFile], other_hashes: Mapping[str, int]) -> None:
         """Record where pictures lie, and the hashes of further files that hold them."""
@@ -129,6 +134,12 @@ class Pictures(Queries):
         with self._database.changing() as transaction:
             transaction.insert("other_hashes", other_hashes.items())
             transaction.insert("files", rows, replace)
+
+    def set_previews(self, checksums: Mapping[int, int]) -> None:
+        with self._database.changing() as transaction:
+            for photo, checksum in checksums.items():
+                query = "UPDATE photos SET preview = :checksum WHERE id = :photo"
+                transaction.run(query, checksum=checksum, photo=photo)
 
     def identify(self, digests: Mapping[int, str], replaced: Mapping[str, str]) -> None:
         """Set these photos' digests. Other photos that have a `replaced` one get the new one."""

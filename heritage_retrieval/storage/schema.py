@@ -38,7 +38,9 @@ def tables(types: Types) -> str:
     integer, text, blob = (f"{kind} NOT NULL" for kind in (types.integer, types.text, types.blob))
     keyed = types.keyed
     return f"""
-CREATE TABLE photos (id {types.serial}, sha256 {text} UNIQUE, pixels {types.text});
+CREATE TABLE photos (
+    id {types.serial}, sha256 {text} UNIQUE, pixels {types.text}, preview {types.integer}
+);
 CREATE INDEX photos_pixels ON photos (pixels);
 CREATE TABLE other_hashes (sha256 {text} PRIMARY KEY, photo {integer}) {keyed};
 CREATE INDEX other_hashes_photo ON other_hashes (photo);

@@ -89,6 +89,18 @@ class Store(Queries):
         )
         return ((photo, json.loads(text), site) for photo, text, site in rows)
 
+    def listed_by(self, at: int, source: str, *, prefix: bool = False) -> list[int]:
+        """Return the photos with a record from the catalogue, or from any that starts so."""
+        start = "[" + json.dumps(source)[: -1 if prefix else None]
+        query = f"SELECT photo FROM entries WHERE replace(records, :start, '') != records AND {AT}"
+        return [photo for (photo,) in self._rows(query, at=at, start=start)]
+
+    def last_entries(self, at: int, photos: Iterable[int]) -> dict[int, Entry]:
+        """Return the entries that these photos had when they were last in the collection."""
+        query = f"{ENTRIES} WHERE entries.photo IN :photos AND +since <= :at ORDER BY since"
+        rows = self._rows(query, at=at, photos=list(photos))
+        return {row[0]: entry_of(row, self._root) for row in rows}
+
     def divided(self, at: int) -> list[int]:
         """Return the photos with a record that differs from the metadata on show."""
         query = f"SELECT photo FROM entries WHERE divided = 1 AND {AT}"

@@ -77,8 +77,10 @@ def test_any_history_equals_a_fresh_collection(
         def paths(self, photos):
             return [self.files[photo] for photo in photos]
 
-        def sheet(self, styles, mark):
-            rows = [f"{self.files[p]},{style or ''},{mark},{p},{p}" for p, style in styles.items()]
+        def sheet(self, styles, marks):
+            rows = [
+                f"{self.files[p]},{s or ''},{marks.get(p, '')},{p},{p}" for p, s in styles.items()
+            ]
             path = self.folder.with_suffix(".csv")
             path.write_text("\n".join(["path,style,public,title,donor", *rows]), "utf-8-sig")
             return path
@@ -92,8 +94,9 @@ def test_any_history_equals_a_fresh_collection(
         def catalogue(self, photos, name, mark):
             """New photos get the style. Removed ones are listed too, and must stay out."""
             now = self.now
-            listed = {p: None if p in now.styles else name for p in photos}
-            if self.collection.add(self.sheet(listed, mark), encoder=tiny_encoder).revision:
+            listed = {p: None if p in now.styles else name for p in {*photos, *now.public}}
+            marks = now.public | dict.fromkeys(photos, mark)
+            if self.collection.add(self.sheet(listed, marks), encoder=tiny_encoder).revision:
                 held = {p for p in photos if p in now.styles or p not in now.removed}
                 styles = dict.fromkeys(held, name) | now.styles
                 self.becomes(styles=styles, public=now.public | dict.fromkeys(held, mark))
@@ -177,7 +180,7 @@ def test_any_history_equals_a_fresh_collection(
             if not self.now.styles:
                 return
             fresh = Collection(tmp_path / str(next(numbers)))
-            fresh.add(self.sheet(self.now.styles, ""), encoder=tiny_encoder)
+            fresh.add(self.sheet(self.now.styles, {}), encoder=tiny_encoder)
             assert self.collection.status().styles == fresh.status().styles
             assert self.collection.status().photos == fresh.status().photos
             for got, want in zip(self.collection.query(probes), fresh.query(probes), strict=True):

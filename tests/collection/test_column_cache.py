@@ -32,7 +32,7 @@ def test_every_revision_reads_as_stored_whatever_the_file_holds(tmp_path, monkey
     rng, storage = random.Random(seed), Storage(tmp_path / "collection")
     with storage.writing(create=True) as store:
         hashes = [rng.randbytes(32).hex() for _ in range(40)]
-        store.pictures.add({h: h for h in hashes})
+        store.pictures.add((h, h, None) for h in hashes)
         photos = store.pictures.by_hash(hashes)
 
         def entry(sha256):

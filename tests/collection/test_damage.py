@@ -88,6 +88,16 @@ def test_a_damaged_index_of_details_is_made_again(collection, probes):
     assert answers(collection, probes / "Blue", k=18, crop="0,0,0.5,0.5") == before
 
 
+@pytest.mark.both_backends
+def test_a_damaged_preview_is_not_embedded(collection):
+    preview = next(collection.path.glob("previews/*/*"))
+    overwrite(preview, preview.stat().st_size - 200, 100)
+    with pytest.raises(HeritageError, match="check --repair"):
+        collection.rebuild(encoder="colour")
+    assert "preview" in collection.check(repair=True).repaired[0]
+    collection.rebuild(encoder="colour")
+
+
 def test_the_damaged_vector_of_a_removed_photo_is_made_again_by_undo(size, collection, probes):
     collection.remove(styles="Amber")
     overwrite(vector_file(collection), 1000, 100)

@@ -2,6 +2,7 @@
 
 import pkgutil
 import shutil
+import time
 from pathlib import Path
 
 import numpy as np
@@ -129,7 +130,7 @@ def test_an_open_collection_explains_a_lost_vector_file(large, photos, damage):
 
 
 def test_the_head_of_a_killed_change_is_deleted_by_the_next(large):
-    (orphan := large.path / "heads" / "7.npz").touch()
+    (orphan := large.path / "heads" / f"{time.time_ns()}.npz").touch()
     large.remove(styles="Red")
     large.undo()
     assert not orphan.exists() and large.check().ok

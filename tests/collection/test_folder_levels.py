@@ -43,10 +43,10 @@ def test_second_level_folders_are_sites_until_that_is_turned_off(new, tree):
     assert sites(new) == [1, 1, 2, 2]
 
 
-def test_sites_survive_a_merge_and_an_export(new, tree, tmp_path):
+def test_sites_survive_a_rename_and_an_export(new, tree, tmp_path):
     new.add(tree, encoder="colour")
-    new.relabel(styles="Amber", to="Blue")
-    save_photo(tree / "Amber/2019/9.png", "Amber", 9)
+    new.rename("Amber", "Gold")
+    save_photo(tree / "Gold/2019/9.png", "Amber", 9)
     new.add(tree)
     again = Collection(tmp_path / "again")
     again.add(new.export(tmp_path / "out")[0], encoder="colour")

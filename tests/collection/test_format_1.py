@@ -98,6 +98,25 @@ def test_doubles_merge_and_old_corrections_last(place, originals, tagged_since):
     assert collection.check().ok and collection.check().unavailable == []
 
 
+def test_doubles_are_published_and_removed_as_one_picture(place, originals):
+    collection = Collection(place)
+    assert collection.publish(where="public=yes").published == 0  # One double has no record.
+    collection.publish(all=True)
+    assert collection.remove(originals / "Blue/0.png").summary == "Removed 2 photos"
+    one, _ = (m.sha256 for m in collection.query(originals / "Blue/1.png", 2)[0].matches)
+    collection.remove(one)
+    assert (collection.status().photos, len(seen_by_visitors(collection))) == (12, 11)
+
+
+@pytest.mark.parametrize("kind", ["adlfig"])
+def test_check_finds_vectors_that_came_from_another_copy_before(place, recorded):
+    for path in Path(place).glob("vectors/*.f32"):
+        content, row = path.read_bytes(), len(path.read_bytes()) // 17
+        path.write_bytes(content[: -2 * row] + content[row : 3 * row])
+    collection = Collection(place)
+    assert "2 photos" in collection.check(repair=True).repaired[0] and collection.check().ok
+
+
 def test_undoing_an_old_removal_or_merge_ends_it(place, originals):
     collection = Collection(place)
     while "Navy" not in collection.status().styles:

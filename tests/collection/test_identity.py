@@ -102,7 +102,7 @@ def test_an_undone_removal_keeps_nothing_out(whole, photos):
 
 def test_a_merge_lasts_through_renames_merges_and_a_purge(whole, photos, probes, tmp_path):
     whole.rename("Red", "Crimson")
-    whole.relabel(styles="Crimson", to="Amber")
+    whole.relabel(photos / "Red", to="Amber")
     whole.relabel(styles="Amber", to="Warm")
     whole.rename("Warm", "Earth")
     whole.purge()

@@ -20,7 +20,7 @@ def test_files_that_people_keep_in_the_folder_stay(collection, photos):
         place.mkdir(exist_ok=True)
         for name in ("0.png", "scan.jpg", "notes.unfinished", "list.csv"):
             kept.append(Path(shutil.copy(photos / "Red/0.png", place / name)))
-    for name in ("heads/buddha.npz", "models/2019/notes.json"):
+    for name in ("heads/2024.npz", "models/2019/notes.json", f"models/{model.name}/notes.json"):
         kept.append(Path(shutil.copy(photos / "Red/0.png", collection.path / name)))
     (model / "encoder.json").write_text("damaged")
     assert collection.check(repair=True).ok

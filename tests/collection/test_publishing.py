@@ -2,9 +2,10 @@
 
 import shutil
 
+import openpyxl
 import pytest
 
-from heritage_retrieval import HeritageError
+from heritage_retrieval import CatalogueOptions, HeritageError
 from heritage_retrieval.files import file_hash
 from heritage_retrieval.viewer import Viewer
 from tests.samples import heritage, save_photo, seen_by_visitors, tag
@@ -104,8 +105,14 @@ def test_every_record_of_a_picture_must_match(collection, photos, sheet, visible
     result = collection.publish(where="public=yes")
     assert visible() == [5] and "restrictions.csv" in "".join(result.notes)
     assert not sheet(*yes, "Blue/0.png,Blue,", "copy1.png,Blue,no", "Blue/3.png,X|Y,no").revision
-    (photos / "restrictions.csv").unlink()
-    sheet(*yes, "copy1.png,Blue,yes")
+    (photos / "restrictions.csv").unlink()  # Its drive may only be offline.
+    sheet(*yes)
+    assert visible() == [0, 1, 3, 5]
+    collection.remove(photos / "Blue/4.png")
+    collection.add(photos / "Blue/4.png")
+    sheet(*yes)
+    assert visible() == [0, 1, 3, 5]
+    collection.publish(where="public=yes", forget=photos / "restrictions.csv")
     assert visible() == [0, 1, 3, 4, 5]
 
 
@@ -116,6 +123,10 @@ def test_a_row_withdraws_a_photo_whose_file_is_gone_or_replaced(collection, phot
     save_photo(photos / "Blue/1.png", "Blue", 50)
     sheet("Blue/0.png,Blue,no", "Blue/1.png,Blue,no", "Blue/2.png,Blue,yes")
     assert visible() == [2]
+    sheet("Blue/0.png,Blue,no", "Blue/1.png,Blue,yes", "Blue/2.png,Blue,yes")
+    assert len(seen_by_visitors(collection)) == 2 and file_hash(
+        photos / "Blue/1.png"
+    ) in seen_by_visitors(collection)
     earlier = file_hash(photos / "Blue/3.png")
     save_photo(photos / "Blue/3.png", "Blue", 51)
     sheet("Blue/3.png,Blue,yes")
@@ -126,7 +137,51 @@ def test_a_row_withdraws_a_photo_whose_file_is_gone_or_replaced(collection, phot
 def test_a_rule_on_the_style_follows_a_rename(collection, visible):
     collection.publish(where="style=blue")
     collection.rename("Blue", "Azure")
+    collection.rename("Green", "Blue")
     assert visible() == [0, 1, 2, 3, 4, 5]
+
+
+def test_a_deleted_row_or_column_withdraws_but_a_new_batch_does_not(collection, sheet, visible):
+    rows = [f"Blue/{number}.png,Blue,yes" for number in range(6)]
+    sheet(*rows[:4])
+    collection.publish(where="public=yes")
+    assert "1 photo" in sheet(*rows[:3]).notes[0] and visible() == [0, 1, 2]
+    sheet(*rows[4:])
+    assert visible() == [0, 1, 2, 4, 5]
+    sheet(rows[4], header="path,style,open")
+    sheet(rows[5] + ",no", header="path,style,public,Public")
+    assert visible() == [0, 1, 2]
+
+
+def test_a_moved_archive_goes_on_with_its_catalogue(collection, photos, sheet, visible):
+    sheet("Blue/0.png,Blue,yes", "Blue/1.png,Blue,no")
+    collection.publish(where="public=yes")
+    catalogue = photos.rename(photos.with_name("moved")) / "list.csv"
+    collection.add(catalogue)
+    catalogue.write_text("path,style,public\nBlue/0.png,Blue,no\nBlue/1.png,Blue,yes")
+    collection.add(catalogue)
+    assert visible() == [1]
+
+
+def test_renumbered_files_follow_their_new_rows(collection, photos, sheet, visible):
+    sheet("Blue/0.png,Blue,yes", "Blue/1.png,Blue,no")
+    collection.publish(where="public=yes")
+    for old, new in ((0, 9), (1, 0), (9, 1)):
+        (photos / f"Blue/{old}.png").rename(photos / f"Blue/{new}.png")
+    sheet("Blue/0.png,Blue,no", "Blue/1.png,Blue,yes")
+    assert visible() == [0]
+
+
+def test_each_sheet_of_a_workbook_has_its_own_records(collection, photos, visible):
+    book = openpyxl.Workbook()
+    for name, mark in (("Embargo", "no"), ("All", "yes")):
+        sheet = book.create_sheet(name)
+        sheet.append(["path", "style", "public"])
+        sheet.append(["Blue/0.png", "Blue", mark])
+    book.save(photos / "list.xlsx")
+    for name in ("Embargo", "All"):
+        collection.add(photos / "list.xlsx", catalogue=CatalogueOptions(sheet=name))
+    assert collection.publish(where="public=yes").published == 0
 
 
 def test_mistakes_publish_nothing(collection, sheet):
@@ -134,6 +189,7 @@ def test_mistakes_publish_nothing(collection, sheet):
     for options, message in (
         ({}, "one of --where"),
         ({"all": True, "where": "public=yes"}, "one of --where"),
+        ({"all": True, "forget": "other.csv"}, "No photo has a record"),
         ({"where": "public="}, "blank never"),
         ({"where": "pubilc=yes"}, "Did you mean 'public'"),
         ({"where": "style=Blu"}, "Did you mean 'Blue'"),

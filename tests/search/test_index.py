@@ -49,7 +49,7 @@ def filled(tmp_path_factory, archive, tiny_encoder, few_features):
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
         rng = np.random.default_rng(2)
         hashes = [rng.bytes(32).hex() for _ in labels]
-        storage.store.pictures.add({h: h for h in hashes})
+        storage.store.pictures.add((h, h, None) for h in hashes)
         photos = storage.store.pictures.by_hash(hashes)
         storage.vectors.put(
             draft.base.model, dict(zip(map(photos.get, hashes), vectors, strict=True))

@@ -106,7 +106,7 @@ def _show_site_figures(title: str, scored: Report | Receipt) -> None:
         ["Other photos of known monuments", *_site_cells(scored.known_sites)],
         ["New monuments", *_site_cells(scored.new_sites)],
     ]
-    print_table([title, "", "95% interval", "Sites"], rows, "lrlr")
+    print_table([title, "", "95% interval", "Sites, or photos without one"], rows, "lrlr")
     if scored.site_advice:
         say(scored.site_advice)
 

@@ -1,7 +1,7 @@
 """From format 1 to format 2. It reads no original and changes no file but the database."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 import numpy as np
 
@@ -26,6 +26,8 @@ def migrate(transaction: Transaction, types: Types, folder: Folder, vectors: Sto
         for photos, rows in vectors(model):
             whole = np.abs(np.einsum("ij,ij->i", rows, rows) - 1) < 1e-3
             write_checksums(transaction, model, photos[whole], checksums_of(rows)[whole])
+    newest = transaction.run("SELECT model, max(photo) FROM vectors GROUP BY model")
+    transaction.insert("marks", [("inherited", m, str(photo), 0, OPEN) for m, photo in newest])
     transaction.insert("marks", list(_past_corrections(transaction, folder)))
     answered = (folder.root / "dismissed").glob("[0-9a-f]" * 32)
     transaction.insert("marks", [("dismissed", file.name, "", 0, OPEN) for file in answered])
@@ -35,6 +37,7 @@ def _statements(types: Types) -> str:
     integer, text, blob = (f"{kind} NOT NULL" for kind in (types.integer, types.text, types.blob))
     return f"""
 ALTER TABLE photos ADD pixels {types.text};
+ALTER TABLE photos ADD preview {types.integer};
 CREATE INDEX photos_pixels ON photos (pixels);
 CREATE TABLE other_hashes (sha256 {text} PRIMARY KEY, photo {integer}) {types.keyed};
 CREATE INDEX other_hashes_photo ON other_hashes (photo);
@@ -56,24 +59,28 @@ CREATE INDEX marks_until ON marks (until)
 
 def _past_corrections(transaction: Transaction, folder: Folder) -> Iterator[tuple[object, ...]]:
     """Replay the history, and yield the marks that its removals and merges would leave today."""
-    states: dict[int, _State] = {}
-    state, began = _State(), dict[tuple[Kind, str], int]()
-    for number, action, origin in transaction.run(
-        "SELECT id, action, origin FROM revisions ORDER BY id"
-    ):
-        before = state
+    held: dict[tuple[Kind, str], tuple[str, int]] = {}
+    merged = _State()
+    replaced: list[dict[tuple[Kind, str], str | None]] = []  # By each change still in force.
+    for number, action in transaction.run("SELECT id, action FROM revisions ORDER BY id"):
+        changes: Mapping[tuple[Kind, str], str | None] = {}
+        if action == "remove":
+            changes = _removals(transaction, folder, number)
+        elif action == "relabel":
+            changes = _merges(transaction, number, merged)
         if action == "undo":
-            state = states[origin]
-        elif action == "remove":
-            state = before | _removals(transaction, folder, number)
-        elif action == "relabel" and (merges := _merges(transaction, number, before)):
-            state = before | merges
-        states[number] = state
-        if state is not before:
-            for key, value in before.items() - state.items():
-                yield *key, value, began[key], number
-            began |= {key: number for key, _ in state.items() - before.items()}
-    yield from ((*key, value, began[key], OPEN) for key, value in state.items())
+            changes = replaced.pop()
+        else:
+            replaced.append({key: held[key][0] if key in held else None for key in changes})
+        for key, value in changes.items():
+            merged.pop(key, None)
+            if key in held:
+                yield *key, *held.pop(key), number
+            if value is not None:
+                held[key] = value, number
+                if key[0] == "merged":
+                    merged[key] = value
+    yield from ((*key, value, since, OPEN) for key, (value, since) in held.items())
 
 
 def _removals(transaction: Transaction, folder: Folder, number: int) -> _State:
@@ -94,5 +101,5 @@ def _merges(transaction: Transaction, number: int, earlier: _State) -> _State:
     ended = {style for style, count in counts.items() if count > 1} - {style for (style,) in living}
     names = transaction.run("SELECT style, name FROM styles WHERE since < :at", at=number)
     keys = {name_key(name) for style, name in names if style in ended}
-    keys |= {key for (kind, key), to in earlier.items() if kind == "merged" and int(to) in ended}
+    keys |= {key for (_, key), to in earlier.items() if int(to) in ended}
     return {("merged", key): str(heirs[0][0]) for key in keys}
