@@ -58,7 +58,7 @@ def test_scores_are_those_of_the_torch_model(siglip, collection, photos, tmp_pat
     assert Viewer(collection).unindexed("words") == 6
     collection.publish(all=True)
     found = Viewer(collection, public=True).search_text("stupa", styles=["Red"])
-    assert [(match.style, match.path) for match in found.matches] == [("Red", None)] * 6
+    assert [(match.style, match.path) for match in found.matches] == [("Red", "")] * 6
     for text, words in ((" ", "Describe"), ("stupa " * 7, "fewer words")):
         with pytest.raises(HeritageError, match=words):
             collection.query_text(text)
