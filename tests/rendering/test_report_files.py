@@ -153,3 +153,10 @@ def test_a_file_in_place_of_the_folder_is_named_and_kept(report, tmp_path):
 def test_importing_loads_no_heavy_library(module, heavy):
     code = f"import sys, heritage_retrieval.{module}; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_a_reason_that_quotes_a_path_stays_off_the_page(report, tmp_path):
+    reasons = ["a copy of /home/secret/a.jpg", r"a dead link to D:\secret", "it is empty"]
+    skipped = [Skipped("b.jpg", reason) for reason in reasons]
+    page = page_of(replace(report, skipped=skipped), tmp_path)
+    assert "secret" not in str(page) and "b.jpg: it is empty" in page.text

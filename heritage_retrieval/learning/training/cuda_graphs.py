@@ -69,13 +69,16 @@ def folded(model: nn.Module) -> Iterator[None]:
     def both(convolution: Any, norm: Any, maps: Tensor) -> Tensor:
         scale = norm.weight * (norm.running_var + norm.eps).rsqrt()
         weight = convolution.weight * scale.view(-1, 1, 1, 1)
-        return convolution._conv_forward(maps, weight, norm.bias - norm.running_mean * scale)
+        bias = norm.bias - norm.running_mean * scale
+        geometry = convolution.stride, convolution.padding, convolution.dilation, convolution.groups
+        return torch.conv2d(maps, weight, bias, *geometry)
 
     with ExitStack() as stack:
         for parent in model.modules():
             for first, second in pairwise(parent.children()):
                 paired = type(first) is nn.Conv2d and type(second) is nn.BatchNorm2d
-                if paired and first.bias is None and not second.training:
+                plain = paired and first.bias is None and first.padding_mode == "zeros"
+                if plain and not second.training:
                     stack.enter_context(_forward_by(first, partial(both, first, second)))
                     stack.enter_context(_forward_by(second, lambda maps: maps))
         yield
