@@ -14,7 +14,7 @@ _COUNTS = (8, 64, 512)
 """The index is asked for more candidates while half of them are copies."""
 _REACH = 4
 """Among n photos, this many times √n are looked at: enough for copies, not for all neighbours."""
-_JOINED_REACH = 1.6
+_JOINED_REACH = 2
 _BLOCK, _READ_AT_ONCE = 1024, 2048
 _THINNING, _SCREENED, _ROUNDING = 4, 256, 1e-5
 
