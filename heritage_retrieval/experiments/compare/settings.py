@@ -24,6 +24,7 @@ BACKBONE = "backbone"
 _BUILT_IN = ("network", "frozen", "analytic")
 _BEFORE_THEY_WERE_SETTINGS = {
     "learned_weight": 1,
+    "anchoring": 0,
     "loss": None,
     "loss_weight": 1,
     "miner": None,
