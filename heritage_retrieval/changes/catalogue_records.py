@@ -1,7 +1,7 @@
 """Keep what each catalogue row says of a photo, beside the values that are on show."""
 
 import os
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 
 from heritage_retrieval.names import name_key
@@ -17,9 +17,7 @@ class Recorder:
     catalogue that cannot be found may just be offline, and its "no" must outlast that.
     """
 
-    def __init__(self, whole: Collection[str]) -> None:
-        """`whole` are the catalogues that are read again, as against new batches under one name."""
-        self._whole = whole
+    def __init__(self) -> None:
         self._exists: Callable[[str], bool] = cache(os.path.exists)
 
     def with_rows(self, entry: Entry, shown: Sequence[Item], rows: Sequence[Item]) -> Entry:
@@ -38,12 +36,10 @@ class Recorder:
 
     def _remainder(self, old: Record, new: Sequence[Record]) -> Record | None:
         """Return what still stands of a record beside the new ones."""
-        own = [record for record in new if record.source == old.source]
-        about_its_file = [record for record in own or new if record.path == old.path]
-        if own:
-            is_replaced = about_its_file or old.source in self._whole or not self._exists(old.path)
-            return None if is_replaced else old
+        if any(record.source == old.source for record in new):
+            return None
         if not old.source:  # From format 1, where a later catalogue replaced the columns it had.
+            about_its_file = [record for record in new if record.path == old.path]
             later = about_its_file or (new if not self._exists(old.path) else [])
             replaced = {name_key(header) for record in later for header in record.cells}
             cells = {h: text for h, text in old.cells.items() if name_key(h) not in replaced}

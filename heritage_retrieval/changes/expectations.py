@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from heritage_retrieval.changes.draft import Draft
 from heritage_retrieval.errors import StaleError
 from heritage_retrieval.names import name_key, printable
+from heritage_retrieval.storage.styles import by_key
 
 
 @dataclass(frozen=True)
@@ -20,12 +21,27 @@ class Expected:
     """Names that no style has."""
     sizes: Mapping[str, int] = field(default_factory=dict)
     """The number of photos in each of these styles."""
+    questions: Sequence[str] = ()
+    """The keys of review questions that nobody has settled by keeping things as they are."""
+    revision: int | None = None
+    """When these names of styles were seen. None of them may have passed to another style since."""
 
 
 def require(draft: Draft, expected: Expected) -> None:
     """Raise `StaleError` unless the collection is as expected."""
+    _require_styles(draft, expected)
+    _require_photos(draft, expected.photos)
+    if expected.questions:
+        settled = draft.store.marks(draft.base.id, "dismissed")
+        if any(key in settled for key in expected.questions):
+            raise _stale("someone has decided to keep this as it is")
+
+
+def _require_styles(draft: Draft, expected: Expected) -> None:
+    then = by_key(draft.store.styles(expected.revision)) if expected.revision else {}
     for name in (*expected.styles, *expected.sizes):
-        if name_key(name) not in draft.keys:
+        now = draft.keys.get(name_key(name))
+        if now is None or now != then.get(name_key(name), now):
             raise _stale(f"the style '{printable(name)}' has been renamed, merged or removed")
     for name in expected.new_styles:
         if name_key(name) in draft.keys:
@@ -34,9 +50,12 @@ def require(draft: Draft, expected: Expected) -> None:
     for name, size in expected.sizes.items():
         if counts[draft.keys[name_key(name)]] != size:
             raise _stale(f"the style '{printable(name)}' has gained or lost photos")
-    photos = draft.store.pictures.find(draft.base.id, expected.photos)
+
+
+def _require_photos(draft: Draft, styles: Mapping[str, str | None]) -> None:
+    photos = draft.store.pictures.find(draft.base.id, styles)
     entries = draft.store.entries(draft.base.id, photos.values())
-    for sha256, seen in expected.photos.items():
+    for sha256, seen in styles.items():
         if sha256 not in photos:
             raise _stale("a photo that this concerns has been removed")
         style = draft.styles.get(entries[photos[sha256]].style)

@@ -66,8 +66,8 @@ def reconcile(
     trained = store.ever_trained(at) if trains(draft.base.learner) else set()
     # So do the records, which may have said that it is not for visitors.
     returning = store.last_entries(at, removed)
-    unlisted = _unlisted(draft, files, rows)
-    recorder = Recorder(whole=unlisted.keys())
+    unlisted = _unlisted(draft, files, rows, listing)
+    recorder = Recorder()
     for photo, listed in files.items():
         if photo in removed and not any(item.named for item in listed):
             result.skipped.extend(Skipped(item.path, REMOVED) for item in listed)
@@ -113,24 +113,18 @@ def reconcile(
 
 
 def _unlisted(
-    draft: Draft, files: Mapping[int, list[Item]], rows: Mapping[int, list[Item]]
+    draft: Draft, files: Mapping[int, list[Item]], rows: Mapping[int, list[Item]], listing: Listing
 ) -> dict[str, list[Entry]]:
-    """Return, for each catalogue that is read again, the photos whose rows were deleted from it.
-
-    A file that lacks half of its earlier photos or more is a new batch under an old name.
-    """
-    listed: dict[str, set[int]] = {}
+    """Return, for each catalogue that is read again, the photos whose rows were deleted from it."""
+    listed = {row.source: set[int]() for row in (*listing.items, *listing.unused) if row.source}
     for photo, items in (*files.items(), *rows.items()):
         for source in {item.source for item in items} - {""}:
-            listed.setdefault(source, set()).add(photo)
+            listed[source].add(photo)
     unlisted = {}
     for source, photos in listed.items():
         earlier = set(draft.store.listed_by(draft.base.id, source))
-        if again := len(earlier & photos):
-            others = draft.store.entries(draft.base.id, earlier - photos).values()
-            deleted = [entry for entry in others if without_rows(entry, source) != entry]
-            if again > len(deleted):
-                unlisted[source] = deleted
+        others = draft.store.entries(draft.base.id, earlier - photos).values()
+        unlisted[source] = [entry for entry in others if without_rows(entry, source) != entry]
     return unlisted
 
 

@@ -27,6 +27,8 @@ class Expectation(BaseModel, extra="forbid"):
     styles: list[str] = Field([], description="Styles that exist")
     new_styles: list[str] = Field([], description="Names that no style has")
     sizes: dict[str, int] = Field({}, description="The number of photos in each of these styles")
+    questions: list[_Key] = Field([], description="The keys of review questions that are open")
+    revision: int | None = Field(None, ge=0, lt=2**31, description="When the styles were seen")
 
 
 class Asked(BaseModel):

@@ -25,3 +25,23 @@ def test_a_change_is_refused_if_what_it_expects_has_changed(collection, photos):
             collection.extend("Amber", photos / "Red", expect=expected)
     assert collection.status() == before
     collection.remove(third, expect=Expected({first: "green"}, ["Gold"], ["Amber"]))
+
+
+def test_a_name_that_has_passed_to_another_style_is_stale(collection):
+    seen = Expected(styles=["Amber"], revision=collection.status().revision)
+    collection.rename("Amber", "Gold")
+    collection.rename("Blue", "Amber")
+    with pytest.raises(StaleError, match="renamed"):
+        collection.rename("Amber", "Honey", expect=seen)
+    collection.undo()
+    collection.undo()
+    collection.rename("Amber", "Honey", expect=seen)
+
+
+def test_a_colleague_s_decision_to_keep_a_photo_stands(collection, photos):
+    key, photo = "a" * 32, photos / "Blue/0.png"
+    collection.dismiss(key)
+    with pytest.raises(StaleError, match="keep this"):
+        collection.remove(photo, expect=Expected(questions=[key]))
+    collection.dismiss(key, False)
+    collection.remove(photo, expect=Expected(questions=[key]))

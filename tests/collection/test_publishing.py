@@ -81,7 +81,7 @@ def test_a_rule_follows_the_catalogue(collection, photos, sheet, visible):
     assert visible() == [0, 3]
     collection.relabel(photos / "Blue/1.png", to="Green")
     sheet("Blue/0.png,Blue,", "Blue/1.png,Blue,yes", "Blue/4.png,Blue,yes")
-    assert visible() == [1, 3, 4]
+    assert visible() == [1, 4]
     collection.undo()
     assert visible() == [0, 3]
 
@@ -141,16 +141,19 @@ def test_a_rule_on_the_style_follows_a_rename(collection, visible):
     assert visible() == [0, 1, 2, 3, 4, 5]
 
 
-def test_a_deleted_row_or_column_withdraws_but_a_new_batch_does_not(collection, sheet, visible):
+def test_deleted_rows_or_columns_withdraw_however_many_they_are(collection, sheet, visible):
     rows = [f"Blue/{number}.png,Blue,yes" for number in range(6)]
-    sheet(*rows[:4])
+    sheet(*rows[:5])
     collection.publish(where="public=yes")
-    assert "1 photo" in sheet(*rows[:3]).notes[0] and visible() == [0, 1, 2]
+    assert "1 photo" in sheet(*rows[:4]).notes[0] and visible() == [0, 1, 2, 3]
+    assert "3 photos" in sheet(rows[0]).notes[0] and visible() == [0]
     sheet(*rows[4:])
-    assert visible() == [0, 1, 2, 4, 5]
-    sheet(rows[4], header="path,style,open")
-    sheet(rows[5] + ",no", header="path,style,public,Public")
-    assert visible() == [0, 1, 2]
+    assert visible() == [4, 5]
+    sheet(*rows)
+    sheet(*rows, header="path,style,open")
+    assert visible() == []
+    sheet(rows[4] + ",yes", rows[5] + ",no", header="path,style,public,Public")
+    assert visible() == [4]
 
 
 def test_a_moved_archive_goes_on_with_its_catalogue(collection, photos, sheet, visible):

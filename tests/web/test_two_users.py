@@ -78,6 +78,17 @@ def test_two_tabs_cannot_remove_both_copies(page, colleague, serve, collection, 
     assert collection.status().photos == 18
 
 
+def test_a_colleagues_keep_both_stands(page, colleague, serve, collection, photos, tmp_path):
+    Image.open(photos / "Amber/0.png").save(tmp_path / "copy.jpg", quality=98, subsampling=0)
+    collection.extend("Amber", tmp_path / "copy.jpg")
+    address = serve(collection)
+    for tab in (page, colleague):
+        open_review(tab, address, "Near copies")
+    answer(colleague, "k", "Kept things")
+    answer(page, "1", "decided to keep this")
+    assert collection.status().photos == 19
+
+
 def double_click(page):
     page.get_by_role("button", name="Accept").dblclick()
 

@@ -1,7 +1,7 @@
 // Every change that a page can ask for. Each tells the server what the user has seen, and is
 // refused if a colleague or another tab has changed that since.
 
-import { isConflict, post, refreshSite } from "./server.js";
+import { isConflict, post, refreshSite, site } from "./server.js";
 
 /**
  * @typedef {{ sha256: string, style: string | null }} Seen A photo as it was shown.
@@ -18,7 +18,7 @@ const hashesOf = (photos) => photos.map(({ sha256 }) => sha256);
 /** @param {Target[]} targets */
 export function expectStyles(targets) {
   const names = (wanted) => targets.filter(({ isNew }) => isNew === wanted).map(({ name }) => name);
-  return { styles: names(false), new_styles: names(true) };
+  return { styles: names(false), new_styles: names(true), revision: site.collection.revision };
 }
 
 /** Let the pages show what the collection now holds. */
@@ -31,7 +31,7 @@ async function catchUp() {
 /** @returns {Promise<Change>} */
 async function change(path, values) {
   try {
-    const made = await post(path, values);
+    const made = await post(path, values.expect ? { ...values, expect: { revision: site.collection.revision, ...values.expect } } : values);
     await catchUp();
     return made;
   } catch (error) {
@@ -40,16 +40,16 @@ async function change(path, values) {
   }
 }
 
-/** @type {(photos: Seen[], target: Target | null) => Promise<Change>} */
-export const relabel = (photos, target) =>
-  change("relabel", { photos: hashesOf(photos), style: target && target.name, expect: { photos: stylesOf(photos), ...expectStyles(target ? [target] : []) } });
+/** @type {(photos: Seen[], target: Target | null, ...questions: string[]) => Promise<Change>} */
+export const relabel = (photos, target, ...questions) =>
+  change("relabel", { photos: hashesOf(photos), style: target && target.name, expect: { photos: stylesOf(photos), questions, ...expectStyles(target ? [target] : []) } });
 
-/** @type {(photos: Seen[]) => Promise<Change>} */
-export const remove = (photos) => change("remove", { photos: hashesOf(photos), expect: { photos: stylesOf(photos) } });
+/** @type {(photos: Seen[], ...questions: string[]) => Promise<Change>} */
+export const remove = (photos, ...questions) => change("remove", { photos: hashesOf(photos), expect: { photos: stylesOf(photos), questions } });
 
-/** @type {(copy: Seen, kept: Seen) => Promise<Change>} */
-export const removeCopy = (copy, kept) =>
-  change("remove", { photos: [copy.sha256], heir: kept.sha256, expect: { photos: stylesOf([copy, kept]) } });
+/** @type {(copy: Seen, kept: Seen, question: string) => Promise<Change>} */
+export const removeCopy = (copy, kept, question) =>
+  change("remove", { photos: [copy.sha256], heir: kept.sha256, expect: { photos: stylesOf([copy, kept]), questions: [question] } });
 
 /** @type {(key: string, photos: Seen[]) => Promise<Change>} */
 export const dismiss = (key, photos) => change(`review/${key}`, { expect: { photos: stylesOf(photos) } });

@@ -77,8 +77,8 @@ export function photoGrid(source, signal) {
   const checkbox = (photo, at, checked) => h("input", { type: "checkbox", checked, "aria-label": `Select ${titleOf(photo)}`,
     onclick: (click) => choose(at, click.target.checked, click) });
 
-  /** Show the first `count` photos, with those in `kept` still selected. */
-  async function show(wanted, kept = new Set()) {
+  /** Show the first `count` photos, with those in `kept` still selected unless their style has changed. */
+  async function show(wanted, kept = new Map()) {
     const turn = latest = {};
     [photos, boxes, count, anchor] = [[], [], wanted, null];
     showSelection();
@@ -88,9 +88,9 @@ export function photoGrid(source, signal) {
       const found = await source.fetch(count, interim);
       if (turn !== latest) return null;
       photos = found.photos;
-      boxes = photos.map((photo, at) => checkbox(photo, at, kept.has(photo.sha256)));
+      boxes = photos.map((photo, at) => checkbox(photo, at, kept.has(photo.sha256) && kept.get(photo.sha256) === photo.style));
       showSelection();
-      const more = () => show(2 * count, new Set(chosen().map(({ sha256 }) => sha256)));
+      const more = () => show(2 * count, new Map(chosen().map(({ sha256, style }) => [sha256, style])));
       return photos.length ? [h("ul.grid", photos.map(tile)), h(".more", found.more && button("Show more", more))] : source.nothing();
     });
     if (turn === latest) sheet.style.minHeight = "";

@@ -16,8 +16,8 @@ import { knownStyle } from "./styles.js";
 const concerns = ({ photo, other }, { sha256 }) => photo.sha256 === sha256 || other?.sha256 === sha256;
 
 /** @returns {Promise<Settled>} */
-export async function relabel({ photo }, target) {
-  const change = await changes.relabel([photo], target);
+export async function relabel({ key, photo }, target) {
+  const change = await changes.relabel([photo], target, key);
   const updated = (one) => one.sha256 === photo.sha256 ? { ...one, style: target.name } : one;
   const left = (open) => open.filter((question) => question.other || !concerns(question, photo))
     .map((question) => question.other ? { ...question, photo: updated(question.photo), other: updated(question.other) } : question);
@@ -25,8 +25,8 @@ export async function relabel({ photo }, target) {
 }
 
 /** @returns {Promise<Settled>} */
-async function remove(photo, kept) {
-  const change = await (kept ? changes.removeCopy(photo, kept) : changes.remove([photo]));
+async function remove({ key }, photo, kept) {
+  const change = await (kept ? changes.removeCopy(photo, kept, key) : changes.remove([photo], key));
   const outdates = Boolean(kept && photo.style && !kept.style);
   return { change, left: (open) => open.filter((question) => !concerns(question, photo)), outdates };
 }
@@ -42,12 +42,12 @@ export function answers(question) {
   const { photo, other, suggested } = question;
   if (other) {
     return [["K", "Keep both", () => dismiss(question)],
-      ["1", "Keep only the first", () => remove(other, photo)], ["2", "Keep only the second", () => remove(photo, other)]];
+      ["1", "Keep only the first", () => remove(question, other, photo)], ["2", "Keep only the second", () => remove(question, photo, other)]];
   }
   return [
     suggested && ["A", `Accept ${suggested}`, () => relabel(question, { name: suggested, isNew: false })],
     ["K", photo.style ? `Keep ${photo.style}` : "Leave without a style", () => dismiss(question)],
-    ["X", "Remove the photo", () => remove(photo)],
+    ["X", "Remove the photo", () => remove(question, photo)],
   ].filter(Boolean);
 }
 
