@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext, supp
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from heritage_retrieval.changes import adding, history, selection, uploads
+from heritage_retrieval.changes import adding, history, uploads
 from heritage_retrieval.changes.batches import Batch, listing_of
 from heritage_retrieval.changes.draft import Draft
 from heritage_retrieval.changes.expectations import Expected, require
@@ -301,7 +301,7 @@ class Collection:
 
         `heir` is a photo that stays, such as a better copy. If it has no style, it gets theirs.
         """
-        from heritage_retrieval.changes import corrections
+        from heritage_retrieval.changes import corrections, selection
 
         with self._draft(expect) as draft:
             chosen = selection.select(draft, _texts(photos), _texts(styles))
@@ -318,7 +318,7 @@ class Collection:
         expect: Expected = _ANYTHING,
     ) -> Change:
         """Move photos, or all photos of `styles`, to the style `to`, or `clear` their labels."""
-        from heritage_retrieval.changes import corrections
+        from heritage_retrieval.changes import corrections, selection
 
         if clear == (to is not None):
             raise InputError("Give either the right style with --to, or --clear.")

@@ -42,6 +42,7 @@ class _Fault(NamedTuple):
 
 
 def check(storage: Storage, progress: Progress, *, repair: bool) -> Checked:
+    """List the faults, or with `repair` mend those that can be. The caller then holds the lock."""
     gallery = Gallery(storage, storage.store.latest())
     problems, repaired = [], []
     for fault in _faults(gallery, progress):

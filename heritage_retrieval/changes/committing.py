@@ -41,6 +41,7 @@ def prepare(draft: Draft, *, refit: bool = False) -> tuple[Gallery, Ridge] | Non
 def commit(
     draft: Draft, action: str, summary: str, *notes: str, outcome: dict[str, Any] | None = None
 ) -> Change:
+    """Make a prepared draft visible, all at once. `outcome` is kept for the history."""
     revision = draft.described(action, summary)
     draft.store.staging.commit(revision, outcome)
     ColumnCache(draft.storage, revision)  # Brings its file up to date, so that no query has to.

@@ -16,6 +16,7 @@ _STYLES_NAMED, _SITES_NAMED = 50, 5
 
 
 def learn_added(draft: Draft, learner: LearnerSpec, result: Added) -> None:
+    """Learn from the draft's edits and commit them. `result` gains its notes and revision."""
     _learn(draft, learner, result)
     prepare(draft)
     summary = f"Added {counted(result.added, 'photo')}"

@@ -61,6 +61,7 @@ def relabel(draft: Draft, entries: Sequence[Entry], name: str, whole: Sequence[s
 
 
 def clear_labels(draft: Draft, entries: Sequence[Entry]) -> Change:
+    """Take the styles off for good. Raises `InputError` if none of the photos has one."""
     labelled = [entry for entry in entries if entry.style]
     if not labelled:
         raise InputError("Those photos have no style.")
@@ -81,6 +82,7 @@ def _move(draft: Draft, entries: Sequence[Entry], style: int) -> None:
 
 
 def dismiss(draft: Draft, key: str, dismissed: bool) -> Change:
+    """Close or reopen the review question whose `key` is 32 hexadecimal digits."""
     if not re.fullmatch("[0-9a-f]{32}", key):
         raise InputError(f"'{printable(key)}' is not the key of a question.")
     draft.marks["dismissed", key] = "" if dismissed else None
@@ -99,6 +101,7 @@ def _retraining_note(entries: Sequence[Entry]) -> list[str]:
 
 
 def rename(draft: Draft, old: str, new: str) -> Change:
+    """Raises `InputError` if there is no style `old`, or if another style is called `new`."""
     style, name = find_style(draft.styles, old), valid_name(new)
     if draft.keys.get(name_key(name), style) != style:
         raise InputError(
@@ -111,7 +114,7 @@ def rename(draft: Draft, old: str, new: str) -> Change:
 
 
 def rebuild(draft: Draft, learner: LearnerSpec) -> Change:
-
+    """Train or embed afresh as far as `learner` needs it, and fit the head again."""
     store, at, model = draft.store, draft.base.id, draft.base.model
     if not store.counts(at):
         raise InputError("There is nothing to rebuild. Add photos with `heritage add`.")

@@ -29,6 +29,7 @@ def take_out(draft: Draft, entries: Sequence[Entry]) -> None:
 
 
 def removed_among(draft: Draft, digests: Iterable[str]) -> set[str]:
+    """Return those of the pixel digests whose pictures a curator has removed."""
     if not draft.has_removals:
         return set()
     by_seal = {sealed(digest): digest for digest in digests}

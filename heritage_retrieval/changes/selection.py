@@ -14,7 +14,7 @@ from heritage_retrieval.changes.twins import identify_by_previews
 from heritage_retrieval.errors import InputError, PhotoError
 from heritage_retrieval.files import file_hash, typed_path
 from heritage_retrieval.images.addresses import PAGE_MARK, file_and_page
-from heritage_retrieval.images.identity import digests_of
+from heritage_retrieval.images.digests import digests_of
 from heritage_retrieval.names import name_key, printable
 from heritage_retrieval.sources.locate import file_key
 from heritage_retrieval.storage.originals import KEY_LENGTH

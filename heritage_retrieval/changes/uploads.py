@@ -16,6 +16,7 @@ _FORBIDDEN = re.compile(r'[\x00-\x1f<>:"/\\|?*]|^(?=(con|prn|aux|nul|com\d|lpt\d
 
 
 def require_photo(content: bytes) -> None:
+    """Raise `PhotoError` unless the first bytes are those of a known format."""
     if formats.format_of(content[: formats.HEAD_BYTES]) is None:
         raise PhotoError(formats.NOT_A_PHOTO if content else formats.EMPTY)
 
@@ -36,6 +37,7 @@ def keep(root: Path, name: str, content: bytes) -> str:
 
 
 def find(root: Path, key: str) -> Path:
+    """Return the file that was kept under `key`, or raise `InputError`."""
     found = re.fullmatch(f"[0-9a-f]{{{KEY_LENGTH}}}", key) and _kept(root, key)
     if not found:
         raise InputError(f"There is no upload '{printable(key)}'. Upload the photo again.")

@@ -24,6 +24,7 @@ def save_head(snapshot: Snapshot, head: Head, photos: Ints) -> None:
 
 
 def load_head(snapshot: Snapshot, remote: RemoteVectors | None = None) -> Head:
+    """Raises `CollectionError` if the head's file is missing or damaged."""
     path = snapshot.folder.head_file(snapshot.revision.head)
     try:
         with np.load(path) as saved:

@@ -81,6 +81,7 @@ def write_card(folder: Path, card: ModelCard) -> None:
 
 
 def read_card(folder: Path) -> ModelCard:
+    """Raises `ModelError` if the folder's card is missing or damaged."""
     try:
         card = ModelCard(**json.loads((folder / CARD).read_bytes()))
         if (card.descriptor or FLOAT not in card.files) and card != descriptor_card(

@@ -50,6 +50,7 @@ def is_exported() -> bool:
 
 
 def valid_words(text: str) -> str:
+    """Return the tidied phrase, or raise `InputError` if it is empty or too long."""
     if not 0 < len(tidy(text)) <= _MAX_LETTERS:
         raise InputError(
             f'Describe the photo in 1 to {_MAX_LETTERS:,} letters, such as "gilded stupa".'

@@ -33,14 +33,3 @@ def stored_preview_digest(preview: Path) -> str:
 
 def is_final(digest: str | None) -> bool:
     return digest is not None and not digest.startswith(PROVISIONAL)
-
-
-def digests_of(path: Path) -> tuple[str, str]:
-    """Return the digests of a file's pixels and of its preview, or raise `PhotoError`."""
-    # An `add` that finds nothing new should not wait for the decoders to load.
-    from heritage_retrieval.images.decode import read_photo
-    from heritage_retrieval.images.prepare import PREVIEW_SIDE
-    from heritage_retrieval.images.preview import preview_bytes
-
-    photo = read_photo(path, PREVIEW_SIDE)
-    return pixel_digest(photo), preview_digest(preview_bytes(photo))

@@ -4,9 +4,20 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from heritage_retrieval.errors import PhotoError, cause_of
+from heritage_retrieval.errors import InputError, PhotoError, cause_of
 from heritage_retrieval.images.limits import room_for
 from heritage_retrieval.images.samples import picture_of, plain_mode
+
+
+def as_source(given: object) -> bytes | Image.Image:
+    """Return a file's bytes or a picture, or raise `InputError` for any other kind of thing."""
+    if isinstance(given, bytes | bytearray):
+        return bytes(given)
+    if not isinstance(given, Image.Image | np.ndarray):
+        raise InputError(
+            f"A photo is a path, a file's bytes, a PIL image or a NumPy array, not {type(given)}."
+        )
+    return as_picture(given)
 
 
 def as_picture(given: Image.Image | NDArray) -> Image.Image:

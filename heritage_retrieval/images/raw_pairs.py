@@ -3,32 +3,19 @@
 import re
 from pathlib import Path
 
-from heritage_retrieval.errors import PhotoError
-
 _EXIF_TIME = re.compile(rb":\d\d:\d\d \d\d:\d\d:\d\d")
 """Without the year before it, since a pattern that starts with a fixed byte is found far sooner."""
 _HEAD_BYTES = 1 << 16
 
 
 def is_one_shot(raw: Path, developed: Path) -> bool:
-    """Go by the time of capture, and where that differs or is missing, by the pictures.
-
-    A RAW file that cannot be read adds nothing, and so counts as the same shot.
-    """
+    """Go by the time of capture, and where that differs or is missing, by the pictures."""
     if _times(raw) & _times(developed):
         return True
     # An `add` that finds nothing new should not wait for the decoders to load.
-    from heritage_retrieval.images.decode import read_photo
-    from heritage_retrieval.images.likeness import SIDE, look_the_same
+    from heritage_retrieval.images.shots import show_one_shot
 
-    try:
-        picture = read_photo(raw, SIDE)
-    except PhotoError:
-        return True
-    try:
-        return look_the_same(picture, read_photo(developed, SIDE))
-    except PhotoError:
-        return False
+    return show_one_shot(raw, developed)
 
 
 def _times(path: Path) -> set[bytes]:

@@ -30,6 +30,7 @@ Crop = str | tuple[float, float, float, float]
 
 
 def as_box(crop: Crop) -> Box:
+    """Raises `InputError` unless `crop` is four numbers from 0 up, with a positive size."""
     try:
         parts = crop.split(",") if isinstance(crop, str) else crop
         box = Box(*map(float, parts))

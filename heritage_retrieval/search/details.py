@@ -39,6 +39,8 @@ def missing(gallery: Gallery) -> int:
 
 
 def prepare(gallery: Gallery, progress: Progress) -> SideIndex:
+    """Return the index of patches, after describing the photos that it still lacks."""
+
     def describe(photo: Image.Image) -> NDArray:
         return (_narrow(gallery.encoder.patches(photo)) * _SCALE).round().clip(-127, 127)
 

@@ -42,6 +42,7 @@ def photo_hash(source: PhotoSource) -> str:
 def embed_photos(
     encoder: Encoder, sources: Sequence[PhotoSource], progress: Progress
 ) -> list[Embedded | PhotoError]:
+    """Return, in order, each photo's unit vector and hashes, or why it cannot be read."""
     alone = len(sources) == 1
 
     def embed(source: PhotoSource) -> Embedded:

@@ -137,6 +137,7 @@ def path_columns(table: Table, wanted: str | None) -> list[int]:
 
 
 def style_column(table: Table, wanted: str | None, paths: list[int]) -> int | None:
+    """Return the column's number, None for no styles, or raise `InputError` if unclear."""
     if wanted:
         return None if name_key(wanted) == NO_STYLE_COLUMN else table.named(wanted)
     exact, usual = _candidates(table, "style", STYLE_NAMES)

@@ -94,15 +94,6 @@ def _holds_paths(array: Any) -> bool:
 
 
 def _in_memory(given: object) -> PhotoSource:
-    import numpy as np
-    from PIL import Image
+    from heritage_retrieval.images.memory import as_source
 
-    from heritage_retrieval.images.memory import as_picture
-
-    if isinstance(given, bytes | bytearray):
-        return bytes(given)
-    if not isinstance(given, Image.Image | np.ndarray):
-        raise InputError(
-            f"A photo is a path, a file's bytes, a PIL image or a NumPy array, not {type(given)}."
-        )
-    return as_picture(given)
+    return as_source(given)

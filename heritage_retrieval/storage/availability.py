@@ -40,4 +40,7 @@ def _hash(path: Path, stamp: tuple[int, int]) -> str:
 
 @lru_cache(maxsize=4096)
 def _digests(path: Path, stamp: tuple[int, int]) -> tuple[str, str]:
-    return identity.digests_of(path)
+    # An `add` that finds nothing new should not wait for the decoders to load.
+    from heritage_retrieval.images.digests import digests_of
+
+    return digests_of(path)

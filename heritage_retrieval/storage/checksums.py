@@ -28,6 +28,7 @@ def at(checksums: Checksums, photos: Ints) -> Checksums:
 
 
 def read_checksums(transaction: Transaction, model: str) -> Checksums:
+    """Return the vectors' checksums, indexed by photo. A photo without one has 0."""
     rows = transaction.run("SELECT block, sums FROM checksums WHERE model = :m", m=model)
     blocks = np.zeros((max((block for block, _ in rows), default=-1) + 1, _BLOCK), np.uint32)
     for block, sums in rows:

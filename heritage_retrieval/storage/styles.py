@@ -36,6 +36,7 @@ def merged_names(store: Store, at: int) -> dict[str, int]:
 
 
 def find_style(styles: Mapping[int, str], name: str) -> int:
+    """Return the style's id, whatever the case or spacing, or raise `InputError`."""
     style = by_key(styles).get(name_key(name))
     if style is None:
         names = sorted(styles.values())

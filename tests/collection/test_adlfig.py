@@ -4,7 +4,7 @@ import pytest
 
 from heritage_retrieval import Collection
 from heritage_retrieval.files import file_hash
-from heritage_retrieval.learning.training import adlfig
+from heritage_retrieval.learning.training import lesson
 from tests.samples import TINY_ADLFIG, answers, save_photo
 
 pytestmark = pytest.mark.both_backends
@@ -13,13 +13,13 @@ pytestmark = pytest.mark.both_backends
 @pytest.fixture
 def trained_on(monkeypatch):
     """The content hashes given to each training run."""
-    runs, original = [], adlfig.train_step
+    runs, original = [], lesson.train_step
 
     def spy(previews, *arguments):
         runs.append({preview.stem for preview in previews})
         original(previews, *arguments)
 
-    monkeypatch.setattr(adlfig, "train_step", spy)
+    monkeypatch.setattr(lesson, "train_step", spy)
     return runs
 
 

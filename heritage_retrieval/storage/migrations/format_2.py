@@ -20,6 +20,7 @@ _State = dict[tuple[Kind, str], str]
 
 
 def migrate(transaction: Transaction, types: Types, folder: Folder, vectors: StoredVectors) -> None:
+    """Turn format 1 into format 2 within `transaction`. No original is read."""
     for statement in _statements(types).split(";"):
         transaction.run(statement)
     for (model,) in transaction.run("SELECT DISTINCT model FROM vectors"):

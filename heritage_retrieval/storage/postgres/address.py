@@ -26,6 +26,7 @@ class Address:
 
 
 def parse_address(text: str) -> Address:
+    """Raises `InputError`, which never quotes the address, since it may hold a password."""
     if form := _FORM.fullmatch(text):
         options = (form[2] or "").split("&")
         folders = [unquote(o.removeprefix(_FOLDER)) for o in options if o.startswith(_FOLDER)]
