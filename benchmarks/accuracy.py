@@ -1,6 +1,6 @@
-"""Accuracy with default settings, three styles added and the rest registered one at a time.
+"""Accuracy of the whole product, with three styles added and the rest registered one at a time.
 
-    python -m benchmarks.accuracy WORK SET...
+    python -m benchmarks.accuracy WORK ENCODER SET...
 
 Each SET has train/ and test/. All of train is first added at once, for its time and memory, and
 undone; the vectors stay, so the register times are those of the head and the receipt alone.
@@ -14,16 +14,16 @@ from benchmarks.commands import add_three_then_register, heritage, percents, pri
 from heritage_retrieval.encoders.pretrained import pretrained_encoder
 
 
-def main(work: Path, *sets: Path) -> None:
-    pretrained_encoder("default")
+def main(work: Path, encoder: str, *sets: Path) -> None:
+    pretrained_encoder(encoder)
     work.mkdir(parents=True, exist_ok=True)
     measures = ["Top-1 (95%)", "mAP", "Recall@1", "Recall@5", "Answered", "Right if answered"]
     print_header(["Set", *measures, "add, s", "add, MB", "Slowest register, s"])
     for data in sets:
         shutil.rmtree(collection := work / data.name, ignore_errors=True)
-        whole = heritage(collection, "add", data / "train")
+        whole = heritage(collection, "add", data / "train", "--encoder", encoder)
         heritage(collection, "undo")
-        steps = add_three_then_register(collection, data / "train")
+        steps = add_three_then_register(collection, data / "train", "--encoder", encoder)
         report = heritage(collection, "report", data / "test").output
         top, low, high = percents([report["accuracy"], *report["intervals"]["accuracy"]])
         at_k = report["recall_at_k"]
@@ -37,4 +37,4 @@ def main(work: Path, *sets: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:]))
+    main(Path(sys.argv[1]), sys.argv[2], *map(Path, sys.argv[3:]))
