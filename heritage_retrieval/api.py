@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from heritage_retrieval.evaluation.report import Report
     from heritage_retrieval.images.regions import Crop
     from heritage_retrieval.results.answers import Answer, Answers
+    from heritage_retrieval.results.prompts import Prompts
     from heritage_retrieval.results.verdicts import Verdicts
     from heritage_retrieval.search.gallery import Gallery, Latest
     from heritage_retrieval.search.ranking import Rank
@@ -251,6 +252,12 @@ class Collection:
             for file in skipped:
                 on_skip(file)
         return verdicts
+
+    def suggest(self, n: int = 10) -> Prompts:
+        """List the `n` unlabelled photos whose labels would teach most, the most useful first."""
+        from heritage_retrieval.curation.suggest import suggest
+
+        return suggest(self._gallery(), n)
 
     def audit(self) -> Audit:
         """Find likely wrong labels, near copies, and groups that may be a new style."""

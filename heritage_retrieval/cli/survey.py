@@ -1,4 +1,4 @@
-"""The command that gives one answer for each monument."""
+"""The commands of a survey: what to label, and one answer for each monument."""
 
 from pathlib import Path
 from typing import Annotated, Literal
@@ -7,7 +7,7 @@ import typer
 
 from heritage_retrieval.cli import options as opt
 from heritage_retrieval.cli.console import present, warn, warn_all_skipped
-from heritage_retrieval.cli.show.verdicts import show_verdicts
+from heritage_retrieval.cli.show.verdicts import show_prompts, show_verdicts
 from heritage_retrieval.sources.listing import Skipped
 
 app = typer.Typer()
@@ -43,3 +43,19 @@ def classify(
     if out:
         warn(f"Wrote {out}")
     present(verdicts, show_verdicts, as_json)
+
+
+@app.command()
+def suggest(
+    context: typer.Context,
+    n: Annotated[int, typer.Option("-n", help="How many photos to list.")] = 10,
+    collection: opt.Where = None,
+    as_json: opt.AsJson = False,
+) -> None:
+    """List the unlabelled photos whose labels would teach most.
+
+    Example: heritage suggest -n 5
+    """
+    with opt.opened(context, collection) as opened:
+        prompts = opened.suggest(n)
+    present(prompts, show_prompts, as_json)

@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 
+from heritage_retrieval.arrays import Ints
 from heritage_retrieval.curation.audit import audit
 from heritage_retrieval.progress import Progress
 from heritage_retrieval.results.answers import Photo
@@ -46,6 +47,16 @@ def questions(gallery: Gallery, progress: Progress) -> list[Question]:
         key = _key(pair.photo.sha256, pair.other.sha256)
         asked.append(Question(key, "copy", pair.photo, other=pair.other))
     return [question for question in asked if question.key not in settled]
+
+
+def without_dismissed(gallery: Gallery, unlabelled: Ints, count: int) -> Ints:
+    """Return the first `count` positions whose photos nobody chose to leave without a style."""
+    settled = gallery.store.marks(gallery.revision.id, "dismissed")
+    if not settled:
+        return unlabelled[:count]
+    first = unlabelled[: count + len(settled)]
+    is_open = [_key(entry.sha256, None) not in settled for entry in gallery.entries(first)]
+    return first[np.array(is_open, bool)][:count]
 
 
 def _key(*parts: object) -> str:

@@ -8,7 +8,17 @@ from typing import TYPE_CHECKING
 from heritage_retrieval.cli.console import percent, print_table, say
 
 if TYPE_CHECKING:
+    from heritage_retrieval.results.prompts import Prompt
     from heritage_retrieval.results.verdicts import Verdict
+
+
+def show_prompts(prompts: Sequence[Prompt]) -> None:
+    if not prompts:
+        say("No photo is waiting for a style.")
+        return
+    print_table(["Guess", "Photo"], [[one.guess or "-", one.photo.path] for one in prompts], "ll")
+    say()
+    say("Label each with `heritage relabel PHOTO --to STYLE`, then ask again.")
 
 
 def show_verdicts(verdicts: Sequence[Verdict]) -> None:
