@@ -1,6 +1,6 @@
 extends: adlfig
 kind: compare
-description: ADLFIG beside DGPCRL, ASEN, continual-learning baselines and the default learner
+description: ADLFIG beside DGPCRL, ASEN, continual-learning baselines and the analytic learner
 
 # The protocol, shared by all runs
 seeds: [0, 1, 2] # of training; the split and the class order stay the same
@@ -33,10 +33,11 @@ runs: # benchmarks/tuning.py chose the baselines' values
   finetune/slow: {slowdown: 150, triplet: 0.3}
   joint: {incremental: false, triplet: 0.3, rate: 3.0e-3, backbone_rate: 3.0e-3}
   adlfig: {distillation: 1, mmd: 1, statistics: always, slowdown: 30}
+  adlfig/dinov2: {backbone: facebook/dinov2-small, distillation: 1, statistics: always}
   adlfig/paper: {distillation: 10, mmd: 1, statistics: single, slowdown: 30}
   lwf: {lwf: 10, slowdown: 30}
   ewc: {ewc: 1.0e+5, rate: 3.0e-3}
-  replay: {replay: 20}
+  replay: {replay: 20, slowdown: 0.2}
   dgcrl: &dgcrl
     head: centres
     scale: 128
@@ -45,9 +46,9 @@ runs: # benchmarks/tuning.py chose the baselines' values
     rate: 1.0e-4
     backbone_rate: 1.0e-2
     slowdown: 30
-  dgpcrl: &dgpcrl {<<: *dgcrl, piecewise: reverse, scale: 8, rate: 1.0e-3}
-  dgpcrl/joint: {<<: *dgpcrl, incremental: false, scale: 32, rate: 1.0e-4, backbone_rate: 3.0e-3}
-  dgpcrl/clamp: {<<: *dgpcrl, piecewise: clamp}
+  dgpcrl: &dgpcrl {<<: *dgcrl, piecewise: reverse, scale: 2, rate: 1.0e-3}
+  dgpcrl/joint: {<<: *dgpcrl, incremental: false, scale: 32, rate: 1.0e-4, backbone_rate: 9.0e-3}
+  dgpcrl/clamp: {<<: *dgpcrl, piecewise: clamp, scale: 8}
   asen: &asen
     {head: attention, width: 1024, cross_entropy: 0, margin: 0.8, mining: all, slowdown: 30}
   asen/joint: {<<: *asen, incremental: false, margin: 0.2, backbone_rate: 3.0e-3}

@@ -33,6 +33,12 @@ def test_the_adlfig_run_is_the_learner_of_register(config):
     assert run.only(Recipe) == learner | {"dinov2": run.dinov2}  # That section is not in force.
 
 
+def test_the_transformer_run_is_the_learner_of_register():
+    run = COMPARE.runs["adlfig/dinov2"]
+    expected = load_recipe([f"backbone={run.backbone}"]).on_dinov2()
+    assert run.on_dinov2().only(Recipe) == expected.model_dump()
+
+
 def test_what_release_0_1_0_called_default_is_small():
     today = COMPARE.runs["analytic"].model_dump()
     recorded = {key: value for key, value in today.items() if key != "loss"}
@@ -48,9 +54,10 @@ def test_a_missing_extra_is_named(monkeypatch):
     assert isinstance(result.exception, InputError) and "`experiments`" in str(result.exception)
 
 
-def test_all_methods_share_backbone_and_budget():
+def test_all_methods_but_the_transformer_share_backbone_and_budget():
     shared = ("backbone", "side", "trained_blocks", "epochs", "batch", "crop", "stages")
-    assert len({tuple(getattr(run, key) for key in shared) for run in COMPARE.runs.values()}) == 1
+    runs = [run for name, run in COMPARE.runs.items() if name != "adlfig/dinov2"]
+    assert len({tuple(getattr(run, key) for key in shared) for run in runs}) == 1
 
 
 def test_an_override_reaches_every_run_or_just_one():
