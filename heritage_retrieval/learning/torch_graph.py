@@ -138,6 +138,7 @@ _OPERATORS: dict[str, Callable[..., Any]] = {
     "Gemm": _gemm,
     "GlobalAveragePool": lambda x: x.mean((2, 3), keepdim=True),
     "Greater": torch.gt,
+    "GreaterOrEqual": torch.ge,
     "Identity": lambda x: x,
     "LayerNormalization": _layer_norm,
     "Log": torch.log,

@@ -88,6 +88,13 @@ def test_a_timm_model_trains_its_last_block_and_loads_into_timm(
     assert not changed(network, again)
 
 
+def test_a_model_that_does_not_name_its_blocks_trains_its_last_stage(tiny):
+    network = new_network(tiny("backbone=poolformer_s12"))
+    network.split(1)
+    trained = [name for name, w in network.body.model.named_parameters() if w.requires_grad]
+    assert trained and all(name.startswith("stages.3.") for name in trained)
+
+
 def test_a_trained_timm_model_is_an_encoder(tiny, two_steps, tmp_path):
     save_backbone(two_steps(tiny("backbone=test_vit", "min_steps=2")), tmp_path / "plain")
     assert pretrained_encoder(str(tmp_path / "plain")).card.side == 64

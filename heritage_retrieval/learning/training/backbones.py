@@ -5,12 +5,12 @@ A block's output is a map (B, C, H, W), or tokens (B, 1 + patches, C) with a sum
 
 import json
 from abc import ABC, abstractmethod
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import timm
 import torch
-from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from timm.data import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
 from torch import Tensor, nn
@@ -111,8 +111,8 @@ class TimmBody(Body):
             features.sum().backward()
         self.has_tokens = features.ndim == 3
         self.channels = features.shape[2 if self.has_tokens else 1]
-        groups = timm.models.group_parameters(self.model, self.model.group_matcher(), True)
-        self.groups = [[w for w in group if w.grad is not None] for group in groups.values()]
+        groups = _weights_by_block(self.model)
+        self.groups = [[w for w in group if w.grad is not None] for group in groups]
         self.model.zero_grad()
 
     def frozen_blocks(self, trained_blocks: int | str) -> int:
@@ -135,6 +135,14 @@ class TimmBody(Body):
             "pretrained_cfg": about | {"num_classes": 0},
         }
         _write_model(folder, config, self.model)
+
+
+def _weights_by_block(model: Any) -> list[list[nn.Parameter]]:
+    """Go by timm's own account of a model's blocks. The few without one go by their stages."""
+    if hasattr(model, "group_matcher"):
+        return list(timm.models.group_parameters(model, model.group_matcher(), True).values())
+    stages = groupby(model.named_parameters(), lambda named: named[0].split(".")[:2])
+    return [[weights for _, weights in stage] for _, stage in stages]
 
 
 class _TimmFeatures(nn.Module):
@@ -192,14 +200,7 @@ def build_body(architecture: Architecture, config: Config, pretrained: bool) -> 
         if is_dinov2(config):
             return Dinov2Body(config, weights)
         return TimmBody(config, weights, architecture)
-    except (
-        RuntimeError,
-        AssertionError,
-        LookupError,
-        OSError,
-        SafetensorError,
-        TypeError,
-    ) as error:
+    except Exception as error:  # Any model may be named, and may fail in any way.
         raise ModelError(
             f"The backbone '{architecture.backbone}' cannot be built for photos of "
             f"{architecture.side} pixels ({cause_of(error)}). Check its files, or set another side."
