@@ -13,7 +13,7 @@ from transformers import AutoModel
 from typer.testing import CliRunner
 
 from heritage_retrieval.cli.main import app
-from heritage_retrieval.errors import InputError, ModelError
+from heritage_retrieval.errors import InputError
 from heritage_retrieval.experiments.runner import run_study
 from heritage_retrieval.experiments.study import load_study
 from heritage_retrieval.learning.training.network import load_network, new_network
@@ -131,10 +131,7 @@ def test_a_study_without_import_paths_leaves_the_search_path_alone(tmp_path, mon
     ],
 )
 def test_a_mistake_is_refused_before_the_first_run(settings, message, tints, tmp_path, monkeypatch):
-    def no_such_model(repo_id, *_, **__):
-        raise ModelError(f"Hugging Face has no public model '{repo_id}'.")
-
-    monkeypatch.setattr("heritage_retrieval.encoders.hub._download", no_such_model)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     tiny = [setting for setting in TINY if not setting.startswith("backbone")]
     (tmp_path / "mine.py").write_text(MINE)
     config = f"extends: compare\nbackbone: test_resnet\nruns: {{a: {{}}, b: {{{settings}}}}}"
