@@ -13,7 +13,7 @@ _INLINE_BYTES = 1024
 _ALIGNMENT = 64
 
 
-class Network(NamedTuple):
+class OnnxNetwork(NamedTuple):
     """Weights are kept apart, because protobuf would copy them at every step."""
 
     model: onnx.ModelProto
@@ -21,7 +21,7 @@ class Network(NamedTuple):
     weights: dict[str, NDArray]
 
 
-def write_network(network: Network, path: Path) -> None:
+def write_network(network: OnnxNetwork, path: Path) -> None:
     """Write `path`, and the weights under the same name with the suffix `.weights`."""
     model, beside = onnx.ModelProto(), path.with_suffix(".weights")
     model.CopyFrom(network.model)
@@ -44,7 +44,7 @@ def write_network(network: Network, path: Path) -> None:
     path.write_bytes(model.SerializeToString())
 
 
-def read_network(path: Path) -> Network:
+def read_network(path: Path) -> OnnxNetwork:
     """Read a graph, whether its weights are inside it or beside it. They are read-only."""
     model = onnx.load_model_from_string(path.read_bytes())
     weights, mapped = {}, {}
@@ -59,4 +59,4 @@ def read_network(path: Path) -> Network:
         shape, file = tuple(tensor.dims), mapped[place.location]
         weights[tensor.name] = np.ndarray(shape, kind, file, place.offset or 0)
     model.graph.ClearField("initializer")
-    return Network(model, weights)
+    return OnnxNetwork(model, weights)

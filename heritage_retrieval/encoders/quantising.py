@@ -12,26 +12,26 @@ import onnx
 from numpy.typing import NDArray
 from onnx.helper import make_node
 
-from heritage_retrieval.encoders.graph_files import Network
+from heritage_retrieval.encoders.graph_files import OnnxNetwork
 from heritage_retrieval.machine import cores
 
 _LEVELS = 64
 """Weights use seven bits, because eight can overflow on processors without VNNI."""
 
 
-def quantised(network: Network) -> Network:
+def quantised(network: OnnxNetwork) -> OnnxNetwork:
     """Return the graph whose products run in int8. The network may be `compacted` already."""
     return _rewritten(network, _integer_product)
 
 
-def compacted(network: Network) -> Network:
+def compacted(network: OnnxNetwork) -> OnnxNetwork:
     """Return a graph that stores its matrices as `quantised` does, but computes in float32."""
     return _rewritten(network, _float_product)
 
 
 def _rewritten(
-    network: Network, rewrite: Callable[[onnx.NodeProto], list[onnx.NodeProto]]
-) -> Network:
+    network: OnnxNetwork, rewrite: Callable[[onnx.NodeProto], list[onnx.NodeProto]]
+) -> OnnxNetwork:
     """Round each weight matrix M to M.matrix and M.steps, and rewrite the products that use it."""
     weights, nodes = dict(network.weights), []
     factors = [
@@ -55,7 +55,7 @@ def _rewritten(
     model.graph.node.extend(_needed(nodes, {output.name for output in model.graph.output}))
     used = {name for node in model.graph.node for name in node.input}
     used -= {name for node in model.graph.node for name in node.output}
-    return Network(model, {name: array for name, array in weights.items() if name in used})
+    return OnnxNetwork(model, {name: array for name, array in weights.items() if name in used})
 
 
 def _rounded(matrix: NDArray) -> tuple[NDArray[np.int8], NDArray]:

@@ -19,7 +19,7 @@ from heritage_retrieval.experiments.layouts import (
 )
 from heritage_retrieval.experiments.study import Protocol
 from heritage_retrieval.images.decode import read_photo
-from heritage_retrieval.learning.training.inputs import PhotoSource, content_hash, fingerprint
+from heritage_retrieval.learning.training.inputs import TrainingInput, content_hash, fingerprint
 from heritage_retrieval.names import name_key, suggestion, tidy
 from heritage_retrieval.progress import Progress
 from heritage_retrieval.search.embedding import photo_hash
@@ -40,7 +40,7 @@ _WHAT_GOES_WHERE = (
 @dataclass(frozen=True, eq=False)
 class Dataset:
     name: str
-    photos: list[PhotoSource]
+    photos: list[TrainingInput]
     photos_hash: str
     attributes: list[tuple[str, list[str]]]
     """Each attribute's name and values. The first is the style."""
@@ -186,7 +186,7 @@ def _readable(
     """
     sides: set[int] = set()
 
-    def check(photo: PhotoSource) -> str:
+    def check(photo: TrainingInput) -> str:
         if not isinstance(photo, Path):
             sides.update(photo.shape[:2])
             return content_hash(photo)

@@ -8,7 +8,7 @@ import numpy as np
 from torchvision.datasets import CIFAR10, CIFAR100
 
 from heritage_retrieval.errors import InputError
-from heritage_retrieval.learning.training.inputs import PhotoSource
+from heritage_retrieval.learning.training.inputs import TrainingInput
 from heritage_retrieval.names import name_key
 from heritage_retrieval.sources.fields import column_value
 from heritage_retrieval.sources.listing import NO_METADATA, Listing, Skipped
@@ -23,7 +23,7 @@ _PARTS = {
 
 
 class LabelledPhoto(NamedTuple):
-    source: PhotoSource
+    source: TrainingInput
     style: str
     part: str
     metadata: Mapping[str, str] = NO_METADATA

@@ -8,7 +8,7 @@ import pandas as pd
 
 from heritage_retrieval.experiments.queries import read_queries
 from heritage_retrieval.experiments.significance import Paired, holm, paired_test
-from heritage_retrieval.experiments.tables import Methods, Record, ResultTable, Spread
+from heritage_retrieval.experiments.tables import Methods, ResultTable, RunRecord, Spread
 
 NOTE = (
     "Each query's score is its mean over the seeds, and the views of one site count as one piece "
@@ -80,7 +80,9 @@ def paired_sheet(by_dataset: Mapping[str, Comparisons]) -> Iterator[Sequence[Any
             yield [dataset, name, found.reference, measure, *test, corrected]
 
 
-def _mean_over_seeds(records: list[Record], columns: list[str], out: Path) -> pd.DataFrame | None:
+def _mean_over_seeds(
+    records: list[RunRecord], columns: list[str], out: Path
+) -> pd.DataFrame | None:
     frames = []
     for record in records:
         frame = read_queries(out / record["queries"], columns) if record.get("queries") else None

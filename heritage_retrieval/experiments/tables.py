@@ -1,4 +1,4 @@
-"""Tables of finished runs, with mean and spread over seeds, as Markdown and LaTeX."""
+"""Tables of finished runs, with mean and spread over seeds."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -7,31 +7,17 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 from markupsafe import Markup
-from tabulate import LATEX_ESCAPE_RULES, tabulate
 
 from heritage_retrieval.metrics.scores import KS
-from heritage_retrieval.names import printable
 
-Record = dict[str, Any]
-Methods = dict[str, list[Record]]
+RunRecord = dict[str, Any]
+Methods = dict[str, list[RunRecord]]
 """One data set's records by run name, a record for each seed."""
 
 Columns = Mapping[str, tuple[str | int, ...]]
 """Each column's heading, and the path of its value in a record."""
 
 PAIRED = {"Top-1": "correct", "mAP": "average_precision"}
-
-_MARKDOWN = {ord(sign): f"\\{sign}" for sign in "\\`*_[]<>|&#~$"}
-# After a line break, a bare bracket or star would be read as its option.
-_BRACED = {"[": "{[}", "*": "{*}"}
-_SIGNS = {"|": r"\textbar{}", "†": r"\dag{}", "‡": r"\ddag{}", "±": r"$\pm$"}
-_LATEX = str.maketrans(LATEX_ESCAPE_RULES | _BRACED | _SIGNS)
-_ROWS_A_PAGE = 50
-_FLOAT = r"""\begin{table}[htp]\centering\scriptsize
-\caption{%s}
-\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%s}
-\end{table}
-"""
 
 
 class Spread(NamedTuple):
@@ -61,15 +47,15 @@ class Presentation:
     marks: Mapping[str, str] = field(default_factory=dict)
     """For a key of the records, the sign that follows a run's name where its value is true."""
     times: Columns = field(default_factory=lambda: {"Seconds": ("seconds",)})
-    remarks: Callable[[Record], Mapping[str, Sequence[str]]] = lambda _: {}
+    remarks: Callable[[RunRecord], Mapping[str, Sequence[str]]] = lambda _: {}
     """Titled lists to show under a data set's heading, from one of its records."""
     tables: Callable[[Methods], Iterable[ResultTable]] = lambda _: ()
     plots: Callable[[Methods], Mapping[str, Markup]] = lambda _: {}
-    run_plots: Callable[[list[Record]], Mapping[str, Markup]] = lambda _: {}
+    run_plots: Callable[[list[RunRecord]], Mapping[str, Markup]] = lambda _: {}
     """Plots by caption for one run, from the records of its seeds."""
     paired: Mapping[str, str] = field(default_factory=PAIRED.copy)
     """The measures to test, each with its column in the files of queries."""
-    sheets: Mapping[str, Callable[[list[Record]], Iterator[Sequence[Any]]]] = field(
+    sheets: Mapping[str, Callable[[list[RunRecord]], Iterator[Sequence[Any]]]] = field(
         default_factory=dict
     )
     """Further CSV files by name. Each function yields the header and then the rows."""
@@ -80,7 +66,7 @@ class Presentation:
 
 
 def spreads(
-    groups: Mapping[Any, list[Record]], paths: Iterable[Sequence[str | int]], scale: int = 100
+    groups: Mapping[Any, list[RunRecord]], paths: Iterable[Sequence[str | int]], scale: int = 100
 ) -> dict[Any, list[Spread]]:
     """Return each group's mean and sample deviation at each path, where it was measured."""
     paths = list(paths)
@@ -108,21 +94,21 @@ def at(node: Any, *path: str | int) -> Any:
     return node
 
 
-def means(groups: Mapping[Any, list[Record]], *path: str | int) -> dict[Any, float | None]:
+def means(groups: Mapping[Any, list[RunRecord]], *path: str | int) -> dict[Any, float | None]:
     return {name: row[0].mean for name, row in spreads(groups, [path]).items()}
 
 
-def by_class(records: list[Record]) -> Methods:
+def by_class(records: list[RunRecord]) -> Methods:
     """Return each class's scores, one for each seed."""
     scores = [record["metrics"]["per_style"] for record in records]
     return {style: [of_seed[style] for of_seed in scores] for style in scores[0]}
 
 
-def identity(record: Record) -> list[Any]:
+def identity(record: RunRecord) -> list[Any]:
     return [record["dataset"], record["name"], record["seed"]]
 
 
-def by_dataset(records: Iterable[Record], look: Presentation) -> dict[str, Methods]:
+def by_dataset(records: Iterable[RunRecord], look: Presentation) -> dict[str, Methods]:
     grouped: dict[str, Methods] = defaultdict(lambda: defaultdict(list))
     for record in records:
         marks = [sign for key, sign in look.marks.items() if record[key]]
@@ -163,7 +149,7 @@ def time_table(methods: Methods, look: Presentation) -> ResultTable:
     return ResultTable("Training time and size", header, rows)
 
 
-def class_table(name: str, records: list[Record]) -> ResultTable:
+def class_table(name: str, records: list[RunRecord]) -> ResultTable:
     return spread_table(f"Classes: {name}", "Class", by_class(records), PER_CLASS)
 
 
@@ -178,25 +164,3 @@ def all_tables(
         *paired,
         *classes,
     ]
-
-
-def markdown(dataset: str, table: ResultTable) -> str:
-    title = printable(f"{dataset}: {table.title}").translate(_MARKDOWN)
-    return f"## {title}\n\n{_laid_out(table, 'pipe', _MARKDOWN)}\n"
-
-
-def latex(dataset: str, table: ResultTable) -> str:
-    """Return `table` floats of at most a page each, which graphicx shrinks to the line's width."""
-    caption = printable(f"{dataset}: {table.title}").translate(_LATEX)
-    floats = []
-    for first in range(0, len(table.rows), _ROWS_A_PAGE):
-        page = table._replace(rows=table.rows[first : first + _ROWS_A_PAGE])
-        floats.append(_FLOAT % (caption, _laid_out(page, "latex_raw", _LATEX)))
-    return "\n".join(floats)
-
-
-def _laid_out(table: ResultTable, layout: str, escapes: Mapping[int, str]) -> str:
-    lines: list[Sequence[object]] = [table.header, *table.rows]
-    header, *rows = ([printable(str(cell)).translate(escapes) for cell in line] for line in lines)
-    sides = ["left"] + ["right"] * (len(header) - 1)
-    return tabulate(rows, header, layout, disable_numparse=True, colalign=sides)

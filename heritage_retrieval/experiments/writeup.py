@@ -9,9 +9,9 @@ import jinja2
 import pandas as pd
 from markupsafe import Markup
 
-from heritage_retrieval.experiments import paired, tables
+from heritage_retrieval.experiments import paired, tables, typesetting
 from heritage_retrieval.experiments.records import write_json
-from heritage_retrieval.experiments.tables import Methods, Presentation, Record, at, means
+from heritage_retrieval.experiments.tables import Methods, Presentation, RunRecord, at, means
 from heritage_retrieval.metrics.scores import KS
 from heritage_retrieval.outputs import writing_together
 from heritage_retrieval.rendering import pages
@@ -21,7 +21,9 @@ from heritage_retrieval.sources.spreadsheet import write_table
 _RUN = ("dataset", "name", "seed")
 
 
-def write_up(records: list[Record], look: Presentation, reference: str | None, out: Path) -> None:
+def write_up(
+    records: list[RunRecord], look: Presentation, reference: str | None, out: Path
+) -> None:
     tests = {
         name: paired.compared(methods, look.paired, reference, out)
         for name, methods in tables.by_dataset(records, look).items()
@@ -31,7 +33,7 @@ def write_up(records: list[Record], look: Presentation, reference: str | None, o
 
 
 def _write_files(
-    records: list[Record], look: Presentation, tests: dict[str, paired.Comparisons], out: Path
+    records: list[RunRecord], look: Presentation, tests: dict[str, paired.Comparisons], out: Path
 ) -> None:
     write_json(out / "results.json", {"runs": records})
     sheets: dict[str, Any] = {"results": partial(_runs, look), "classes": _classes, **look.sheets}
@@ -45,11 +47,11 @@ def _write_files(
         for name, runs in datasets.items()
         for table in tables.all_tables(runs, look, paired.paired_tables(tests[name]))
     ]
-    markdown = [f"{look.legend}\n", *(tables.markdown(*pair) for pair in every)]
+    markdown = [f"{look.legend}\n", *(typesetting.markdown(*pair) for pair in every)]
     pages.write_text(out / "results.md", "\n".join(markdown))
     latex = [
         f"% Needs \\usepackage{{graphicx}}. {look.legend}\n",
-        *(tables.latex(*pair) for pair in every),
+        *(typesetting.latex(*pair) for pair in every),
     ]
     pages.write_text(out / "results.tex", "\n".join(latex))
     loaders = [
@@ -60,14 +62,14 @@ def _write_files(
     pages.write_text(out / "results.html", page.render(sections=sections, look=look))
 
 
-def _runs(look: Presentation, records: list[Record]) -> Iterator[Sequence[Any]]:
+def _runs(look: Presentation, records: list[RunRecord]) -> Iterator[Sequence[Any]]:
     plain = (*_RUN, *look.marks, "seconds")
     yield [*plain, *look.summary]
     for record in records:
         yield [*(record[key] for key in plain), *(at(record, *p) for p in look.summary.values())]
 
 
-def _classes(records: list[Record]) -> Iterator[Sequence[Any]]:
+def _classes(records: list[RunRecord]) -> Iterator[Sequence[Any]]:
     yield [*_RUN, "class", "support", *tables.PER_CLASS]
     for record in records:
         for style, scores in record["metrics"]["per_style"].items():
@@ -106,7 +108,7 @@ def _section(methods: Methods, look: Presentation, tests: paired.Comparisons) ->
     }
 
 
-def _class_plots(records: list[Record]) -> tuple[Markup, Markup]:
+def _class_plots(records: list[RunRecord]) -> tuple[Markup, Markup]:
     """Return the bars of each class, and the confusion matrix summed over seeds."""
     classes = tables.by_class(records)
     styles = list(classes)

@@ -14,7 +14,7 @@ from onnx import NodeProto, helper, numpy_helper
 from torch import Tensor
 from torch.nn import functional
 
-from heritage_retrieval.encoders.graph_files import Network
+from heritage_retrieval.encoders.graph_files import OnnxNetwork
 
 
 class TorchGraph:
@@ -24,7 +24,7 @@ class TorchGraph:
     advance, such as shapes and axes, stay on the processor, so a pass never waits for the device.
     """
 
-    def __init__(self, network: Network, device: str) -> None:
+    def __init__(self, network: OnnxNetwork, device: str) -> None:
         graph = network.model.graph
         self._input, self._outputs = graph.input[0].name, [output.name for output in graph.output]
         self._steps = [(node, _settings(node)) for node in graph.node if node.op_type != "Constant"]

@@ -25,7 +25,7 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 MINE = """
 import numpy as np
 import torch
-from heritage_retrieval.experiments.compare.learner import Learner
+from heritage_retrieval.experiments.compare.learner import StudyLearner
 
 def pull(embeddings, classes, strength=1):
     return strength * torch.cdist(embeddings, embeddings)[classes[:, None] == classes].mean()
@@ -33,7 +33,7 @@ def pull(embeddings, classes, strength=1):
 def constant(embeddings, classes):
     return torch.tensor(1.0)
 
-class Half(Learner):
+class Half(StudyLearner):
     def learn(self, step):
         return {"losses": [{"<b>odd</b>": np.float32(2), "lost": float("nan")}]}
 

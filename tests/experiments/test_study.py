@@ -11,7 +11,8 @@ from heritage_retrieval.errors import InputError
 from heritage_retrieval.experiments.compare.continual import class_counts, forgetting
 from heritage_retrieval.experiments.compare.settings import deciding
 from heritage_retrieval.experiments.study import load_study
-from heritage_retrieval.experiments.tables import ResultTable, latex, markdown, spreads
+from heritage_retrieval.experiments.tables import ResultTable, spreads
+from heritage_retrieval.experiments.typesetting import latex, markdown
 from heritage_retrieval.learning.recipe import Recipe, load_recipe
 
 COMPARE = load_study("compare")

@@ -11,7 +11,7 @@ from heritage_retrieval.encoders.networks.weights import Layer
 _EPSILON = 1e-6
 
 
-class Seen(NamedTuple):
+class Features(NamedTuple):
     """What a network makes of a photo."""
 
     summary: Value

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import onnx
 
-from heritage_retrieval.encoders.graph_files import Network
+from heritage_retrieval.encoders.graph_files import OnnxNetwork
 from heritage_retrieval.encoders.networks import siglip
-from heritage_retrieval.encoders.networks.blocks import Seen
+from heritage_retrieval.encoders.networks.blocks import Features
 from heritage_retrieval.encoders.networks.dinov2 import dinov2, is_dinov2
 from heritage_retrieval.encoders.networks.graph import Graph, Value, concatenate
 from heritage_retrieval.encoders.networks.weights import (
@@ -40,7 +40,7 @@ def vector_length(folder: Path) -> int:
 
 def image_network(
     backbone: Backbone, folder: Path, partner: Path | None = None, refine: Refine | None = None
-) -> Network:
+) -> OnnxNetwork:
     """Build the backbone from the weights in `folder`, and its partner from those in `partner`.
 
     The two vectors are joined end to end. The patch map is that of the first network.
@@ -52,7 +52,7 @@ def image_network(
     pixels = graph.input("pixels", np.uint8, (1, given, given, 3))
     channels = pixels.transpose(0, 3, 1, 2).apply("Cast", to=onnx.TensorProto.FLOAT)
 
-    def describe(weights: Path, size: int, merging: bool) -> Seen:
+    def describe(weights: Path, size: int, merging: bool) -> Features:
         fitted = channels if size == given else channels.resized(1, 3, size, size)
         return _describe(fitted, weights, size, merging=merging)
 
@@ -63,7 +63,7 @@ def image_network(
     return graph.network({"vector": refine(vector) if refine else vector, "patches": patches})
 
 
-def _describe(channels: Value, folder: Path, side: int, *, merging: bool) -> Seen:
+def _describe(channels: Value, folder: Path, side: int, *, merging: bool) -> Features:
     """The summary has unit length. DINOv2's joins its class token and its mean patch."""
     config = read_config(folder)
     if is_dinov2(config):
@@ -75,7 +75,7 @@ def _describe(channels: Value, folder: Path, side: int, *, merging: bool) -> See
         photo = _normalised(channels, read_preprocessing(folder))
         weights = open_weights(folder, siglip.IMAGE_HALF)
         summary, patches = siglip.image_side(photo, weights, config, merging=merging)
-    return Seen(summary.normalised(), patches)
+    return Features(summary.normalised(), patches)
 
 
 def _normalised(channels: Value, preprocessing: Preprocessing) -> Value:

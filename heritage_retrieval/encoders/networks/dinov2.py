@@ -8,7 +8,7 @@ import numpy as np
 
 from heritage_retrieval.arrays import Floats
 from heritage_retrieval.encoders.networks.blocks import (
-    Seen,
+    Features,
     attend,
     dense,
     layer_norm,
@@ -34,7 +34,7 @@ def is_dinov2(config: Mapping[str, Any]) -> bool:
     return config.get("model_type") == "dinov2" and not config.get("use_swiglu_ffn")
 
 
-def dinov2(photo: Value, weights: Weights, side: int, *, merging: bool) -> Seen:
+def dinov2(photo: Value, weights: Weights, side: int, *, merging: bool) -> Features:
     """Map a normalised photo, (1, 3, side, side), to the class token and the patch map."""
     stem = weights.layer("embeddings.patch_embeddings.projection")
     width, grid = len(stem.bias), side // stem.weight.shape[-1]
@@ -61,7 +61,7 @@ def dinov2(photo: Value, weights: Weights, side: int, *, merging: bool) -> Seen:
 
     rows = layer_norm(tokens, weights.layer("layernorm"))[0]
     patches = merged.blend.T @ rows[1:] if merged else rows[1:]
-    return Seen(rows[0], patches.reshape(grid, grid, width))
+    return Features(rows[0], patches.reshape(grid, grid, width))
 
 
 def _attend(tokens: Value, block: Weights, heads: int, sizes: Value | None) -> tuple[Value, Value]:

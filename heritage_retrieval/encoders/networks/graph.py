@@ -9,7 +9,7 @@ import onnx
 from numpy.typing import DTypeLike, NDArray
 from onnx import helper
 
-from heritage_retrieval.encoders.graph_files import Network
+from heritage_retrieval.encoders.graph_files import OnnxNetwork
 
 Operand: TypeAlias = "Value | NDArray | float"
 _OPSET, _IR_VERSION = 20, 9
@@ -46,14 +46,14 @@ class Graph:
         self._nodes.append(helper.make_node(kind, inputs, names, **settings))
         return [Value(self, name) for name in names]
 
-    def network(self, outputs: Mapping[str, "Value"]) -> Network:
+    def network(self, outputs: Mapping[str, "Value"]) -> OnnxNetwork:
         """Return the finished graph, with these float32 results under these names."""
         naming = [helper.make_node("Identity", [v.name], [name]) for name, v in outputs.items()]
         results = [helper.make_tensor_value_info(n, onnx.TensorProto.FLOAT, None) for n in outputs]
         graph = helper.make_graph([*self._nodes, *naming], "encoder", self._inputs, results)
         opsets = [helper.make_opsetid("", _OPSET)]
         model = helper.make_model(graph, opset_imports=opsets, ir_version=_IR_VERSION)
-        return Network(model, self._weights)
+        return OnnxNetwork(model, self._weights)
 
 
 @dataclass(frozen=True)

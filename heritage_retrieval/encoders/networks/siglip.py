@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from heritage_retrieval.encoders.networks.blocks import (
-    Seen,
+    Features,
     attend,
     dense,
     layer_norm,
@@ -33,7 +33,9 @@ def is_siglip(config: Mapping[str, Any]) -> bool:
     return config.get("model_type") == "siglip" and activations == {_ACTIVATION}
 
 
-def image_side(photo: Value, weights: Weights, config: Mapping[str, Any], *, merging: bool) -> Seen:
+def image_side(
+    photo: Value, weights: Weights, config: Mapping[str, Any], *, merging: bool
+) -> Features:
     """Map a normalised photo, (1, 3, side, side), to the pooled output and the patch map."""
     heads = _heads(config, "vision_config")
     positions = weights["embeddings.position_embedding.weight"]
@@ -45,7 +47,7 @@ def image_side(photo: Value, weights: Weights, config: Mapping[str, Any], *, mer
     rows = layer_norm(tokens, weights.layer("post_layernorm"))[0]
     summary = _pool(rows, weights.under("head."), heads, merged and merged.sizes)
     patches = merged.blend.T @ rows if merged else rows
-    return Seen(summary, patches.reshape(grid, grid, -1))
+    return Features(summary, patches.reshape(grid, grid, -1))
 
 
 def text_side(tokens: Value, weights: Weights, config: Mapping[str, Any]) -> Value:

@@ -10,8 +10,8 @@ from heritage_retrieval.experiments.classical.settings import LENGTHS
 from heritage_retrieval.experiments.tables import (
     Methods,
     Presentation,
-    Record,
     ResultTable,
+    RunRecord,
     identity,
     means,
     spread_table,
@@ -37,7 +37,7 @@ def _plots(methods: Methods) -> dict[str, Markup]:
     return {title: line_plot(curves, "Recall, %", "Precision")}
 
 
-def _curves(records: list[Record]) -> Iterator[Sequence[Any]]:
+def _curves(records: list[RunRecord]) -> Iterator[Sequence[Any]]:
     yield ["dataset", "name", "seed", "paper_protocol", "results", "precision", "recall", "f"]
     for record in records:
         for k, scores in record["curve"].items():

@@ -10,29 +10,29 @@ from heritage_retrieval.encoders.hub import PINS
 from heritage_retrieval.encoders.pretrained import pretrained_encoder
 from heritage_retrieval.errors import InputError
 from heritage_retrieval.experiments.compare.frozen_learners import AnalyticLearner, FrozenLearner
-from heritage_retrieval.experiments.compare.learner import Learner
+from heritage_retrieval.experiments.compare.learner import StudyLearner
 from heritage_retrieval.experiments.compare.network_learner import NetworkLearner
 from heritage_retrieval.experiments.compare.settings import BACKBONE, Run
 from heritage_retrieval.learning.training.custom import CustomLoss, imported
 from heritage_retrieval.learning.training.increment import for_this_machine
 from heritage_retrieval.learning.training.network import new_network
 
-LEARNERS: dict[str, type[Learner]] = {
+LEARNERS: dict[str, type[StudyLearner]] = {
     "network": NetworkLearner,
     "frozen": FrozenLearner,
     "analytic": AnalyticLearner,
 }
 
 
-def learner_of(run: Run) -> tuple[type[Learner], dict]:
+def learner_of(run: Run) -> tuple[type[StudyLearner], dict]:
     """Return the run's learner and its `init_args`, or raise `InputError` if they do not fit."""
     if isinstance(run.learner, str):
         return LEARNERS[run.learner], {}
     path, arguments = run.learner.class_path, run.learner.init_args
     found = imported(path)
-    if not (inspect.isclass(found) and issubclass(found, Learner)):
+    if not (inspect.isclass(found) and issubclass(found, StudyLearner)):
         raise InputError(
-            f"'{path}' is not a learner. Name a subclass of {Learner.__module__}.Learner."
+            f"'{path}' is not a learner. Name a subclass of {StudyLearner.__module__}.StudyLearner."
         )
     if missing := sorted(found.__abstractmethods__):
         raise InputError(f"The learner '{path}' must define {' and '.join(missing)}.")

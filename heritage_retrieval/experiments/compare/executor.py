@@ -12,7 +12,7 @@ from heritage_retrieval.errors import HeritageError, ModelError, cause_of
 from heritage_retrieval.experiments import executor
 from heritage_retrieval.experiments.compare.checks import check_loss, check_models, learner_of
 from heritage_retrieval.experiments.compare.continual import class_counts, forgetting, scenario
-from heritage_retrieval.experiments.compare.learner import Learner
+from heritage_retrieval.experiments.compare.learner import StudyLearner
 from heritage_retrieval.experiments.compare.scoring import final_scores, seen_rows, step_scores
 from heritage_retrieval.experiments.compare.settings import Protocol, Run, deciding
 from heritage_retrieval.experiments.compare.study_context import StudyContext
@@ -60,7 +60,7 @@ class Executor(executor.Executor[Protocol, Run]):
                 raise
             raise ModelError(_failure(run.learner.class_path, error)) from error
 
-    def _measure(self, learner: Learner, run: Run, checkpoint: Path) -> Json:
+    def _measure(self, learner: StudyLearner, run: Run, checkpoint: Path) -> Json:
         context, dataset, steps = self.context, self.dataset, []
         for step in context.plan(run):
             started = time.perf_counter()
@@ -95,7 +95,7 @@ class Executor(executor.Executor[Protocol, Run]):
         }
 
 
-def _embedded(learner: Learner, rows: Ints) -> Floats:
+def _embedded(learner: StudyLearner, rows: Ints) -> Floats:
     """Return the learner's embeddings as unit vectors, (len(rows), attributes or 1, d)."""
     given = np.asarray(learner.embed(rows), np.float32)
     if given.ndim not in (2, 3) or len(given) != len(rows) or not given.size:

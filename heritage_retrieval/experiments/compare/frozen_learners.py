@@ -13,7 +13,7 @@ from heritage_retrieval.classifier.calibration import fit_head
 from heritage_retrieval.encoders.exported import FLOAT
 from heritage_retrieval.encoders.pretrained import pretrained_encoder
 from heritage_retrieval.experiments.compare.continual import Step
-from heritage_retrieval.experiments.compare.learner import Learner
+from heritage_retrieval.experiments.compare.learner import StudyLearner
 from heritage_retrieval.experiments.compare.settings import BACKBONE, Run
 from heritage_retrieval.experiments.compare.study_context import StudyContext
 from heritage_retrieval.experiments.executor import Prepared, save_described, save_rows
@@ -23,7 +23,7 @@ from heritage_retrieval.learning.training.network import new_network
 from heritage_retrieval.learning.training.tensorfile import write_tree
 
 
-class FrozenLearner(Learner):
+class FrozenLearner(StudyLearner):
     """Embeds with the run's `encoder` and learns nothing. All runs share the vectors."""
 
     def __init__(self, context: StudyContext, run: Run) -> None:

@@ -10,7 +10,7 @@ from heritage_retrieval.experiments.compare.study_context import StudyContext
 from heritage_retrieval.experiments.records import Json
 
 
-class Learner(ABC):
+class StudyLearner(ABC):
     """Made anew for each run and seed. The study calls `learn` and then `embed` at each step.
 
     Photos are known by their rows in `context.dataset`. A subclass receives the `init_args` of

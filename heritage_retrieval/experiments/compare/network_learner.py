@@ -8,7 +8,7 @@ import numpy as np
 
 from heritage_retrieval.arrays import Floats, Ints
 from heritage_retrieval.experiments.compare.continual import Baselines, Step
-from heritage_retrieval.experiments.compare.learner import Learner
+from heritage_retrieval.experiments.compare.learner import StudyLearner
 from heritage_retrieval.experiments.compare.settings import Run
 from heritage_retrieval.experiments.compare.study_context import StudyContext
 from heritage_retrieval.experiments.executor import save_rows
@@ -27,7 +27,7 @@ from heritage_retrieval.learning.training.network import (
 from heritage_retrieval.learning.training.samples import Samples
 
 
-class NetworkLearner(Learner):
+class NetworkLearner(StudyLearner):
     """Each step is cached under what decides it, so runs share an equal first step."""
 
     def __init__(self, context: StudyContext, run: Run) -> None:

@@ -10,8 +10,8 @@ from heritage_retrieval.experiments.tables import (
     RETRIEVAL,
     Methods,
     Presentation,
-    Record,
     ResultTable,
+    RunRecord,
     at,
     identity,
     means,
@@ -57,7 +57,7 @@ def _plots(methods: Methods) -> dict[str, Markup]:
     }
 
 
-def _loss_plots(records: list[Record]) -> dict[str, Markup]:
+def _loss_plots(records: list[RunRecord]) -> dict[str, Markup]:
     """Draw each loss term of a run's first seed, with its epochs counted through all steps."""
     series: dict[str, dict[int, float | None]] = {}
     epochs, starts = 0, []
@@ -77,7 +77,7 @@ def _loss_plots(records: list[Record]) -> dict[str, Markup]:
     return {caption: line_plot(by_name, "Epoch", "Loss", fractions=False)}
 
 
-def _losses(records: list[Record]) -> Iterator[Sequence[Any]]:
+def _losses(records: list[RunRecord]) -> Iterator[Sequence[Any]]:
     yield ["dataset", "name", "seed", "step", "epoch", "term", "value"]
     for record in records:
         for number, step in enumerate(record["steps"], 1):
@@ -85,7 +85,7 @@ def _losses(records: list[Record]) -> Iterator[Sequence[Any]]:
                 yield from ([*identity(record), number, epoch, *term] for term in terms.items())
 
 
-def _steps(records: list[Record]) -> Iterator[Sequence[Any]]:
+def _steps(records: list[RunRecord]) -> Iterator[Sequence[Any]]:
     yield ["dataset", "name", "seed", "step", "photos", "seconds", *map("_".join, _GROUPS)]
     for record in records:
         for number, step in enumerate(record["steps"], 1):

@@ -8,8 +8,8 @@ from markupsafe import Markup
 from heritage_retrieval.experiments.tables import (
     Methods,
     Presentation,
-    Record,
     ResultTable,
+    RunRecord,
     identity,
     means,
 )
@@ -52,7 +52,7 @@ def _plots(methods: Methods) -> dict[str, Markup]:
     return plots
 
 
-def _epochs(records: list[Record]) -> Iterator[Sequence[Any]]:
+def _epochs(records: list[RunRecord]) -> Iterator[Sequence[Any]]:
     keys = ["rate", *_CURVES]
     yield ["dataset", "name", "seed", "epoch", *keys]
     for record in records:

@@ -24,7 +24,7 @@ def as_maps(features: Tensor) -> Tensor:
     return features if features.ndim == 4 else features.transpose(1, 2).unsqueeze(3)
 
 
-class Head(nn.Module):
+class EmbeddingHead(nn.Module):
     """Pools a map, embeds it, and scores the embedding against one centre per class."""
 
     def __init__(self, pooled_width: int, width: int, scale: float) -> None:
@@ -52,7 +52,7 @@ class Head(nn.Module):
         self.centres = nn.Parameter(torch.cat([self.centres.detach(), centres.to(self.centres)]))
 
 
-class ProjectionHead(Head):
+class ProjectionHead(EmbeddingHead):
     """ADLFIG: average pooling and a linear embedding."""
 
     def __init__(self, channels: int, architecture: Architecture, attributes: int) -> None:
@@ -77,7 +77,7 @@ class TokenHead(ProjectionHead):
         return F.normalize(torch.cat([summary, PATCH_WEIGHT * patch], dim=1)).unsqueeze(1)
 
 
-class CentresHead(Head):
+class CentresHead(EmbeddingHead):
     """DGCRL: average and maximum pooling side by side, straight into the normalise-scale layer."""
 
     def __init__(self, channels: int, architecture: Architecture, attributes: int) -> None:
@@ -87,7 +87,7 @@ class CentresHead(Head):
         return torch.cat([maps.mean((2, 3)), maps.amax((2, 3))], dim=1).unsqueeze(1)
 
 
-class AttentionHead(Head):
+class AttentionHead(EmbeddingHead):
     """ASEN: spatial and then channel attention, steered by the attribute that is asked about."""
 
     def __init__(self, channels: int, architecture: Architecture, attributes: int) -> None:

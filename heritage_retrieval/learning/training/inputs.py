@@ -25,7 +25,7 @@ from heritage_retrieval.learning.recipe import Recipe
 from heritage_retrieval.learning.training.hardware import autocast, device_of
 from heritage_retrieval.progress import Progress
 
-PhotoSource = Path | NDArray[np.uint8]
+TrainingInput = Path | NDArray[np.uint8]
 """A file, or RGB pixels (H, W, 3)."""
 
 
@@ -34,7 +34,7 @@ def fingerprint(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
 
 
-def content_hash(photo: PhotoSource) -> str:
+def content_hash(photo: TrainingInput) -> str:
     if not isinstance(photo, Path):
         return hashlib.sha256(photo.tobytes()).hexdigest()
     try:
@@ -43,7 +43,7 @@ def content_hash(photo: PhotoSource) -> str:
         raise PhotoError(f"{photo}: {error.strerror}") from error
 
 
-def picture(photo: PhotoSource) -> Image.Image:
+def picture(photo: TrainingInput) -> Image.Image:
     """Decode a photo as a collection does."""
     if not isinstance(photo, Path):
         return Image.fromarray(photo)
@@ -66,7 +66,11 @@ def as_input(rows: Tensor) -> Tensor:
 
 
 def prepare_inputs(
-    photos: Sequence[PhotoSource], trunk: nn.Module, recipe: Recipe, path: Path, progress: Progress
+    photos: Sequence[TrainingInput],
+    trunk: nn.Module,
+    recipe: Recipe,
+    path: Path,
+    progress: Progress,
 ) -> NDArray:
     """Return what the trained part takes in, a row for each photo, memory-mapped from `path`.
 
@@ -96,7 +100,7 @@ def write_rows(
 
 
 def _through_trunk(
-    photos: Sequence[PhotoSource], trunk: nn.Module, recipe: Recipe
+    photos: Sequence[TrainingInput], trunk: nn.Module, recipe: Recipe
 ) -> Iterator[NDArray]:
     device = device_of(recipe)
     # Small batches keep a processor's activations in its cache.
@@ -114,8 +118,8 @@ def _through_trunk(
         yield rows.half().contiguous().cpu().numpy()
 
 
-def decoded(photos: Sequence[PhotoSource], side: int, size: int) -> Iterator[NDArray[np.uint8]]:
-    def decode(photo: PhotoSource) -> NDArray[np.uint8]:
+def decoded(photos: Sequence[TrainingInput], side: int, size: int) -> Iterator[NDArray[np.uint8]]:
+    def decode(photo: TrainingInput) -> NDArray[np.uint8]:
         return square_pixels(picture(photo), side)
 
     with ThreadPoolExecutor(torch.get_num_threads()) as pool:

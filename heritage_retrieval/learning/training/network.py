@@ -10,7 +10,7 @@ from heritage_retrieval.errors import InputError
 from heritage_retrieval.files import creating_folder
 from heritage_retrieval.learning.recipe import Architecture, Recipe
 from heritage_retrieval.learning.training.backbones import Body, build_body, config_of
-from heritage_retrieval.learning.training.heads import HEADS, TOKEN_HEADS, Head, Output
+from heritage_retrieval.learning.training.heads import HEADS, TOKEN_HEADS, EmbeddingHead, Output
 from heritage_retrieval.learning.training.statistics import ClassStatistics
 from heritage_retrieval.learning.training.tensorfile import read_tree, write_tree
 
@@ -18,7 +18,7 @@ from heritage_retrieval.learning.training.tensorfile import read_tree, write_tre
 class Top(nn.Module):
     """The trained part of a network. It shares its weights with the whole."""
 
-    def __init__(self, blocks: nn.Module, head: Head) -> None:
+    def __init__(self, blocks: nn.Module, head: EmbeddingHead) -> None:
         super().__init__()
         self.blocks, self.head = blocks, head
         self.custom_loss: nn.Module | None = None  # Here, so that any weights of its own learn.
@@ -45,7 +45,7 @@ class Network(nn.Module):
         self.styles: list[int] = []
         self.body, self.blocks = body, body.blocks
         heads = TOKEN_HEADS if body.has_tokens else HEADS
-        self.head: Head = heads[architecture.head](body.channels, architecture, attributes)
+        self.head: EmbeddingHead = heads[architecture.head](body.channels, architecture, attributes)
         self.statistics = ClassStatistics(0, self.head.pooled_width, architecture.directions)
 
     def forward(self, photos: Tensor) -> Tensor:
