@@ -13,17 +13,15 @@ from heritage_retrieval.classifier.head import Head, near_copy_cosine, usual_spr
 from heritage_retrieval.classifier.stored_heads import load_head
 from heritage_retrieval.encoders.exported import Encoder
 from heritage_retrieval.machine import can_use_faiss
-from heritage_retrieval.names import name_key
 from heritage_retrieval.results.answers import Answer, Guess, Match, Photo
+from heritage_retrieval.search.filters import meeting, styles_under
 from heritage_retrieval.search.probes import NOTHING, Lookup, Probe, Remote, Scan
 from heritage_retrieval.search.ranking import Rank, rank_by_look, rank_by_style, similarity_rows
 from heritage_retrieval.search.subsets import Subset
-from heritage_retrieval.sources.fields import Condition
 from heritage_retrieval.storage.availability import is_available
-from heritage_retrieval.storage.records import NO_STYLE, Entry, Revision
+from heritage_retrieval.storage.records import Entry, Revision
 from heritage_retrieval.storage.snapshot import Snapshot
 from heritage_retrieval.storage.storage import Storage
-from heritage_retrieval.storage.styles import find_style
 from heritage_retrieval.storage.vectors import RemoteVectors
 
 if TYPE_CHECKING:
@@ -190,23 +188,14 @@ class Gallery(Snapshot):
             return kept[key]
         chosen = self.shown.copy()
         if styles:
-            chosen &= np.isin(self.labels, [find_style(self.shown_styles, name) for name in styles])
-        for condition in map(Condition.parse, where):
-            chosen &= self._meeting(condition)
+            chosen &= np.isin(
+                self.labels, [s for name in styles for s in styles_under(self.shown_styles, name)]
+            )
+        for condition in where:
+            chosen &= meeting(condition, self.catalogue, self.labels, self.shown_styles)
         subset = self._subset(chosen)
         self._selected = dict([*kept.items(), (key, subset)][-_KEPT_FILTERS:])
         return subset
-
-    def _meeting(self, condition: Condition) -> Mask:
-        column = self.catalogue.field(condition.name)
-        if not column.codes.any():
-            if name_key(condition.name) == "style":
-                style = (
-                    find_style(self.shown_styles, condition.value) if condition.value else NO_STYLE
-                )
-                return self.labels == style
-            condition.check_name(["style", *self.catalogue.headers()])
-        return column.where(condition.accepts)
 
     def answer(
         self, query: str, sighting: Sighting, own: int | None, rank: Rank, k: int, among: Subset
