@@ -10,12 +10,12 @@ def thinning(size: tuple[int, int], long_side: int) -> int:
     return max(1, max(size) // (3 * long_side))
 
 
-def picture_of(samples: NDArray, mode: str, bits: int = 16) -> Image.Image:
+def picture_of(deep: NDArray | Image.Image, mode: str, bits: int = 16) -> Image.Image:
     """Return (height, width[, bands]) samples as a picture in `mode`; later bands are dropped.
 
     `bits` is the depth that the file declares for 16-bit samples.
     """
-    samples = np.atleast_3d(samples)[..., : Image.getmodebands(mode)]
+    samples = np.atleast_3d(np.asarray(deep))[..., : Image.getmodebands(mode)]
     if mode in ("LA", "RGBA") and samples.dtype != np.uint8:
         parts = [samples[..., :-1], samples[..., -1:]]
         samples = np.dstack([_eight_bits(part, bits) for part in parts])

@@ -28,7 +28,7 @@ class Photo:
     style: str | None
     sha256: str
     preview: Path
-    metadata: Mapping[str, str]
+    metadata: Mapping[str, str] = field(hash=False)
 
     @property
     def fields(self) -> dict[str, str]:

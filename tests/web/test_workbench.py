@@ -1,5 +1,7 @@
 """Every view has an address, and photos and styles are corrected where they are shown."""
 
+import re
+
 from playwright.sync_api import expect
 
 from heritage_retrieval.files import file_hash
@@ -25,7 +27,7 @@ def test_an_address_restores_a_search(page, colleague, serve, catalogued, photos
     expect(colleague.locator("dialog .searched .box")).to_have_css("box-shadow", shade)
     colleague.keyboard.press("Escape")
     expect(colleague.locator("button.tile .box")).to_have_count(6)
-    assert "photo=" not in colleague.url
+    expect(colleague).not_to_have_url(re.compile("photo="))
 
     for gone in ("dialog", "button.tile .box"):
         page.go_back()

@@ -6,12 +6,10 @@ import zlib
 from importlib import import_module
 from typing import BinaryIO
 
-import numpy as np
 from PIL import ExifTags, Image, ImageFile
 
 from heritage_retrieval.images.finish import finish, fitted
 from heritage_retrieval.images.limits import room_for
-from heritage_retrieval.images.samples import picture_of
 
 _PLUGINS = {"WEBP": "WebP"}
 _JPEG_END = b"\xff\xd9"
@@ -90,7 +88,9 @@ def _finished(
 def plain(image: Image.Image) -> Image.Image:
     """Return the picture in an 8-bit mode without a palette or a transparent colour."""
     if image.mode.startswith(("I", "F")):
-        return picture_of(np.asarray(image), "L")
+        from heritage_retrieval.images.samples import picture_of
+
+        return picture_of(image, "L")
     if image.has_transparency_data:
         mode = "LA" if image.mode in ("1", "L", "LA") else "RGBA"
     else:
