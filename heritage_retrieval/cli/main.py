@@ -68,6 +68,7 @@ def _refuse_stray_address(arguments: list[str]) -> None:
 
 
 def main() -> None:
+    gc.set_threshold(20_000)  # At the usual 700, importing sets off a hundred vain collections.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # Windows gives a file or pipe its old code page, which lacks most scripts.

@@ -4,7 +4,7 @@ SHA-256 would take a fifth of a query. So a file that has passed once leaves two
 cache, named after its XXH3 hash and after its place and times on disk, and either can vouch for it.
 """
 
-import hashlib
+import mmap
 import shutil
 from contextlib import suppress
 from pathlib import Path
@@ -59,5 +59,8 @@ def _times(path: Path) -> str:
 
 
 def _quick_hash(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()
+    """One call, because a thread that reads in parts waits for Python's lock after each."""
+    if not path.stat().st_size:
+        return "empty"
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        return xxhash.xxh3_128_hexdigest(content)
