@@ -41,10 +41,11 @@ def main(work: Path) -> None:
     assert answer["style"] == photo.parent.name
     [answer] = heritage("query", photo, "--crop", "0.2,0.1,0.6,0.5", "--sheet", work / "sheet.png")
     assert answer["matches"]
+    assert "sha256" in json.dumps(heritage("query", "--text", "gilded stupa"))
     assert heritage("check")["ok"]
     assert heritage("experiment", "list")
     assert len(ask_web_app(programs / "heritage", "api/map")) == heritage("status")["photos"]
-    print("The demo, a search by a detail and the web app work without torch.")
+    print("The demo, searches by a detail and by words, and the web app work without torch.")
 
 
 def ask_web_app(heritage: Path, path: str) -> list:
