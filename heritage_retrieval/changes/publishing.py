@@ -15,7 +15,7 @@ from heritage_retrieval.errors import InputError
 from heritage_retrieval.files import typed_path
 from heritage_retrieval.names import counted, name_key, printable
 from heritage_retrieval.results import Published
-from heritage_retrieval.sources.fields import Condition, column_value
+from heritage_retrieval.sources.fields import Condition, check_column, column_value
 from heritage_retrieval.sources.listing import catalogue_file
 from heritage_retrieval.storage.records import Publication
 from heritage_retrieval.storage.snapshot import Snapshot
@@ -105,5 +105,5 @@ def _condition(text: str, snapshot: Snapshot) -> str:
 
 def _header(name: str, headers: list[str]) -> str:
     """Settle on one header now, so that no column that arrives later can stand in for it."""
-    Condition(name, "").check_name(headers)
+    check_column(name, headers)
     return column_value({header: header for header in headers}, name) or name

@@ -5,7 +5,13 @@ from collections import Counter
 from heritage_retrieval.experiments.layouts import LabelledPhoto
 from heritage_retrieval.experiments.study import Protocol
 from heritage_retrieval.names import name_key
-from heritage_retrieval.sources.fields import FIELDS, Condition, column_value, term, values
+from heritage_retrieval.sources.fields import (
+    FIELDS,
+    check_column,
+    column_value,
+    term,
+    values,
+)
 
 _MOST_CATEGORIES = 50
 _PHOTOS_PER_CATEGORY = 4
@@ -27,7 +33,7 @@ def attribute_columns(
 
     if protocol.attributes != "auto":
         for name in protocol.attributes:
-            Condition(name, "").check_name(headers)
+            check_column(name, headers)
         return [(name, cells(name)) for name in protocol.attributes]
     columns = [(name, cells(name)) for name in headers if term(name) not in _NOT_VISIBLE]
     return [(name, column) for name, column in columns if _is_categorical(column)]

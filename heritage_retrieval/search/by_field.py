@@ -10,7 +10,11 @@ from heritage_retrieval.classifier.head import Head
 from heritage_retrieval.errors import InputError
 from heritage_retrieval.names import name_key, printable
 from heritage_retrieval.search.gallery import Gallery
-from heritage_retrieval.sources.fields import Condition, column_value, values
+from heritage_retrieval.sources.fields import (
+    check_column,
+    column_value,
+    values,
+)
 from heritage_retrieval.sources.labels import certain_name
 
 STYLE = "style"
@@ -25,7 +29,7 @@ class FieldGallery(Gallery):
     def __init__(self, gallery: Gallery, field: str) -> None:
         super().__init__(gallery.storage, gallery.revision)
         self.encoder, self.field = gallery.encoder, field
-        Condition(field, "").check_name([STYLE, *self.catalogue.headers()])
+        check_column(field, [STYLE, *self.catalogue.headers()])
         codes, texts = self.catalogue.field(field)
         # The spelling that most photos have stands for the others.
         counts, spellings = np.bincount(codes, minlength=len(texts)), dict[str, str]()

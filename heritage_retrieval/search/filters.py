@@ -9,7 +9,7 @@ import numpy as np
 from heritage_retrieval.arrays import Ints, Mask
 from heritage_retrieval.errors import InputError
 from heritage_retrieval.names import name_key, printable
-from heritage_retrieval.sources.fields import Condition, values
+from heritage_retrieval.sources.fields import check_column, has_value, values
 from heritage_retrieval.storage.columns import Catalogue
 from heritage_retrieval.storage.records import NO_STYLE
 from heritage_retrieval.storage.styles import find_style
@@ -39,7 +39,7 @@ def meeting(text: str, catalogue: Catalogue, labels: Ints, styles: Mapping[int, 
     elif name_key(name) == "style" and sign not in _ORDERS:
         chosen = np.isin(labels, _named_styles(styles, value))
     else:
-        Condition(name, value).check_name(["style", *catalogue.headers()])
+        check_column(name, ["style", *catalogue.headers()])
         chosen = column.where(_test(sign, value))
     return ~chosen if sign == "!=" else chosen
 
@@ -73,11 +73,11 @@ def _test(sign: str, value: str) -> Callable[[str], bool]:
                 "1957-03-21."
             )
         return lambda cell: _within(cell, {sign: bound})
-    choices = [Condition("", one) for one in (value, *values(value))]
+    choices = (value, *values(value))
     ends = (map(_magnitude, one.partition("..")[::2]) for one in values(value) if ".." in one)
     ranges = [{">=": low, "<=": high} for low, high in ends if low and high]
     return lambda cell: (
-        any(choice.accepts(cell) for choice in choices)
+        any(has_value(cell, choice) for choice in choices)
         or any(_within(cell, bounds) for bounds in ranges)
     )
 

@@ -60,16 +60,21 @@ class Condition(NamedTuple):
         return cls(name.strip(), value.strip())
 
     def accepts(self, cell: str) -> bool:
-        """Compare as `name_key` does, with any of several values. No value matches a blank."""
-        return name_key(self.value) in map(name_key, [cell, *values(cell)])
+        return has_value(cell, self.value)
 
-    def check_name(self, columns: Iterable[str]) -> None:
-        """Refuse a name that none of a collection's columns answers to."""
-        known = {column: column for column in sorted(columns)}
-        if column_value(known, self.name) is None:
-            listed = f"The columns are: {', '.join(known)}." if known else "Add a catalogue first."
-            hint = suggestion(self.name, [*known, *standard_fields(known)])
-            raise InputError(printable(f"No photo has a column '{self.name}'.{hint} {listed}"))
+
+def has_value(cell: str, value: str) -> bool:
+    """Compare as `name_key` does, with any of several values. No value matches a blank."""
+    return name_key(value) in map(name_key, [cell, *values(cell)])
+
+
+def check_column(name: str, columns: Iterable[str]) -> None:
+    """Refuse a name that none of a collection's columns answers to."""
+    known = {column: column for column in sorted(columns)}
+    if column_value(known, name) is None:
+        listed = f"The columns are: {', '.join(known)}." if known else "Add a catalogue first."
+        hint = suggestion(name, [*known, *standard_fields(known)])
+        raise InputError(printable(f"No photo has a column '{name}'.{hint} {listed}"))
 
 
 def values(cell: str) -> list[str]:

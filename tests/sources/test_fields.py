@@ -6,6 +6,7 @@ import pytest
 from heritage_retrieval.errors import InputError
 from heritage_retrieval.sources.fields import (
     Condition,
+    check_column,
     column_value,
     standard_fields,
 )
@@ -63,9 +64,9 @@ def test_a_column_wins_over_the_field_of_its_name():
 def test_mistyped_conditions():
     with pytest.raises(InputError, match="NAME=VALUE"):
         Condition.parse("Ayutthaya")
-    Condition.parse("period=x").check_name(["Era"])
+    check_column("period", ["Era"])
     with pytest.raises(InputError, match=r"Did you mean 'Era'\? The columns are: Era, Title"):
-        Condition.parse("eras=x").check_name(["Title", "Era"])
+        check_column("eras", ["Title", "Era"])
 
 
 def test_what_a_query_imports_is_light():

@@ -67,26 +67,24 @@ def test_accepting_leaves_a_colleagues_correction(page, colleague, serve, unlabe
     assert unlabelled.status().styles == {"Amber": 7, "Blue": 6, "Green": 6}
 
 
-def test_two_tabs_cannot_remove_both_copies(page, colleague, serve, collection, photos, tmp_path):
+@pytest.mark.parametrize(
+    ("theirs", "mine", "left"),
+    [
+        (("1", "Removed 1 photo"), ("2", "has been removed"), 18),
+        (("k", "Kept things"), ("1", "decided to keep this"), 19),
+    ],
+)
+def test_a_colleagues_decision_on_two_copies_stands(
+    page, colleague, serve, collection, photos, tmp_path, theirs, mine, left
+):
     Image.open(photos / "Amber/0.png").save(tmp_path / "copy.jpg", quality=98, subsampling=0)
     collection.extend("Amber", tmp_path / "copy.jpg")
     address = serve(collection)
     for tab in (page, colleague):
         open_review(tab, address, "Near copies")
-    answer(colleague, "1", "Removed 1 photo")
-    answer(page, "2", "has been removed")
-    assert collection.status().photos == 18
-
-
-def test_a_colleagues_keep_both_stands(page, colleague, serve, collection, photos, tmp_path):
-    Image.open(photos / "Amber/0.png").save(tmp_path / "copy.jpg", quality=98, subsampling=0)
-    collection.extend("Amber", tmp_path / "copy.jpg")
-    address = serve(collection)
-    for tab in (page, colleague):
-        open_review(tab, address, "Near copies")
-    answer(colleague, "k", "Kept things")
-    answer(page, "1", "decided to keep this")
-    assert collection.status().photos == 19
+    answer(colleague, *theirs)
+    answer(page, *mine)
+    assert collection.status().photos == left
 
 
 def double_click(page):
