@@ -26,16 +26,9 @@ from heritage_retrieval.errors import HeritageError, InputError
 
 _PLACES = ("-c", "--collection", "--to")
 
-app = typer.Typer(
-    name="heritage",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-for group in (demo, archives, learn, ask, survey, serve, publish, correct, keep):
-    app.add_typer(group.app)
-app.add_typer(experiment.app, name="experiment")
+_GROUPS = [
+    group.app for group in (demo, archives, learn, ask, survey, serve, publish, correct, keep)
+]
 
 
 def _version(asked: bool) -> None:
@@ -46,7 +39,6 @@ def _version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def root(
     collection: opt.Where = None,
     version: Annotated[
@@ -57,6 +49,33 @@ def root(
 
     Start with `heritage demo`, or with `heritage add FOLDER` on one subfolder per style.
     """
+
+
+def _assembled(groups: list[typer.Typer]) -> typer.Typer:
+    whole = typer.Typer(
+        name="heritage",
+        callback=root,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for group in groups:
+        whole.add_typer(group)
+    return whole
+
+
+app = _assembled(_GROUPS)
+app.add_typer(experiment.app, name="experiment")
+
+
+def _app_for(arguments: list[str]) -> typer.Typer:
+    """Typer is slow to read every command's options, so it gets only the named one's group."""
+    for group in _GROUPS:
+        for command in group.registered_commands:
+            if command.callback and [command.name or command.callback.__name__] == arguments[:1]:
+                return _assembled([group])
+    return app
 
 
 def _refuse_stray_address(arguments: list[str]) -> None:
@@ -77,7 +96,7 @@ def main() -> None:
             stream.reconfigure(encoding=encoding, errors="backslashreplace")
     try:
         _refuse_stray_address(sys.argv[1:])
-        app()
+        _app_for(sys.argv[1:])()
     except (HeritageError, OSError) as error:
         warn(f"Error: {error}")
         sys.exit(1)

@@ -22,6 +22,10 @@ def open_session(graph: Path, threads: int, part: bytes = b"") -> Session:
     options = _options_for(graph)
     options.intra_op_num_threads = threads
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    if threads > 1:
+        # Arranging the weights in advance takes longer than two photos, and threads that share
+        # one photo are no slower without it.
+        options.add_session_config_entry("session.disable_prepacking", "1")
     try:
         return Session(part or graph.read_bytes(), options, providers=["CPUExecutionProvider"])
     except Exception as error:  # The runtime's errors share no narrower base.
