@@ -12,7 +12,9 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 
-def in_parallel(work: Callable[[T], R], jobs: Sequence[T]) -> Generator[R | PhotoError]:
+def in_parallel(
+    work: Callable[[T], R], jobs: Sequence[T], threads: int = 0
+) -> Generator[R | PhotoError]:
     """Yield the results in order. A photo that cannot be read yields its error."""
 
     def attempt(job: T) -> R | PhotoError:
@@ -21,7 +23,7 @@ def in_parallel(work: Callable[[T], R], jobs: Sequence[T]) -> Generator[R | Phot
         except PhotoError as error:
             return PhotoError(str(error))  # Without the traceback, which holds on to pixels.
 
-    pool = ThreadPoolExecutor(cores())
+    pool = ThreadPoolExecutor(threads or cores())
     try:
         yield from pool.map(attempt, jobs)
     finally:

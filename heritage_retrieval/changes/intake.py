@@ -64,7 +64,7 @@ def take_in(draft: Draft, items: Sequence[Item], encoder: Encoder | None) -> Fou
     found = Found()
     for batch in batches(items, "Reading photos", draft.progress):
         hashes = list(in_parallel(photo_hash, [Path(item.path) for item in batch]))
-        found |= record(draft, batch, hashes, decode)
+        found |= record(draft, batch, hashes, decode, encoder.threads if encoder else 0)
     return found
 
 
@@ -82,6 +82,7 @@ def record(
     batch: Sequence[Item],
     hashes: Sequence[str | PhotoError],
     decode: Callable[[Item], Decoded],
+    threads: int = 0,
 ) -> Found:
     """Store one batch, given the hash of each file. Returns the photos by path."""
     pictures = draft.store.pictures
@@ -93,7 +94,7 @@ def record(
     unsure = {h: photo for h, photo in known.items() if not identity.is_final(digests[photo])}
     _identify(draft, {photo: files[h] for h, photo in unsure.items()}, digests, decode)
     new = {sha256: item for sha256, item in files.items() if sha256 not in known}
-    by_hash = Found(known) | _take_new(draft, new, decode)
+    by_hash = Found(known) | _take_new(draft, new, decode, threads)
 
     found, seen = Found(), []
     for item, sha256 in zip(batch, hashes, strict=True):
@@ -125,13 +126,15 @@ def _identify(
     pictures.identify(digests, {provisional[photo] or "": new for photo, new in digests.items()})
 
 
-def _take_new(draft: Draft, files: Mapping[str, Item], decode: Callable[[Item], Decoded]) -> Found:
+def _take_new(
+    draft: Draft, files: Mapping[str, Item], decode: Callable[[Item], Decoded], threads: int
+) -> Found:
     """Store the pictures in files whose hashes are new. Returns the photos by hash."""
     pictures, removed = draft.store.pictures, removed_among(draft, files)
     jobs = [(h, item) for h, item in files.items() if item.named or h not in removed]
     found = Found.fromkeys(files, PhotoError(REMOVED))
     new, looked = dict[str, str](), dict[str, _Picture]()
-    results = in_parallel(partial(_look, draft, decode), jobs)
+    results = in_parallel(partial(_look, draft, decode), jobs, threads)
     for (sha256, _), result in zip(jobs, results, strict=True):
         if isinstance(result, PhotoError):
             found[sha256] = result

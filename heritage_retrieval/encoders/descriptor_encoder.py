@@ -7,13 +7,14 @@ from PIL.Image import Image
 from heritage_retrieval.arrays import Floats
 from heritage_retrieval.encoders.classical.descriptors import patch_map, unit_vector
 from heritage_retrieval.encoders.exported import Description, read_card
+from heritage_retrieval.machine import cores
 
 
 class DescriptorEncoder:
     """The `Encoder` of a descriptor's folder. It has nothing to load."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder = folder
+        self.folder, self.threads = folder, cores()
         self.card = read_card(folder)
 
     def embed(self, photo: Image, *, alone: bool = False) -> Floats:

@@ -63,6 +63,8 @@ class Encoder(Hashable, Protocol):
 
     folder: Path
     card: ModelCard
+    threads: int
+    """How many threads keep it, and the processor, busy."""
 
     def embed(self, photo: "Image", *, alone: bool = False) -> Floats:
         """Return shape (dimension,). Runs on one core, or on all if the photo comes `alone`."""

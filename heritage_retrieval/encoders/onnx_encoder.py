@@ -40,7 +40,7 @@ class OnnxEncoder:
     """The `Encoder` of a network's folder."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder = folder
+        self.folder, self.threads = folder, cores()
         self.card = read_card(folder)
         self._sessions: dict[bool, Session] = {}
         self._loading = threading.Lock()

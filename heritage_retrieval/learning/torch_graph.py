@@ -5,7 +5,7 @@ are those of DINOv2, SigLIP and the common convolutional networks and vision tra
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -15,6 +15,22 @@ from torch import Tensor
 from torch.nn import functional
 
 from heritage_retrieval.encoders.graph_files import OnnxNetwork
+
+
+class _Step(NamedTuple):
+    node: NodeProto
+    settings: dict[str, Any]
+    spent: set[str]
+    """The inputs that no later step reads. Kept, those of a batch would take gigabytes."""
+
+    def take(self, values: dict[str, Tensor]) -> None:
+        inputs = [values[name] if name else None for name in self.node.input]
+        made = _OPERATORS[self.node.op_type](*inputs, **self.settings)
+        values.update(
+            zip(self.node.output, made if isinstance(made, tuple) else [made], strict=True)
+        )
+        for name in self.spent:
+            del values[name]
 
 
 class TorchGraph:
@@ -27,8 +43,8 @@ class TorchGraph:
     def __init__(self, network: OnnxNetwork, device: str) -> None:
         graph = network.model.graph
         self._input, self._outputs = graph.input[0].name, [output.name for output in graph.output]
-        self._steps = [(node, _settings(node)) for node in graph.node if node.op_type != "Constant"]
-        if unknown := {node.op_type for node, _ in self._steps} - _OPERATORS.keys():
+        nodes = [node for node in graph.node if node.op_type != "Constant"]
+        if unknown := {node.op_type for node in nodes} - _OPERATORS.keys():
             raise NotImplementedError(f"the operators {', '.join(sorted(unknown))}")
         arrays = dict(network.weights)
         for node in graph.node:
@@ -38,15 +54,22 @@ class TorchGraph:
             name: torch.tensor(array, device=device if _is_weight(array) else "cpu")
             for name, array in arrays.items()
         }
+        last_use = {name: at for at, node in enumerate(nodes) for name in node.input}
+        self._steps: list[_Step] = []
+        in_passes = set[str]()
+        for at, node in enumerate(nodes):
+            spent = {n for n in node.input if last_use[n] == at} - {"", *self._outputs}
+            if all(name in self._constants for name in node.input if name):
+                # No photo affects it, as when a matrix is unpacked, so once is enough.
+                _Step(node, _settings(node), spent - in_passes).take(self._constants)
+            else:
+                self._steps.append(_Step(node, _settings(node), spent))
+                in_passes.update(node.input)
 
     def __call__(self, given: Tensor) -> dict[str, Tensor]:
         values = {**self._constants, self._input: given}
-        for node, settings in self._steps:
-            inputs = [values[name] if name else None for name in node.input]
-            made = _OPERATORS[node.op_type](*inputs, **settings)
-            values.update(
-                zip(node.output, made if isinstance(made, tuple) else [made], strict=True)
-            )
+        for step in self._steps:
+            step.take(values)
         return {name: values[name] for name in self._outputs}
 
 

@@ -59,7 +59,9 @@ def embed_previews(
     """Store vectors made from the photos' previews, so that the originals may be offline."""
     for batch in batches(photos, "Indexing photos", progress):
         previews = previews_of(storage.store, storage.folder, batch)
-        vectors = in_parallel(lambda one: encoder.embed(read_preview(one)), [*previews.values()])
+        vectors = in_parallel(
+            lambda one: encoder.embed(read_preview(one)), [*previews.values()], encoder.threads
+        )
         made = dict(zip(previews, cast(Iterator[Floats], vectors), strict=True))
         storage.vectors.put(encoder.card.fingerprint, made)
 

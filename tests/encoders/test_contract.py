@@ -10,19 +10,22 @@ from heritage_retrieval.encoders.exported import is_intact
 from heritage_retrieval.encoders.opening import open_encoder
 from heritage_retrieval.encoders.presets import DESCRIPTORS
 from heritage_retrieval.encoders.pretrained import pretrained_encoder
-from heritage_retrieval.learning.cuda import CudaEncoder
+from heritage_retrieval.learning.batched import BatchedEncoder, batch_pass
+from heritage_retrieval.learning.cuda import cuda_encoder
 from heritage_retrieval.workers import in_parallel
 
 PHOTOS = [draw_pagoda(style, 1) for style in STYLES]
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs an NVIDIA GPU")
 
 
-@pytest.fixture(params=["onnx", *DESCRIPTORS, pytest.param("cuda", marks=needs_gpu)])
+@pytest.fixture(params=["onnx", "batched", *DESCRIPTORS, pytest.param("cuda", marks=needs_gpu)])
 def encoder(request, tiny_encoder):
     if request.param in DESCRIPTORS:
         return pretrained_encoder(request.param)
     network = pretrained_encoder(tiny_encoder)
-    return CudaEncoder(network) if request.param == "cuda" else network
+    if request.param == "batched":
+        return BatchedEncoder(network, batch_pass(network, "cpu"))
+    return cuda_encoder(network) if request.param == "cuda" else network
 
 
 @pytest.mark.parametrize("size", [(1, 1), (768, 3), (200, 300)])

@@ -10,7 +10,7 @@ from torch import nn
 from heritage_retrieval import Collection
 from heritage_retrieval.experiments.runner import run_study
 from heritage_retrieval.experiments.study import load_study
-from heritage_retrieval.learning.cuda import CudaEncoder
+from heritage_retrieval.learning.batched import BatchedEncoder
 from heritage_retrieval.learning.training.cuda_graphs import replayed
 from tests.samples import TINY_ADLFIG
 
@@ -52,8 +52,8 @@ def test_dropout_differs_between_replays():
 def test_a_collection_filled_on_the_gpu_answers_on_the_processor(
     kind, photos, probes, tiny_encoder, tmp_path, monkeypatch
 ):
-    embedded, embed = [], CudaEncoder.describe
-    monkeypatch.setattr(CudaEncoder, "describe", lambda *a: embedded.append(a) or embed(*a))
+    embedded, embed = [], BatchedEncoder.describe
+    monkeypatch.setattr(BatchedEncoder, "describe", lambda *a: embedded.append(a) or embed(*a))
     monkeypatch.setattr("heritage_retrieval.learning.gpu._WORTH_STARTING", 0)
     options = {
         "whole": {"encoder": tiny_encoder},

@@ -23,17 +23,21 @@ from tests.encoders.references import save_tiny_siglip
 from tests.samples import TINY_ADLFIG, save_tiny_dinov2
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+# Where `vmap` has no rule for an operator, it warns and takes the photos one by one.
+pytestmark = pytest.mark.filterwarnings("error:There is a performance drop")
 
 
 def assert_same_in_torch(folder):
     session = runtime.open_session(folder / FLOAT, 1)
-    pixels = probe_pictures(session.get_inputs()[0].shape[1])[0]
-    graph = TorchGraph(read_network(folder / FLOAT), DEVICE)
-    for name, found in graph(torch.tensor(pixels[None], device=DEVICE)).items():
-        [expected] = session.run([name], {"pixels": pixels[None]})
-        np.testing.assert_allclose(found.cpu(), expected, atol=2e-3 * abs(expected).max())
+    pixels = probe_pictures(session.get_inputs()[0].shape[1])[:2, None]
+    graph = torch.vmap(TorchGraph(read_network(folder / FLOAT), DEVICE))
+    for name, batch in graph(torch.tensor(pixels, device=DEVICE)).items():
+        for found, picture in zip(batch, pixels, strict=True):
+            [expected] = session.run([name], {"pixels": picture})
+            np.testing.assert_allclose(found.cpu(), expected, atol=2e-3 * abs(expected).max())
     # This device holds no values, so a pass that would wait for a GPU's fails on it.
-    TorchGraph(read_network(folder / FLOAT), "meta")(torch.tensor(pixels[None], device="meta"))
+    valueless = torch.vmap(TorchGraph(read_network(folder / FLOAT), "meta"))
+    valueless(torch.tensor(pixels, device="meta"))
 
 
 def save_timm(folder, name):
