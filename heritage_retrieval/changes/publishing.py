@@ -1,7 +1,8 @@
 """Choose the photos and the columns that visitors see."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from heritage_retrieval.errors import InputError
 from heritage_retrieval.files import typed_path
 from heritage_retrieval.names import counted, name_key, printable
 from heritage_retrieval.results import Published
-from heritage_retrieval.sources.fields import Condition, check_column, column_value
+from heritage_retrieval.sources.fields import Condition, check_column, column_value, has_value
 from heritage_retrieval.sources.listing import catalogue_file
 from heritage_retrieval.sources.remote.addresses import address_name, is_address
 from heritage_retrieval.storage.records import Publication
@@ -60,6 +61,7 @@ def publish(
         notes.append(
             "If a catalogue is no longer in use, publish again with --forget and its path."
         )
+    notes += _mixed_cells(before, rule)
     result = Published(
         published=len(shown),
         hidden=len(gallery.photos) - len(shown),
@@ -69,6 +71,17 @@ def publish(
     )
     commit(draft, "publish", summary)
     return result
+
+
+def _mixed_cells(snapshot: Snapshot, rule: Sequence[str]) -> Iterator[str]:
+    for condition in (one for one in map(Condition.parse, rule) if one.name != STYLE):
+        column = snapshot.catalogue.column(condition.name)
+        partly = column.where(partial(has_value, value=condition.value))
+        if mixed := int((partly & ~column.where(condition.accepts)).sum()):
+            yield (
+                f"Kept hidden, because the cell in '{printable(condition.name)}' has other values "
+                f"too: {counted(mixed, 'photo')}."
+            )
 
 
 def _forget(draft: Draft, file: str) -> None:

@@ -72,7 +72,8 @@ class Condition(NamedTuple):
         return cls(name.strip(), value.strip())
 
     def accepts(self, cell: str) -> bool:
-        return has_value(cell, self.value)
+        """The whole cell must say so, in any order, since `no|yes` is no consent."""
+        return {*map(name_key, values(cell))} == {*map(name_key, values(self.value))}
 
 
 def has_value(cell: str, value: str) -> bool:

@@ -86,6 +86,15 @@ def test_a_rule_follows_the_catalogue(collection, photos, sheet, visible):
     assert visible() == [0, 3]
 
 
+def test_a_cell_with_other_values_too_meets_no_rule(collection, sheet, visible):
+    cells = ("yes", "no|yes", "yes | no", "no^^yes", "Yes|yes", "no; yes")
+    sheet(*(f"Blue/{number}.png,Blue,{cell}" for number, cell in enumerate(cells)))
+    assert "other values too: 3 photos" in collection.publish(where="public=yes").notes[0]
+    assert visible() == [0, 4]
+    collection.publish(where="public=yes|no")
+    assert visible() == [1, 2, 3]
+
+
 def test_a_private_photo_stays_so_after_tags_and_removal(collection, photos, sheet, visible):
     sheet("Blue/0.png,Blue,yes", "Blue/1.png,Blue,no", "Blue/2.png,Blue,no")
     collection.publish(where="public=yes")

@@ -9,7 +9,7 @@ import pytest
 
 from heritage_retrieval.errors import InputError
 from heritage_retrieval.sources import rows as limits
-from heritage_retrieval.sources.fields import Condition, standard_fields, values
+from heritage_retrieval.sources.fields import standard_fields, values
 from heritage_retrieval.sources.options import CatalogueOptions
 from heritage_retrieval.sources.read import read_source
 
@@ -297,7 +297,7 @@ def test_omeka_classic_export(read):
     assert styles(listing) == [("2.jpg", "Lanna"), ("3.jpg", "Lanna")]
     metadata = listing.items[1].metadata
     assert values(standard_fields(metadata)["creator"]) == ["Lee, A", "Kim, B"]
-    assert Condition.parse("tags=gold").accepts(metadata["tags"])
+    assert values(metadata["tags"]) == ["brick", "gold"]
 
 
 @pytest.mark.parametrize("groups_in_header", [1, 2])

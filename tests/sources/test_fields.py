@@ -8,6 +8,7 @@ from heritage_retrieval.sources.fields import (
     Condition,
     check_column,
     column_value,
+    has_value,
     standard_fields,
 )
 
@@ -54,7 +55,7 @@ def test_the_building_is_kept_apart_from_its_photo():
 def test_conditions(text, matches):
     metadata = {"Era": "Ayutthaya | U Thong", "dcterms:medium:literal": "Décor"}
     condition = Condition.parse(text)
-    assert condition.accepts(column_value(metadata, condition.name) or "") is matches
+    assert has_value(column_value(metadata, condition.name) or "", condition.value) is matches
 
 
 def test_a_column_wins_over_the_field_of_its_name():
