@@ -12,6 +12,7 @@ from heritage_retrieval.changes.echoes import without_echoes
 from heritage_retrieval.changes.embedded_values import MetadataReader
 from heritage_retrieval.changes.reconcile import follow_renames, recognise, reconcile
 from heritage_retrieval.changes.removals import REMOVED
+from heritage_retrieval.changes.sent_versions import told_apart
 from heritage_retrieval.errors import InputError, PhotoError
 from heritage_retrieval.learning.methods import LEARNERS
 from heritage_retrieval.names import name_key, printable
@@ -24,7 +25,7 @@ from heritage_retrieval.storage.styles import merged_names
 
 def add(draft: Draft, listing: Listing, learner: LearnerSpec, *, remotely: bool = False) -> Added:
     draft.keys |= merged_names(draft.store, draft.base.id)
-    metadata = MetadataReader(draft)
+    listing, metadata = told_apart(draft, listing), MetadataReader(draft)
     result, copies = gather(draft, listing, learner, metadata, remotely=remotely)
     rest, copies = without_echoes(draft, listing, copies)
     result.unchanged += len(listing.items) - len(rest.items)
@@ -49,7 +50,7 @@ def register(draft: Draft, name: str, listing: Listing, learner: LearnerSpec) ->
             "photos, put them in a subfolder of that name and use `heritage add`."
         )
     LEARNERS[learner.method].require_installed()
-    metadata = MetadataReader(draft)
+    listing, metadata = told_apart(draft, listing), MetadataReader(draft)
     result, copies = gather(draft, listing, learner, metadata)
     _reconcile(draft, copies, listing, metadata, result)
     if not result.added:

@@ -85,29 +85,31 @@ def _is(upload: Upload, extensions: Container[str]) -> bool:
 
 
 def _by_catalogue(root: Path, files: Sequence[tuple[Upload, Path]], batch: Batch) -> Listing:
-    """A catalogue is known by its name, so that a new version replaces its rows."""
     from heritage_retrieval.changes.sent_catalogues import read_sent  # It loads every reader.
 
     kept = {upload.name: file for upload, file in files}
     names = [*kept, *(file.path for file in batch.refused)]
     rows = read_sent(batch.catalogues, names, batch.options)
 
+    def sourced(item: Item) -> Item:
+        return item._replace(source=f"{root / FOLDER}/{item.source}")
+
     def located(items: Sequence[Item]) -> Iterator[Item]:
         for item in items:
             name, page = file_and_page(item.path)
             if name in kept:
                 path, status = str(kept[name]), kept[name].stat()
-                yield item._replace(
+                yield sourced(item)._replace(
                     path=page_address(path, page) if page else path,
                     size=status.st_size,
                     mtime_ns=status.st_mtime_ns,
-                    source=f"{root / FOLDER}/{item.source}",
                 )
 
     listed = {file_and_page(item.path)[0] for item in rows.items}
     left = [Skipped(name, _NO_ROW) for name in kept if name not in listed]
     items, unused = list(located(rows.items)), list(located(rows.unused))
-    return Listing(items, [*rows.skipped, *left], unused, rows.notes)
+    unsent = list(map(sourced, rows.unreachable))
+    return Listing(items, [*rows.skipped, *left], unused, rows.notes, unreachable=unsent)
 
 
 def account(

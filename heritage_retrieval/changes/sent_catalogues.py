@@ -80,7 +80,14 @@ def read_sent(
         skipped = [Skipped(short(path), short(reason)) for path, reason in found.skipped]
         skipped += [Skipped(Path(item.path).name, NOT_CHOSEN) for item, own in rows if not own]
         unused = list(filter(None, map(renamed, found.unused)))
-        return Listing([own for _, own in rows if own], skipped, unused, [*map(short, found.notes)])
+        unsent = [*found.unreachable, *(item for item, own in rows if not own)]
+        return Listing(
+            [own for _, own in rows if own],
+            skipped,
+            unused,
+            notes=[*map(short, found.notes)],
+            unreachable=[item._replace(source=short(item.source)) for item in unsent],
+        )
 
 
 def outline(

@@ -9,9 +9,9 @@ from heritage_retrieval.errors import CollectionError, InputError, PhotoError
 from heritage_retrieval.files import UNFINISHED, replacing
 from heritage_retrieval.images import formats
 from heritage_retrieval.names import printable, tidy
-from heritage_retrieval.storage.originals import FOLDER, KEY_LENGTH
+from heritage_retrieval.storage.originals import FOLDER, KEY_LENGTH, SENT_FROM
 
-_NAME_BYTES = 120
+_NAME_BYTES, _FOLDER_BYTES = 120, 1000
 _FORBIDDEN = re.compile(r'[\x00-\x1f<>:"/\\|?*]|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))', re.I)
 """What some system refuses in a file name. The collection may be copied to any of them."""
 
@@ -33,6 +33,9 @@ def keep(root: Path, name: str, content: bytes) -> str:
     key = hashlib.sha256(content).hexdigest()[:KEY_LENGTH]
     if not _kept(root, key):
         try:
+            if folder := "/".join(tidy(one) for one in re.split(r"[/\\]", name)[:-1]):
+                with replacing(root / FOLDER / SENT_FROM / key) as file:
+                    file.write(folder.encode()[-_FOLDER_BYTES:])
             with replacing(root / FOLDER / key / _file_name(name)) as file:
                 file.write(content)
         except OSError as error:

@@ -1,5 +1,6 @@
 """Where uploaded and fetched originals lie inside a collection."""
 
+from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
 from heritage_retrieval.images.addresses import file_and_page
@@ -7,6 +8,8 @@ from heritage_retrieval.sources.remote import copies
 
 FOLDER = "originals"
 KEY_LENGTH = 16
+SENT_FROM = ".folders"
+"""In `FOLDER`, this has a text file for each upload that was sent from a folder."""
 
 
 def located(root: Path, sha256: str, path: str) -> str:
@@ -23,3 +26,12 @@ def located(root: Path, sha256: str, path: str) -> str:
     # A later page has a hash of its own, so its file is known by lying here.
     file, page = file_and_page(here)
     return here if page and tail[0] == FOLDER and Path(file).exists() else path
+
+
+def sent_from(path: str) -> str | None:
+    """Return the sender's folders for an upload, with a "/" between them, if they are known."""
+    place = Path(path).parent
+    if place.parent.name == FOLDER:
+        with suppress(OSError):
+            return (place.parent / SENT_FROM / place.name).read_text("utf-8", "ignore")
+    return None

@@ -71,6 +71,10 @@
 "The keywords of {n} photo{s} give several styles, or another than the photo has, and are not followed: {list}. `heritage relabel` changes a style.":
   en: "The keywords of {n} photo{s} give several styles, or another than the photo has, and are not followed."
   th: "คำสำคัญของ {n} ภาพระบุหลายรูปแบบ หรือต่างจากรูปแบบที่ภาพมีอยู่ จึงไม่ได้นำมาใช้"
+"Some text in {n} photo{s} is left out, because its encoding cannot be told: {list}. Save their metadata again in a photo manager, as XMP.":
+  en: "Some text in {n} photo{s} is left out, because its encoding cannot be told. Save their metadata again in a photo manager, as XMP."
+  th: "ข้อความบางส่วนใน {n} ภาพถูกข้ามไป เพราะระบุการเข้ารหัสอักขระไม่ได้ โปรดบันทึกข้อมูลกำกับภาพอีกครั้งเป็น XMP ด้วยโปรแกรมจัดการภาพ"
+"An earlier {name} lists other photos, so this is kept beside it, and its records stay.": "{name} ที่เคยส่งมาระบุภาพชุดอื่น จึงเก็บบัญชีนี้แยกไว้ และระเบียนของบัญชีเดิมยังคงอยู่"
 "Kept hidden, although one record matches, because another does not: {file} (see {list}).":
   en: "Kept hidden, although one record matches, because another does not: {file}."
   th: "ยังคงซ่อนไว้ เพราะมีระเบียนหนึ่งตรงตามกฎแต่อีกระเบียนไม่ตรง: {file}"
@@ -134,6 +138,12 @@
 "no column has a usual name for the photos' styles: {list}. Choose one with {option}.":
   en: "it is not clear which column holds the styles. Choose one, or none."
   th: "ไม่แน่ชัดว่าคอลัมน์ใดเป็นรูปแบบ โปรดเลือกหนึ่งคอลัมน์หรือไม่ใช้เลย"
+"it is not UTF-8, and its letters do not show for certain which encoding it has. Save it as CSV UTF-8, or name the right one with --encoding: {list}.":
+  en: "it is not UTF-8, and its letters do not show for certain which encoding it has. Choose its letters, or save it as CSV UTF-8."
+  th: "ไฟล์นี้ไม่ใช่ UTF-8 และระบุการเข้ารหัสอักขระให้แน่ชัดไม่ได้ โปรดเลือกรหัสอักขระ หรือบันทึกเป็น CSV UTF-8"
+"it cannot be read as {name} text ({list}). Name its encoding with --encoding, such as utf-8, utf-16, cp1252, mac-roman or cp874.":
+  en: "it cannot be read as {name} text. Choose other letters, or save it as CSV UTF-8."
+  th: "อ่านเป็นข้อความ {name} ไม่ได้ โปรดเลือกรหัสอักขระอื่น หรือบันทึกเป็น CSV UTF-8"
 "Save it as xlsx or CSV UTF-8.": "โปรดบันทึกเป็น xlsx หรือ CSV UTF-8"
 "{name}: No style is learned from {n} row{s}: {list}. The cells are kept as '{column}'; give each one certain style.": "{name}: ไม่ได้เรียนรู้รูปแบบจาก {n} แถว: {list} ข้อความเดิมเก็บไว้ใน '{column}' โปรดระบุรูปแบบที่แน่นอนแถวละหนึ่งรูปแบบ"
 "{name}: The column '{column}' names files too. To add them, give it as --path-column.":

@@ -13,6 +13,7 @@ from heritage_retrieval.images.regions import Box
 from heritage_retrieval.names import valid_text
 from heritage_retrieval.results import Change
 from heritage_retrieval.results.answers import Answer, Guess, Match, Page, Photo
+from heritage_retrieval.storage.originals import sent_from
 from heritage_retrieval.viewer import NoSuchPhoto
 from heritage_retrieval.web.jobs import Job
 from heritage_retrieval.web.wording import Wording
@@ -30,6 +31,8 @@ class ShownPhoto:
     style: str | None
     path: str | None
     """Where the original was last seen. Visitors get None."""
+    sent_from: str | None
+    """The folder from which it was uploaded."""
     fields: dict[str, str]
     metadata: dict[str, str]
     by_model: bool
@@ -46,6 +49,7 @@ class ShownPhoto:
             photo.sha256,
             photo.style,
             path,
+            sent_from(photo.path),
             photo.fields,
             dict(photo.metadata),
             photo.by_model,

@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 
 from heritage_retrieval import Collection
 from heritage_retrieval.encoders import presets
+from heritage_retrieval.files import file_hash
 from tests.remote.servers import Site, collection3, manifest3
 from tests.web.driving import check_access, choose, finished, press, upload
 
@@ -48,7 +49,7 @@ def test_a_catalogue_is_previewed_and_then_added_with_its_photos(page, serve, ne
     expect(page.get_by_text("3 photos added, 0 already there, 22 skipped")).to_be_visible()
     page.reload()
     expect(page.get_by_text("3 photos added, 0 already there, 22 skipped")).to_be_visible()
-    assert len(list(new.path.glob("originals/*/*"))) == 3
+    assert len(list(new.path.glob("originals/*/*.png"))) == 3
     [match] = new.query(photos / "Green/0.png", 1)[0].matches
     assert (match.style, match.fields["site"], match.available) == ("Prang", "Wat Pho", True)
 
@@ -192,6 +193,33 @@ def test_a_catalogue_sent_again_withdraws_a_photo(connect, collection, photos):
         body = {"uploads": [{"key": key, "name": "photos/Red/0.png"}], "catalogues": catalogues}
         assert finished(client, client.post("/api/add", json=body))["error"] is None
         assert collection.publish(where="public=yes").published == published
+
+
+def test_catalogues_of_one_name_are_told_apart_by_their_photos(connect, collection, photos):
+    client = connect(collection)
+    keys = upload(client, sorted((photos / "Red").iterdir()))
+
+    def send(cells, chosen):
+        """Each batch numbers its files from 0."""
+        rows = "".join(f"{number}.png,Red,{cell}\n" for number, cell in enumerate(cells.split()))
+        uploads = [{"key": keys[key], "name": f"photos/{n}.png"} for n, key in chosen.items()]
+        body = {"uploads": uploads, "catalogues": sent(f"path,style,public\n{rows}")}
+        notes = finished(client, client.post("/api/add", json=body))["result"]["notes"]
+        return collection.publish(where="public=yes").published, "An earlier" in "".join(notes)
+
+    assert send("yes yes no", {0: 0, 1: 1, 2: 2}) == (2, False)
+    assert send("yes yes yes", {0: 3, 1: 4, 2: 2}) == (4, True)  # The first one's "no" stands.
+    assert send("yes", {0: 3}) == (3, False)
+    assert send("no no no yes", {3: 5}) == (2, False)
+
+
+def test_an_upload_shows_the_folder_that_it_came_from(page, serve, collection, probes):
+    page.goto((address := serve(collection)) + "#/register")
+    page.locator("input[webkitdirectory]").set_input_files(probes / "Blue")
+    page.locator(".reading button.primary").click()
+    expect(page.get_by_text("2 photos added")).to_be_visible()
+    page.goto(f"{address}#/browse?photo={file_hash(probes / 'Blue/100.png')}")
+    expect(page.locator("dialog .record")).to_contain_text("100.pngFolderBlueHow it cameUploaded")
 
 
 def test_the_raw_half_of_a_shot_is_left_out(connect, collection, photos, tmp_path):

@@ -1,6 +1,7 @@
 """Every message has its Thai, and none names a command, a folder of the server or a hash."""
 
 import ast
+import base64
 import json
 import re
 from pathlib import Path
@@ -89,6 +90,18 @@ def test_a_styles_name_stays_as_it_is(name):
     names = f"St. Mary {name}, Lanna"
     assert ENGLISH.say(f"New styles: {names}.") == f"New styles: {names}."
     assert THAI.say(f"Already there: {names}.") == f"มีอยู่แล้ว: {names}"
+
+
+@pytest.mark.parametrize("encoding", [None, "utf-8"])
+def test_a_catalogue_of_doubtful_encoding_is_refused_in_thai(connect, collection, encoding):
+    content = base64.b64encode(b"path,style\na.png,Caf\xe8\n").decode()
+    asked = {"catalogues": [{"name": "a.csv", "content": content}], "names": ["a.png"]}
+    reply = connect(collection).post(
+        "/api/outlines/catalogue",
+        json=asked | {"encoding": encoding},
+        headers={"Accept-Language": "th"},
+    )
+    assert "โปรดเลือกรหัสอักขระ" in reply.json()["problem"] and "text" not in reply.json()["problem"]
 
 
 def test_replies_are_worded_for_their_reader(connect, collection, photos, tmp_path):

@@ -41,16 +41,17 @@ export function caption(photo) {
 export const guesses = (likeliest) => h("ul.guesses", likeliest.map(([name, probability]) =>
   h("li", { style: { "--share": percent(probability, 1) } }, h("bdi", name), h("span", percent(probability)))));
 
-/** The last folders tell two copies apart. Those above them are the server's affair. */
-function fileRows(path) {
-  const [folders, name] = [partsOf(path).slice(1, -1).slice(-2), partsOf(path).at(-1)];
+/** The last folders tell two copies apart. Those above them are the server's affair. @param {Photo} photo */
+function fileRows({ path, sent_from: sentFrom }) {
   const own = /\/(originals|downloads)(\/[0-9a-f]{16,})+\/[^/]*$/.exec(partsOf(path).join("/"))?.[1];
-  return [[t("File"), name], [t("Folder"), { originals: t("Uploaded"), downloads: t("Fetched from the web") }[own] ?? folders.join("/")]];
+  const folders = own ? partsOf(sentFrom) : partsOf(path).slice(1, -1);
+  return [[t("File"), partsOf(path).at(-1)], [t("Folder"), folders.slice(-2).join("/")],
+    [t("How it came"), { originals: t("Uploaded"), downloads: t("Fetched from the web") }[own]]];
 }
 
 /** Every column is shown under its own header, so that two with one value are both there. @param {Photo} photo */
 export function record(photo, ...more) {
-  const rows = [[t("Style"), styleOf(photo)], ...more, ...Object.entries(photo.metadata), ...fileRows(photo.path)];
+  const rows = [[t("Style"), styleOf(photo)], ...more, ...Object.entries(photo.metadata), ...fileRows(photo)];
   return h("dl.record", rows.filter(([, value]) => value).map(([name, value]) => [h("dt", name), h("dd", h("bdi", value))]));
 }
 

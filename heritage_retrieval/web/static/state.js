@@ -8,6 +8,7 @@ import { recall } from "./remembered.js";
  * @property {string | null} style
  * @property {boolean} by_model Whether the style is the model's label and no curator's.
  * @property {string | null} path
+ * @property {string | null} sent_from The folder from which it was uploaded.
  * @property {Record<string, string>} fields
  * @property {Record<string, string>} metadata
  * @property {number | null} similarity

@@ -39,7 +39,7 @@ async function sendAll({ files, refused: known }, retry) {
     report({ sending: { done, total: files.length } });
     try {
       // The receipt keeps a refusal in English, and the server words it for each reader.
-      if (!arrived.has(mark) || shared.has(mark)) arrived.set(mark, (await send("uploads", { photo }, IN_ENGLISH)).key);
+      if (!arrived.has(mark) || shared.has(mark)) arrived.set(mark, (await send("uploads", { photo: new File([photo], name) }, IN_ENGLISH)).key);
       uploads.push({ key: arrived.get(mark), name, style, site });
     } catch (error) {
       if (!(error instanceof Refusal && UNUSABLE.includes(error.status))) {
