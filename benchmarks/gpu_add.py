@@ -3,12 +3,14 @@
     python -m benchmarks.gpu_add DATA [COPIES]
 
 DATA holds train/ and test/. Each training photo is added COPIES times, cropped a little more each
-time. Both collections then name the styles of the test photos on the processor.
+time. The script has the weights of `small`. Each collection then names the styles of the test
+photos on the processor.
 """
 
 import os
 import sys
 import tempfile
+from itertools import product
 from pathlib import Path
 
 from PIL import Image
@@ -18,6 +20,8 @@ from heritage_retrieval import Collection
 from heritage_retrieval.encoders.pretrained import pretrained_encoder
 from heritage_retrieval.machine import cores
 
+ENCODERS = ("small", "default")
+DEVICES = {"the GPU": "0", "the processor": ""}
 PLAIN = """
 import sys, numpy, torch
 from torchvision.datasets import ImageFolder
@@ -41,19 +45,20 @@ def multiplied(folder: Path, copies: int, out: Path) -> Path:
 
 
 def main(data: Path, copies: int) -> None:
-    pretrained_encoder("default").warm_up(alone=False)
+    for encoder in ENCODERS:
+        pretrained_encoder(encoder).warm_up(alone=False)
     with tempfile.TemporaryDirectory() as scratch:
         work = Path(scratch)
         photos = multiplied(data / "train", copies, work / "photos")
         plain = run(sys.executable, "-c", PLAIN, photos, work / "plain.npy", cores())
         print_header([f"{plain.output} photos, {cores()} cores", "Seconds", "Top-1", "mAP"])
         print_row("PyTorch script on the GPU", f"{plain.seconds:.1f}", "", "")
-        for name, visible in (("the GPU", "0"), ("the processor", "")):
-            os.environ["CUDA_VISIBLE_DEVICES"] = visible
-            seconds = heritage(work / name, "add", photos).seconds
-            scores = Collection(work / name).report(data / "test").scores.to_json()
+        for encoder, device in product(ENCODERS, DEVICES):
+            os.environ["CUDA_VISIBLE_DEVICES"], home = DEVICES[device], work / f"{encoder} {device}"
+            seconds = heritage(home, "add", photos, "--encoder", encoder).seconds
+            scores = Collection(home).report(data / "test").scores.to_json()
             shares = (f"{100 * scores[key]:.1f}" for key in ("accuracy", "map"))
-            print_row(f"add on {name}", f"{seconds:.1f}", *shares)
+            print_row(f"`{encoder}` on {device}", f"{seconds:.1f}", *shares)
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from heritage_retrieval.errors import InputError
 from heritage_retrieval.files import typed_path
@@ -13,6 +13,7 @@ SIGLIP = "google/siglip2-base-patch16-224"
 _SMALL, _BASE = "facebook/dinov2-small", "facebook/dinov2-base"
 _SUFFIXED = re.compile(r"(.+)@([0-9]{1,9}|fast|new)")
 _SIDES = range(56, 519)
+Merging = Literal["", "early", "late"]
 
 
 class Backbone(NamedTuple):
@@ -22,8 +23,8 @@ class Backbone(NamedTuple):
     """A Hugging Face id, or the absolute path of a folder."""
     side: int = 224
     """The input size for DINOv2. Other networks take the size they were trained at."""
-    merge: bool = False
-    """Whether DINOv2 merges redundant patches as it goes."""
+    merge: Merging = ""
+    """Where in its blocks DINOv2 merges redundant patches, if it does."""
     partner: str = ""
     """The source of a SigLIP, whose vector is joined to the end of the first network's."""
     partner_weight: float = 1.0
@@ -38,13 +39,14 @@ class Backbone(NamedTuple):
 
 
 PRESETS = {
-    "fast": Backbone(_SMALL, merge=True),
+    "fast": Backbone(_SMALL, side=168, merge="late"),
     "small": Backbone(_SMALL),
     DEFAULT: Backbone(
         _SMALL, side=196, partner=SIGLIP, partner_weight=2, partner_merge=True, compact=True
     ),
     "accurate": Backbone(_BASE, partner=SIGLIP, compact=True),
 }
+_IN_FORMAT_1 = {DEFAULT: "small", "fast": "small@fast"}
 DESCRIPTORS = ("colour", "texture", "colour-texture")
 """Encoders without a network. Each resolves to a `Backbone` with its name as the source."""
 
@@ -53,21 +55,23 @@ def resolve(name: str, *, format_1: bool = False) -> Backbone:
     """Return the backbone for a preset, a folder, NAME@SUFFIX or a Hugging Face id, in that order.
 
     With `format_1`, the name means what it did to collections of that format: `default` is
-    `small`, and an id or a folder merges patches. The suffix `@new` cancels that.
+    `small`, `fast` is `small@fast`, and an id or a folder merges patches. The suffix `@new`
+    cancels that.
     """
-    if format_1 and name == DEFAULT:
-        return PRESETS["small"]
+    if format_1 and name in _IN_FORMAT_1:
+        return resolve(_IN_FORMAT_1[name])
     if name in PRESETS:
         return PRESETS[name]
     if name in DESCRIPTORS:
         return Backbone(name)
     folder = typed_path(name)
+    merge: Merging = "early" if format_1 else ""
     if name and folder.is_dir():
-        return Backbone(str(folder.resolve()), merge=format_1)
+        return Backbone(str(folder.resolve()), merge=merge)
     if suffixed := _SUFFIXED.fullmatch(name):
         return _with_suffix(suffixed[1], suffixed[2], format_1)
     if name.count("/") == 1 and name[0] not in "./~":
-        return Backbone(name, merge=format_1)
+        return Backbone(name, merge=merge)
     known = [*PRESETS, *DESCRIPTORS]
     raise InputError(
         f"There is no encoder '{printable(name)}'.{suggestion(name, known)} Give a preset "
@@ -82,12 +86,12 @@ def _with_suffix(name: str, suffix: str, format_1: bool) -> Backbone:
         raise InputError(f"The encoder '{name}' takes no side or speed. Leave out '@{suffix}'.")
     backbone = resolve(name, format_1=format_1)
     if suffix == "fast":
-        return backbone._replace(merge=True)
+        return backbone._replace(merge=backbone.merge or "early")
     if int(suffix) not in _SIDES:
         raise InputError(
             f"The side in '{printable(name)}@{suffix}' must be {_SIDES[0]} to {_SIDES[-1]} pixels."
         )
-    return backbone._replace(side=int(suffix), merge=False)
+    return backbone._replace(side=int(suffix), merge="")
 
 
 def preset_in(name: str) -> Backbone:

@@ -14,8 +14,10 @@ from heritage_retrieval.encoders.pretrained import pretrained_encoder
 
 def test_an_id_means_the_whole_network():
     assert resolve("facebook/dinov2-small") == PRESETS["small"] == resolve("default", format_1=True)
-    assert resolve("facebook/dinov2-small", format_1=True) == PRESETS["fast"]
-    assert resolve("facebook/dinov2-small@fast") == PRESETS["fast"]
+    merging = resolve("facebook/dinov2-small@fast")
+    assert resolve("facebook/dinov2-small", format_1=True) == merging != PRESETS["small"]
+    assert resolve("fast", format_1=True) == merging != PRESETS["fast"]
+    assert resolve("fast@new", format_1=True) == resolve("fast@fast") == PRESETS["fast"]
     assert resolve("default@new", format_1=True) == PRESETS["default"] != PRESETS["small"]
 
 
@@ -35,7 +37,7 @@ def model_of(collection):
 @pytest.fixture(params=["preset", "folder"])
 def name(request, tiny_encoder, monkeypatch):
     """A name that used to merge patches and no longer does."""
-    monkeypatch.setitem(PRESETS, "small", Backbone(tiny_encoder, merge=True))
+    monkeypatch.setitem(PRESETS, "small", Backbone(tiny_encoder, merge="early"))
     monkeypatch.setitem(PRESETS, "default", Backbone(tiny_encoder))
     return "default" if request.param == "preset" else tiny_encoder
 

@@ -139,3 +139,12 @@ def test_files_beside_the_graph_join_the_model_and_its_fingerprint(tiny_encoder,
     build_encoder(presets.Backbone(tiny_encoder), tmp_path)
     assert "notes" in read_card(tmp_path).files
     assert read_card(tmp_path).fingerprint != pretrained_encoder(tiny_encoder).card.fingerprint
+
+
+def test_late_merging_leaves_two_fifths_of_the_patches(tmp_path, monkeypatch):
+    save_tiny_dinov2(tmp_path, layers=6)
+    late = presets.PRESETS["fast"]._replace(source=str(tmp_path))
+    monkeypatch.setitem(presets.PRESETS, "fast", late)
+    (merged, patches), (whole, _) = in_float("fast"), in_float("fast@168")
+    assert 0.95 < merged @ whole < 0.99999
+    assert np.linalg.matrix_rank(patches.reshape(36, -1), rtol=1e-4) == 14

@@ -65,7 +65,7 @@ def test_the_stored_vector_is_two_embeddings_the_trained_half_and_the_frozen_par
 ):
     save_tiny_dinov2(tmp_path / "first")
     save_tiny_dinov2(tmp_path / "partner", seed=1)
-    pair = presets.Backbone(str(tmp_path / "first"), merge=False, partner=str(tmp_path / "partner"))
+    pair = presets.Backbone(str(tmp_path / "first"), partner=str(tmp_path / "partner"))
     monkeypatch.setitem(presets.PRESETS, "pair", pair)
     collection = Collection(tmp_path / "collection")
     settings = [*QUICK, "backbone_rate=3e-3", "learned_weight=0.5"]

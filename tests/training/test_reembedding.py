@@ -58,7 +58,9 @@ def test_only_new_photos_pass_the_trunk_and_a_purge_erases_it(collection, red, m
 def test_a_joined_transformer_that_merges_patches_is_cut_too(photos, red, tmp_path, monkeypatch):
     for seed, name in enumerate(("first", "partner")):
         save_tiny_dinov2(tmp_path / name, seed=seed)
-    pair = presets.Backbone(str(tmp_path / "first"), merge=True, partner=str(tmp_path / "partner"))
+    pair = presets.Backbone(
+        str(tmp_path / "first"), merge="early", partner=str(tmp_path / "partner")
+    )
     monkeypatch.setitem(presets.PRESETS, "pair", pair)
     collection = Collection(tmp_path / "collection")
     collection.add(photos, method="adlfig", encoder="pair", settings=QUICK)

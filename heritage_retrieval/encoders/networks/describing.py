@@ -18,7 +18,7 @@ from heritage_retrieval.encoders.networks.weights import (
     read_config,
     read_preprocessing,
 )
-from heritage_retrieval.encoders.presets import Backbone
+from heritage_retrieval.encoders.presets import Backbone, Merging
 
 Refine = Callable[[Value], Value]
 """Makes the encoder's unit vector from the networks' own."""
@@ -53,19 +53,19 @@ def image_network(
     pixels = graph.input("pixels", np.uint8, (1, given, given, 3))
     channels = pixels.transpose(0, 3, 1, 2).apply("Cast", to=onnx.TensorProto.FLOAT)
 
-    def describe(weights: Path, size: int, merging: bool) -> Features:
+    def describe(weights: Path, size: int, merging: Merging) -> Features:
         fitted = channels if size == given else channels.resized(1, 3, size, size)
         return _describe(fitted, weights, size, merging=merging)
 
-    vector, patches, trunk = describe(folder, side, backbone.merge and is_dino)
+    vector, patches, trunk = describe(folder, side, backbone.merge if is_dino else "")
     if partner:
-        second = describe(partner, partner_side, backbone.partner_merge)
+        second = describe(partner, partner_side, "early" if backbone.partner_merge else "")
         vector = concatenate(vector, second.summary * backbone.partner_weight).normalised()
     outputs = {"vector": refine(vector) if refine else vector, "patches": patches}
     return graph.network(outputs | {TRUNK: trunk} if refine and trunk else outputs)
 
 
-def _describe(channels: Value, folder: Path, side: int, *, merging: bool) -> Features:
+def _describe(channels: Value, folder: Path, side: int, *, merging: Merging) -> Features:
     """The summary has unit length. DINOv2's joins its class token and its mean patch."""
     config = read_config(folder)
     if is_dinov2(config):
@@ -77,7 +77,7 @@ def _describe(channels: Value, folder: Path, side: int, *, merging: bool) -> Fea
     else:
         photo = _normalised(channels, read_preprocessing(folder))
         weights = open_weights(folder, siglip.IMAGE_HALF)
-        summary, patches, trunk = siglip.image_side(photo, weights, config, merging=merging)
+        summary, patches, trunk = siglip.image_side(photo, weights, config, merging=bool(merging))
     return Features(summary.normalised(), patches, trunk)
 
 

@@ -18,8 +18,13 @@ from heritage_retrieval.encoders.networks.blocks import (
 from heritage_retrieval.encoders.networks.graph import Value, concatenate
 from heritage_retrieval.encoders.networks.merging import Merged, merge
 from heritage_retrieval.encoders.networks.weights import Weights
+from heritage_retrieval.encoders.presets import Merging
 
-_MERGED_SHARE = {3: 1 / 4, 5: 1 / 4, 7: 1 / 8, 9: 1 / 8}
+_MERGED_SHARE: dict[Merging, dict[int, float]] = {
+    "": {},
+    "early": {3: 1 / 4, 5: 1 / 4, 7: 1 / 8, 9: 1 / 8},
+    "late": {7: 0.35, 9: 0.25},
+}
 """The share of the photo's patches that each of these blocks, of twelve, merges away."""
 _SOFTNESS = 0.04
 _HEAD_WIDTH = 64
@@ -34,7 +39,7 @@ def is_dinov2(config: Mapping[str, Any]) -> bool:
     return config.get("model_type") == "dinov2" and not config.get("use_swiglu_ffn")
 
 
-def dinov2(photo: Value, weights: Weights, side: int, *, merging: bool) -> Features:
+def dinov2(photo: Value, weights: Weights, side: int, *, merging: Merging) -> Features:
     """Map a normalised photo, (1, 3, side, side), to the class token and the patch map."""
     stem = weights.layer("embeddings.patch_embeddings.projection")
     width, grid = len(stem.bias), side // stem.weight.shape[-1]
@@ -44,7 +49,7 @@ def dinov2(photo: Value, weights: Weights, side: int, *, merging: bool) -> Featu
     tokens = concatenate(first, patches).expand_dims(0)
 
     blocks = weights.numbered("encoder.layer")
-    shares = _MERGED_SHARE if merging else {}
+    shares = _MERGED_SHARE[merging]
     dropped = {at * len(blocks) // 12: round(share * grid**2) for at, share in shares.items()}
     left = grid**2
     merged: Merged | None = None
