@@ -3,6 +3,7 @@
 Each made-up site is one real vector moved by noise, and each of its twenty photos is the site moved
 again. The noise has the covariance of real photos within a style. Every seventh real vector is
 kept out, to serve as a query. The previews are hard links to real photos, taken in turn.
+So that these are no copies of each other, a miniature's finer waves get random signs.
 """
 
 import hashlib
@@ -20,8 +21,11 @@ from heritage_retrieval import Collection
 from heritage_retrieval.arrays import Floats, Ints
 from heritage_retrieval.changes.committing import commit, prepare
 from heritage_retrieval.changes.draft import Draft
+from heritage_retrieval.images.miniature import waves_of
+from heritage_retrieval.images.scans import preview_miniature
 from heritage_retrieval.progress import silent
 from heritage_retrieval.search.patch_codes import codes_file, encoded
+from heritage_retrieval.storage.miniatures import keep_miniatures
 from heritage_retrieval.storage.records import Entry, Method
 from heritage_retrieval.storage.snapshot import Snapshot
 from heritage_retrieval.storage.storage import Storage
@@ -32,7 +36,9 @@ STYLES = 35
 """The styles of those sets. Any other number is made by joining or splitting them."""
 _PREVIEW_SETS = ("nepal-temples", "indian-styles", "corel1k")
 """The photos of arch-styles25 are far smaller than a preview."""
-_SITE, _NOISE, _BLOCK = 20, 0.6, 20_000
+COPIED = 200
+"""Photos 0, 200, 400 and so on are each followed by a near copy."""
+_SITE, _NOISE, _BLOCK, _KEPT_WAVES = 20, 0.6, 20_000, 4
 
 
 class Real(NamedTuple):
@@ -51,8 +57,12 @@ def real_vectors(data: Path, work: Path, encoder: str = "small") -> Real:
     return Real(vectors[~kept_out], labels[~kept_out], queries)
 
 
+def hash_of(number: int) -> str:
+    return hashlib.sha256(b"%d" % number).hexdigest()
+
+
 def made_up(real: Real, photos: int, styles: int) -> Iterator[tuple[Floats, Ints]]:
-    """Yield blocks of unit vectors with their labels. One photo in 200 is a near copy."""
+    """Yield blocks of unit vectors with their labels."""
     rng, (count, length) = np.random.default_rng(0), real.seeds.shape
     means = np.stack([real.seeds[real.labels == label].mean(axis=0) for label in range(STYLES)])
     _, weights, axes = np.linalg.svd(real.seeds - means[real.labels], full_matrices=False)
@@ -65,7 +75,7 @@ def made_up(real: Real, photos: int, styles: int) -> Iterator[tuple[Floats, Ints
         sites = real.seeds[seeds] + rng.standard_normal((len(seeds), length), np.float32) @ shape
         vectors = sites.repeat(_SITE, axis=0)
         vectors += rng.standard_normal(vectors.shape, np.float32) @ shape
-        vectors[1::200] = 0.9 * vectors[::200] + 0.1 * vectors[1::200]
+        vectors[1::COPIED] = 0.9 * vectors[::COPIED] + 0.1 * vectors[1::COPIED]
         yield vectors / np.linalg.norm(vectors, axis=1, keepdims=True), labels[seeds].repeat(_SITE)
 
 
@@ -110,19 +120,25 @@ def index_details(home: Path) -> None:
 
 
 def _fill(draft: Draft, blocks: Iterator[tuple[Floats, Ints]], previews: list[Path]) -> None:
-    folder = draft.folder
+    folder, rng = draft.folder, np.random.default_rng(0)
+    real = np.array([preview_miniature(path.read_bytes()) for path in previews])
     length = draft.storage.encoder(draft.base.model).card.dimension
     for vectors, labels in blocks:
         if length != vectors.shape[1]:  # For adlfig, which embeds the previews at its next step.
             vectors = vectors.take(np.arange(length), axis=1, mode="wrap")
             vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
         numbers = range(len(draft.edits), len(draft.edits) + len(labels))
-        hashes = [hashlib.sha256(b"%d" % number).hexdigest() for number in numbers]
+        hashes = list(map(hash_of, numbers))
         draft.store.pictures.add((h, h, None) for h in hashes)
         photos = draft.store.pictures.by_hash(hashes)
         draft.storage.vectors.put(
             draft.base.model, dict(zip(map(photos.get, hashes), vectors, strict=True))
         )
+        miniatures = real.take(numbers, axis=0, mode="wrap")
+        signs = rng.choice(np.array([-1, 1], np.int8), waves_of(miniatures).shape)
+        signs[:, :_KEPT_WAVES, :_KEPT_WAVES] = 1
+        waves_of(miniatures)[:] *= signs
+        keep_miniatures(draft.storage, dict(zip(map(photos.get, hashes), miniatures, strict=True)))
         for number, sha256, label in zip(numbers, hashes, labels.tolist(), strict=True):
             site, photo = number // _SITE, photos[sha256]
             cells = {"title": f"View {number}", "site": f"Site {site}", "era": f"Era {site % 12}"}

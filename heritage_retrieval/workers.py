@@ -1,7 +1,9 @@
 """Work on many photos at once, one per core, so that decoding overlaps inference."""
 
+import threading
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from typing import TypeVar
 
 from heritage_retrieval.errors import PhotoError
@@ -10,6 +12,7 @@ from heritage_retrieval.progress import Progress
 
 T = TypeVar("T")
 R = TypeVar("R")
+_ALL_CORES = threading.Lock()
 
 
 def in_parallel(
@@ -28,6 +31,22 @@ def in_parallel(
         yield from pool.map(attempt, jobs)
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def in_spans(
+    work: Callable[[slice], None], count: int, size: int, stage: str, progress: Progress
+) -> None:
+    """Do array work on `count` rows, `size` at a time, with one span on each core.
+
+    BLAS would share out only the products, and leave the steps between them to one core.
+    """
+    from threadpoolctl import threadpool_limits
+
+    spans = [slice(start, min(start + size, count)) for start in range(0, count, size)]
+    # The limit is the whole process's, so two jobs at once would restore each other's.
+    with _ALL_CORES, threadpool_limits(1, "blas"), closing(in_parallel(work, spans)) as results:
+        for span, _ in zip(spans, results, strict=True):
+            progress(stage, span.stop, count)
 
 
 def batches(

@@ -24,6 +24,7 @@ from heritage_retrieval.files import file_hash
 from heritage_retrieval.images.addresses import file_and_page
 from heritage_retrieval.images.decode import read_photo
 from heritage_retrieval.images.identity import pixel_digest
+from heritage_retrieval.images.miniature import miniature_of
 from heritage_retrieval.images.prepare import PREVIEW_SIDE
 from heritage_retrieval.images.preview import preview_bytes
 from heritage_retrieval.machine import cache_folder
@@ -55,6 +56,7 @@ _RESULT = pa.schema(
         "sha256": pa.string(),
         "pixels": pa.string(),
         "preview": pa.binary(),
+        "miniature": pa.binary(),
         "vector": pa.binary(),
     }
 )
@@ -109,7 +111,8 @@ def take_in_remotely(draft: Draft, items: Sequence[Item], encoder: Encoder | Non
 def _unpacked(rows: dict[str, Any], item: Item) -> Decoded:
     row = rows[item.path]
     vector = np.frombuffer(row["vector"], "<f4") if row["vector"] else None
-    return Decoded(row["pixels"], row["preview"], lambda: Embedding(vector))
+    miniature = np.frombuffer(row["miniature"], np.int8)
+    return Decoded(row["pixels"], row["preview"], miniature, lambda: Embedding(vector))
 
 
 def _results(items: Sequence[Item], encoder: Encoder | None) -> Iterator[list[dict[str, Any]]]:
@@ -169,6 +172,7 @@ def _read_file(path: Path, size: int, encoder: Encoder | None) -> dict[str, str 
         "sha256": sha256,
         "pixels": pixel_digest(photo),
         "preview": preview_bytes(photo),
+        "miniature": miniature_of(photo).tobytes(),
         "vector": vector,
     }
 

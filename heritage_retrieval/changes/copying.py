@@ -52,6 +52,8 @@ def copy(source: Storage, target: Storage, progress: Progress) -> None:
         for path in (path for part in _PARTS for path in (source.folder.root / part).rglob("*")):
             if path.is_file() and path.suffix != UNFINISHED:
                 _copy_file(path, target.folder.root / path.relative_to(source.folder.root))
+        if source.folder.miniatures.exists():
+            _copy_file(source.folder.miniatures, target.folder.miniatures)
         target.store.staging.start_copy(source.store.staging)
         for stale in own_files.vector_files(target.vectors.folder):
             own_files.erase(stale)

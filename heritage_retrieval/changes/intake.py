@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
 
+import numpy as np
 from PIL.Image import Image
 
 from heritage_retrieval.arrays import Floats
@@ -15,11 +16,13 @@ from heritage_retrieval.encoders.exported import Encoder
 from heritage_retrieval.errors import PhotoError
 from heritage_retrieval.images import identity
 from heritage_retrieval.images.decode import read_photo
+from heritage_retrieval.images.miniature import Miniature, miniature_of
 from heritage_retrieval.images.prepare import PREVIEW_SIDE
 from heritage_retrieval.images.preview import preview_bytes
 from heritage_retrieval.search.embedding import photo_hash
 from heritage_retrieval.search.patch_codes import Codes, codes_file, encoded
 from heritage_retrieval.sources.listing import Item
+from heritage_retrieval.storage.miniatures import keep_miniatures
 from heritage_retrieval.storage.previews import write_preview
 from heritage_retrieval.storage.records import SeenFile
 from heritage_retrieval.workers import batches, in_parallel
@@ -38,6 +41,7 @@ class Decoded(NamedTuple):
     pixels: str
     """Their digest."""
     preview: bytes
+    miniature: Miniature
     embed: Callable[[], Embedding]
     """Called only for a picture that is new."""
 
@@ -48,6 +52,7 @@ class _Picture(NamedTuple):
     """None for a new one."""
     embedding: Embedding = Embedding()
     checksum: int | None = None
+    miniature: Miniature = np.empty(0, np.int8)
 
 
 def take_in(draft: Draft, items: Sequence[Item], encoder: Encoder | None) -> Found:
@@ -59,7 +64,7 @@ def take_in(draft: Draft, items: Sequence[Item], encoder: Encoder | None) -> Fou
     def decode(item: Item) -> Decoded:
         photo = read_photo(Path(item.path), PREVIEW_SIDE)
         digest, preview = identity.pixel_digest(photo), preview_bytes(photo)
-        return Decoded(digest, preview, partial(_embed, encoder, photo))
+        return Decoded(digest, preview, miniature_of(photo), partial(_embed, encoder, photo))
 
     found = Found()
     for batch in batches(items, "Reading photos", draft.progress):
@@ -146,6 +151,7 @@ def _take_new(
         pictures.add((sha256, pixels, looked[sha256].checksum) for pixels, sha256 in new.items())
     photos = pictures.by_hash(new.values())
     _keep(draft, {photo: looked[sha256].embedding for sha256, photo in photos.items()})
+    keep_miniatures(draft.storage, {photo: looked[h].miniature for h, photo in photos.items()})
     old = {picture.photo: picture.pixels for picture in looked.values() if picture.photo}
     if twins := {d: old[p] for p, d in pictures.pixels(old).items() if d and d != old[p]}:
         pictures.identify({}, twins)
@@ -171,4 +177,4 @@ def _look(draft: Draft, decode: Callable[[Item], Decoded], job: tuple[str, Item]
     if not item.named and removed_among(draft, digests):
         raise PhotoError(REMOVED)
     checksum = write_preview(draft.folder, sha256, decoded.preview)
-    return _Picture(decoded.pixels, None, decoded.embed(), checksum)
+    return _Picture(decoded.pixels, None, decoded.embed(), checksum, decoded.miniature)

@@ -14,6 +14,7 @@ from heritage_retrieval.learning.methods import trains
 from heritage_retrieval.names import counted, printable
 from heritage_retrieval.results import Change
 from heritage_retrieval.storage import own_files
+from heritage_retrieval.storage.miniatures import miniatures_file
 from heritage_retrieval.storage.originals import KEY_LENGTH
 from heritage_retrieval.storage.snapshot import Snapshot
 from heritage_retrieval.storage.vector_file import write_vectors
@@ -28,8 +29,10 @@ def purge(draft: Draft) -> Change:
     draft.store.staging.commit_alone(draft.revision)
     draft.progress("Erasing files", 0, 0)
     _erase_files(draft)
+    snapshot = Snapshot(draft.storage, draft.revision)
+    miniatures_file(draft.storage).keep_only(snapshot.photos)
     if draft.revision.model:
-        _blank_vectors(draft)
+        _blank_vectors(draft, snapshot)
         indexed(draft)
     draft.store.staging.reword(draft.revision.id, _DONE)
     return as_change(draft.revision._replace(summary=_DONE), notes=tuple(_what_stays(draft)))
@@ -65,8 +68,8 @@ def _unused_files(draft: Draft) -> Iterator[Path]:
     yield from (path for path in stored if path not in in_use)
 
 
-def _blank_vectors(draft: Draft) -> None:
-    settle_workings(snapshot := Snapshot(draft.storage, draft.revision))
+def _blank_vectors(draft: Draft, snapshot: Snapshot) -> None:
+    settle_workings(snapshot)
     file = snapshot.file
     unused = np.setdiff1d(np.arange(max(len(file), len(file.checksums))), snapshot.photos)
     draft.storage.vectors.forget(draft.revision.model, unused.tolist())

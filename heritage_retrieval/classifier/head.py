@@ -6,6 +6,7 @@ for the kernel, so that the head's size no longer depends on the number of photo
 
 import hashlib
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 
@@ -34,22 +35,29 @@ def kernel(vectors: Floats, anchors: Floats) -> Floats:
     return np.exp(values, out=values)
 
 
-def lift(vectors: Floats) -> Floats:
+def lift(vectors: Floats, angles: Callable[[Floats], Floats] | None = None) -> Floats:
     """Return features whose dot products approximate the kernel.
 
     The constant and linear terms of its series are kept exactly. Random cosines supply the even
     terms from the second on, which leaves them far less to get wrong than plain Fourier features.
+    `angles` stands in for the product with the `directions`.
     """
     mean, root = math.exp(-_RANDOM_GAMMA / 2), _RANDOM_GAMMA**0.5
     length = vectors.shape[1]
     features = np.empty((len(vectors), 1 + length + RANDOM_FEATURES), np.result_type(vectors, "f4"))
     features[:, 0], features[:, 1 : 1 + length] = mean, mean * root * vectors
     waves = features[:, 1 + length :]
-    np.matmul(root * vectors, _directions(length, RANDOM_FEATURES), out=waves)
-    np.cos(waves, out=waves)
+    if angles:
+        np.cos(angles(root * vectors), out=waves)
+    else:
+        np.cos(np.matmul(root * vectors, directions(length), out=waves), out=waves)
     waves -= mean
     waves /= RANDOM_FEATURES**0.5
     return features
+
+
+def directions(dimension: int) -> Floats:
+    return _directions(dimension, RANDOM_FEATURES)
 
 
 @cache

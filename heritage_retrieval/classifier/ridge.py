@@ -173,12 +173,29 @@ class SummedRidge(Ridge):
     def _factors(self, positions: Ints) -> tuple[Floats, Floats]:
         features = lift(self.examples.vectors_at(positions)).astype(np.float32, copy=False)
         residuals = self.targets(positions) - features @ self.weights
-        whitened = linalg.lapack.stfsm(1.0, self._factor, features.T, uplo="L", overwrite_b=True)
-        return whitened, residuals
+        return self._whitened(features), residuals
+
+    def _whitened(self, features: Floats) -> Floats:
+        return linalg.lapack.stfsm(1.0, self._factor, features.T, uplo="L", overwrite_b=True)
+
+    def joint_pull(self, vectors: Floats) -> float:
+        """Return the largest share that these photos would add to the sums in any direction."""
+        whitened = self._whitened(lift(vectors))
+        return float(np.linalg.eigvalsh(whitened.T @ whitened)[-1])
+
+    def lengths(self, weights: Floats) -> Floats:
+        """Return √(wᵀ(FᵀF + penalty)w) for each column w."""
+        factor, _ = linalg.lapack.stfttr(len(weights), self._factor, uplo="L")
+        return np.linalg.norm(linalg.blas.strmm(1.0, factor, weights, lower=1, trans_a=1), axis=0)
+
+    @property
+    def is_vast(self) -> bool:
+        """Whether the photos are so many that few have any pull on the head."""
+        return len(self.columns) >= _ESTIMATED_FROM * len(self.weights)
 
     def scores_without_each(self, positions: Ints) -> Floats:
-        """Among very many photos, few have any pull on the head, and an estimate of it will do."""
-        if len(self.columns) < _ESTIMATED_FROM * len(self.weights):
+        """Among very many photos, an estimate of a slight pull will do."""
+        if not self.is_vast:
             return super().scores_without_each(positions)
         products = lift(self.examples.vectors_at(positions)) @ self._probes_and_weights
         pulls, targets = np.square(products[:, :_PROBES]).mean(axis=1), self.targets(positions)
@@ -189,8 +206,11 @@ class SummedRidge(Ridge):
 
     @cached_property
     def _probes_and_weights(self) -> Floats:
+        return self.probes_and_weights(_PROBES)
+
+    def probes_and_weights(self, count: int) -> Floats:
         """The mean square of a photo's products with the probes estimates its UᵀU."""
-        noise = np.random.default_rng(0).standard_normal((len(self.weights), _PROBES), np.float32)
+        noise = np.random.default_rng(0).standard_normal((len(self.weights), count), np.float32)
         probes = linalg.lapack.stfsm(1.0, self._factor, noise, uplo="L", trans="T")
         return np.hstack([probes, self.weights])
 

@@ -10,8 +10,9 @@ from scipy.spatial.distance import squareform
 
 from heritage_retrieval.arrays import Floats, Ints, Mask
 from heritage_retrieval.classifier.fitting import solve_snapshot
-from heritage_retrieval.classifier.ridge import Ridge
+from heritage_retrieval.classifier.ridge import Ridge, SummedRidge
 from heritage_retrieval.classifier.tree import surest_branch
+from heritage_retrieval.curation.margins import beyond_doubt
 from heritage_retrieval.progress import Progress
 from heritage_retrieval.results.answers import Basis, Photo
 from heritage_retrieval.results.frames import frame
@@ -20,6 +21,7 @@ from heritage_retrieval.search.copies import neighbours
 from heritage_retrieval.search.copy_pairs import copy_pairs
 from heritage_retrieval.search.gallery import Gallery
 from heritage_retrieval.search.nearest_labelled import NearestLabelled
+from heritage_retrieval.search.partners import Partners
 from heritage_retrieval.search.turned import turned_copies
 from heritage_retrieval.workers import batches
 
@@ -108,8 +110,11 @@ class _Verdicts(NamedTuple):
 
 def audit(gallery: Gallery, progress: Progress) -> Audit:
     """Judge every photo by the rest of the collection. Nothing is changed."""
-    pairs = copy_pairs(gallery, progress)
-    known, named, probability, support, nearest = _verdicts(gallery, progress)
+    partners = Partners(gallery, progress)
+    pairs = copy_pairs(gallery, partners, progress)
+    search = NearestLabelled(gallery, partners, progress)
+    del partners  # They take much memory.
+    known, named, probability, support, nearest = _verdicts(gallery, search, progress)
     unlabelled = gallery.columns < 0
     doubts = gallery.labelled[doubtful(support[~unlabelled], gallery.columns[~unlabelled])]
     candidates, apart = _candidates(gallery, known), _stand_apart(gallery, known, nearest)
@@ -173,7 +178,8 @@ def _turned(
 
 def audited_groups(gallery: Gallery, progress: Progress) -> list[list[Photo]]:
     """Return the `groups` of the audit, without its search for copies."""
-    known, *_, nearest = _verdicts(gallery, progress)
+    search = NearestLabelled(gallery, Partners(gallery, progress), progress)
+    known, *_, nearest = _verdicts(gallery, search, progress)
     candidates = _candidates(gallery, known)
     groups = _groups(gallery, candidates, _stand_apart(gallery, known, nearest)[candidates])
     return list(map(gallery.photos_at, groups))
@@ -223,13 +229,16 @@ def doubtful(support: Floats, columns: Ints) -> Ints:
     return listed[np.argsort(support[listed], kind="stable")]
 
 
-def _verdicts(gallery: Gallery, progress: Progress) -> _Verdicts:
-    size, search = len(gallery.photos), NearestLabelled(gallery, progress)
+def _verdicts(gallery: Gallery, search: NearestLabelled, progress: Progress) -> _Verdicts:
+    """A label that is beyond doubt is only marked as known."""
+    size = len(gallery.photos)
     found = _Verdicts(
         np.zeros(size, bool), np.zeros(size, int), np.zeros(size), np.ones(size), search.cosines
     )
     ridge = solve_snapshot(gallery) if gallery.styles else None
-    _judge(gallery, ridge, gallery.everything.positions, found, progress)
+    if isinstance(ridge, SummedRidge) and ridge.is_vast:
+        found.known[:] = beyond_doubt(gallery, ridge, found.nearest, progress)
+    _judge(gallery, ridge, np.flatnonzero(~found.known), found, progress)
     unsure = np.flatnonzero(_stand_apart(gallery, found.known, found.nearest))
     _judge(gallery, ridge, search.look_closer(unsure), found, progress)
     search.save()
@@ -240,7 +249,7 @@ def _judge(
     gallery: Gallery, ridge: Ridge | None, positions: Ints, found: _Verdicts, progress: Progress
 ) -> None:
     nearest = found.nearest
-    for block in map(np.array, batches(positions.tolist(), "Checking labels", progress, _BLOCK)):
+    for block in map(np.array, batches(positions.tolist(), "Judging photos", progress, _BLOCK)):
         labelled, others = block[gallery.columns[block] >= 0], block[gallery.columns[block] < 0]
         if ridge and len(labelled):
             own = np.searchsorted(gallery.labelled, labelled)

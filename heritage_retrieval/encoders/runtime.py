@@ -34,6 +34,13 @@ def open_session(graph: Path, threads: int, part: bytes = b"") -> Session:
         ) from error
 
 
+def small_session(graph: bytes) -> Session:
+    """Load a graph that holds its own weights, to run on the calling thread alone."""
+    options = _options_for(Path())
+    options.intra_op_num_threads = 1
+    return Session(graph, options, providers=["CPUExecutionProvider"])
+
+
 def save_fused(graph: Path, target: Path, weights: str) -> None:
     """Save a graph as `target` so that it opens quickly, with its weights in a file beside it.
 

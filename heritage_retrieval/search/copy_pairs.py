@@ -4,9 +4,9 @@ import numpy as np
 
 from heritage_retrieval.arrays import Ints, Mask
 from heritage_retrieval.progress import Progress
-from heritage_retrieval.search.cells import Cells, sketches
 from heritage_retrieval.search.copies import FIRST_NETWORK_COPY, copy_reach, neighbours
 from heritage_retrieval.search.gallery import Gallery
+from heritage_retrieval.search.partners import Partners
 from heritage_retrieval.storage.photo_notes import NOBODY, PhotoNotes
 from heritage_retrieval.workers import batches
 
@@ -20,7 +20,9 @@ _SCREENED_FROM, _BATCH = 0.1, 1024
 """With this share of an indexed gallery to ask about, it pays to rule most photos out first."""
 
 
-def copy_pairs(gallery: Gallery, progress: Progress) -> list[tuple[float, int, int]]:
+def copy_pairs(
+    gallery: Gallery, partners: Partners, progress: Progress
+) -> list[tuple[float, int, int]]:
     """Return (cosine, earlier position, later position), the closest pairs first.
 
     A photo is paired only with its closest earlier copy, so a burst of n gives n - 1 pairs.
@@ -32,6 +34,8 @@ def copy_pairs(gallery: Gallery, progress: Progress) -> list[tuple[float, int, i
         # A later photo's note has to cover these too, so none may reach further than this search.
         wider = 1 - _SLACK * (1 - reach)
         notes["reach"], notes[stale] = notes["reach"].clip(wider), (wider, NOBODY, 0)
+        if gallery.is_indexed and len(stale) > _SCREENED_FROM * len(notes):
+            stale = stale[_may_have_copies(gallery, partners, wider)[stale]]
         _search(gallery, kept, stale, wider, progress)
         kept.found[:] = True
         kept.save()
@@ -44,9 +48,6 @@ def _search(
     gallery: Gallery, kept: PhotoNotes, asked: Ints, reach: float, progress: Progress
 ) -> None:
     originals, closeness = kept.notes["original"], kept.notes["cosine"]
-    if gallery.index and len(asked) > _SCREENED_FROM * len(gallery.photos):
-        progress("Looking for copies", 0, 0)
-        asked = asked[_may_have_copies(gallery, asked, reach)]
     for batch in batches(asked.tolist(), "Comparing photos", progress, _BATCH):
         found = neighbours(gallery, np.array(batch), gallery.everything, reach)
         for position, (copies, cosines, *_) in zip(batch, found, strict=True):
@@ -59,9 +60,6 @@ def _search(
             originals[copies[later]], closeness[copies[later]] = kept.keys[position], cosines[later]
 
 
-def _may_have_copies(gallery: Gallery, asked: Ints, reach: float) -> Mask:
-    card = gallery.encoder.card
-    short = sketches(gallery, card.dimension - card.partner)
-    rows = short if len(asked) == len(short) else short[asked]
-    _, cosines = Cells(short, gallery.everything.positions).closest(rows, asked)
-    return 1 - cosines < _SKETCH_STRETCH * (1 - (FIRST_NETWORK_COPY if card.partner else reach))
+def _may_have_copies(gallery: Gallery, partners: Partners, reach: float) -> Mask:
+    least = FIRST_NETWORK_COPY if gallery.encoder.card.partner else reach
+    return 1 - partners.among_all[1] < _SKETCH_STRETCH * (1 - least)

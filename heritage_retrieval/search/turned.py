@@ -1,18 +1,17 @@
 """Find the copies that vectors miss: scans that are turned, mirrored or in a mount."""
 
-from collections.abc import Iterator
 from contextlib import suppress
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
-from PIL import Image
 
-from heritage_retrieval.arrays import Floats, Ints, Mask
+from heritage_retrieval.arrays import Ints, Mask
 from heritage_retrieval.errors import CollectionError
 from heritage_retrieval.images import scans
+from heritage_retrieval.images.miniature import Miniature, is_mounted
 from heritage_retrieval.progress import Progress
-from heritage_retrieval.search.cells import Cells
+from heritage_retrieval.search.alike_turned import Pair, alike_when_turned
+from heritage_retrieval.storage.miniatures import keep_miniatures, miniatures_file
 from heritage_retrieval.storage.photo_notes import NOBODY, PhotoNotes
 from heritage_retrieval.storage.previews import Preview, previews_of
 from heritage_retrieval.storage.snapshot import Snapshot
@@ -22,16 +21,13 @@ _LINKS = 4
 """So many earlier copies are noted for a photo, which is enough to tie a set together."""
 _NOTE = np.dtype(
     [
-        ("window", "<f2", 4),
-        ("signature", "<f2", scans.SIGNATURE),
         ("compared", "?"),
         ("copies", "<u8", _LINKS),
         ("turns", "u1", _LINKS),
+        ("reframed", "?", _LINKS),
     ]
 )
-_ALIKE = 0.8
-"""The cosine of two signatures from which their pictures are compared."""
-_Pair = tuple[int, int, scans.Turn]
+_READ_TOGETHER = 1024
 
 
 class TurnedCopy(NamedTuple):
@@ -45,105 +41,82 @@ class TurnedCopy(NamedTuple):
 def turned_copies(snapshot: Snapshot, progress: Progress) -> list[TurnedCopy]:
     """Return the pairs, those of the earliest originals first.
 
-    Each preview is read once, and compared with the others once.
+    Each photo is compared with the others once.
     """
-    kept = PhotoNotes(snapshot, "miniatures", _NOTE, of_vectors=False)
+    kept = PhotoNotes(snapshot, "turned", _NOTE, of_vectors=False)
     notes, photos = kept.notes, snapshot.photos
     holders, places = np.nonzero(notes["copies"])
     gone = kept.positions(notes["copies"][holders, places]) < 0
     notes["copies"][holders[gone], places[gone]], notes["compared"][holders[gone]] = NOBODY, False
     if not notes["compared"].all():
-        try:
-            _read_miniatures(snapshot, kept, progress)
-            _compare(snapshot, kept, np.flatnonzero(kept.found & ~notes["compared"]), progress)
-        finally:  # An interruption loses no miniature.
-            kept.save()
+        miniatures, found = _miniatures(snapshot, progress)
+        _compare(snapshot, kept, miniatures, np.flatnonzero(found & ~notes["compared"]), progress)
+        kept.found[:] = True
+        kept.save()
 
-    others, places = np.nonzero(notes["copies"])
-    ones, turns = kept.positions(notes["copies"][others, places]), notes["turns"][others, places]
-    reframed = _is_mounted(notes[ones]) != _is_mounted(notes[others])
+    links = np.nonzero(notes["copies"])
+    ends = zip(kept.positions(notes["copies"][links]).tolist(), links[0].tolist(), strict=True)
     copies = []
-    for one, other, turn, is_reframed in zip(ones, others, turns, reframed, strict=True):
-        original, copy = sorted((int(one), int(other)), key=photos.__getitem__)
-        copies.append(TurnedCopy(original, copy, scans.difference(scans.TURNS[turn], is_reframed)))
+    for pair, turn, reframed in zip(
+        ends, notes["turns"][links], notes["reframed"][links], strict=True
+    ):
+        original, copy = sorted(pair, key=photos.__getitem__)
+        copies.append(TurnedCopy(original, copy, scans.difference(scans.TURNS[turn], reframed)))
     return sorted(copies, key=lambda pair: (photos[pair.original], photos[pair.copy]))
 
 
-def _compare(snapshot: Snapshot, kept: PhotoNotes, asked: Ints, progress: Progress) -> None:
-    progress("Looking for turned copies", 0, 0)
-    notes, is_mounted = kept.notes, _is_mounted(kept.notes)
-    # Pictures that lie the same way and are framed alike are left to the vectors.
-    candidates = [
-        (one, other, turn)
-        for one, other, turn in alike_when_turned(notes["signature"].astype(np.float32), asked)
-        if turn != scans.UNTURNED or is_mounted[one] != is_mounted[other]
-    ]
-    unread = list[int]()
+def _compare(
+    snapshot: Snapshot, kept: PhotoNotes, miniatures: Miniature, asked: Ints, progress: Progress
+) -> None:
+    """A pair with a damaged preview is compared after the repair."""
+    notes, mounted, unread = kept.notes, is_mounted(miniatures), list[int]()
+    candidates = alike_when_turned(miniatures, asked, progress)
     for batch in batches(candidates, "Comparing turned copies", progress):
-        for one, other, turn in _confirmed(snapshot, notes["window"], list(batch), unread):
+        verdicts = _confirmed(snapshot, miniatures, list(batch))
+        for (one, other, turn), is_copy in zip(batch, verdicts, strict=True):
             copies = notes["copies"][other]
-            if kept.keys[one] not in copies and copies[place := copies.argmin()] == NOBODY:
-                copies[place] = kept.keys[one]
+            if is_copy is None:
+                unread += one, other
+            elif is_copy and kept.keys[one] not in copies and copies.min() == NOBODY:
+                copies[place := copies.argmin()] = kept.keys[one]
                 notes["turns"][other, place] = scans.TURNS.index(turn)
-    notes["compared"][np.setdiff1d(asked, unread)] = True
+                notes["reframed"][other, place] = mounted[one] != mounted[other]
+    notes["compared"][asked[~np.isin(asked, unread)]] = True
 
 
-def _confirmed(
-    snapshot: Snapshot, windows: Floats, pairs: list[_Pair], unread: list[int]
-) -> Iterator[_Pair]:
-    """A pair with a damaged preview goes into `unread`, to be compared after the repair."""
+def _confirmed(snapshot: Snapshot, miniatures: Miniature, pairs: list[Pair]) -> list[object]:
+    """Tell whether each pair shows one photograph, or give None if a preview is damaged."""
     photos = {position: int(snapshot.photos[position]) for pair in pairs for position in pair[:2]}
     previews = previews_of(snapshot.store, snapshot.folder, photos.values())
 
-    def picture(position: int) -> Image.Image:
-        window = tuple(windows[position].tolist())
-        return scans.opening(previews[photos[position]].content(), window)
+    def confirm(pair: Pair) -> bool | None:
+        with suppress(CollectionError, OSError):
+            one, other = (
+                scans.opening(previews[photos[end]].content(), miniatures[end]) for end in pair[:2]
+            )
+            return scans.are_one_scan(one, pair[2], other)
+        return None
 
-    for one, other, turn in pairs:
-        try:
-            if scans.are_one_scan(picture(one), turn, picture(other)):
-                yield one, other, turn
-        except (CollectionError, OSError):
-            unread += one, other
-
-
-def alike_when_turned(signatures: Floats, asked: Ints) -> list[_Pair]:
-    """Return (one, other, turn) where the first signature, so turned, is much like the second.
-
-    Each of those `asked` has at most one partner a turn. A pair comes once, with its best turn.
-    """
-    cells, pairs = Cells(signatures, np.arange(len(signatures))), set[tuple[int, int]]()
-    for turn in scans.TURNS:
-        partners, cosines = cells.closest(scans.turned_signatures(signatures[asked], turn), asked)
-        found = np.sort(np.column_stack([asked, partners])[cosines > _ALIKE])
-        pairs.update(map(tuple, found.tolist()))
-    ones, others = np.array(sorted(pairs), np.int64).reshape(-1, 2).T
-    by_turn = [
-        (scans.turned_signatures(signatures[ones], turn) * signatures[others]).sum(axis=1)
-        for turn in scans.TURNS
-    ]
-    turns = [scans.TURNS[number] for number in np.argmax(by_turn, axis=0)]
-    return list(zip(ones.tolist(), others.tolist(), turns, strict=True))
+    return list(in_parallel(confirm, pairs))
 
 
-def _is_mounted(notes: NDArray) -> Mask:
-    return np.asarray((notes["window"] != scans.WHOLE).any(axis=1))
+def _miniatures(snapshot: Snapshot, progress: Progress) -> tuple[Miniature, Mask]:
+    """Return them by position, and which there are. Those that `add` did not store are made now."""
+    miniatures, found = miniatures_file(snapshot.storage).read(snapshot.photos, snapshot.hash_keys)
+    miniatures[~found] = 0
+    missing = np.sort(snapshot.photos[~found]).tolist()
+    for batch in batches(missing, "Reading previews", progress, _READ_TOGETHER):
+        previews = previews_of(snapshot.store, snapshot.folder, batch)
+        results = zip(previews, in_parallel(_from_preview, [*previews.values()]), strict=True)
+        made = {photo: result for photo, result in results if isinstance(result, np.ndarray)}
+        keep_miniatures(snapshot.storage, made)
+        for photo, miniature in made.items():
+            miniatures[position := snapshot.positions[photo]], found[position] = miniature, True
+    return miniatures, found
 
 
-def _read_miniatures(snapshot: Snapshot, kept: PhotoNotes, progress: Progress) -> None:
-    for batch in batches(np.flatnonzero(~kept.found).tolist(), "Reading previews", progress):
-        photos = snapshot.photos[batch].tolist()
-        previews = previews_of(snapshot.store, snapshot.folder, photos)
-        made = in_parallel(_miniature, [previews[photo] for photo in photos])
-        for position, miniature in zip(batch, made, strict=True):
-            if miniature:
-                note = kept.notes[position]
-                note["window"], note["signature"] = cast(tuple, miniature)
-                kept.found[position] = True
-
-
-def _miniature(preview: Preview) -> tuple[scans.Window, Floats] | None:
+def _from_preview(preview: Preview) -> Miniature | None:
     """A damaged preview is for `check` to report."""
     with suppress(CollectionError, OSError):
-        return scans.miniature_of(preview.content())
+        return scans.preview_miniature(preview.content())
     return None

@@ -16,6 +16,10 @@ class Folder(NamedTuple):
         return self.root / "previews"
 
     @property
+    def miniatures(self) -> Path:
+        return self.root / "miniatures.bin"
+
+    @property
     def models(self) -> Path:
         return self.root / "models"
 

@@ -15,8 +15,9 @@ from heritage_retrieval.storage.folder import Folder
 _MODEL = r"(?:[0-9a-f]{24}|(?:colour|texture|colour-texture)-\d\d?)"
 _SCRATCH = rf"[0-9a-f]{{32}}{re.escape(UNFINISHED)}"
 _BESIDE_VECTORS = (
-    rf"{_MODEL}\.(?:f32|fetching|details|words|trunk|(?:workings|index|links|copies|nearest)\.npz)"
-    r"|(?:roster|links|miniatures)\.npz"
+    rf"{_MODEL}\.(?:f32|fetching|details|words|trunk)"
+    rf"|{_MODEL}\.(?:workings|index|links|copies|nearest|margins)\.npz"
+    r"|(?:roster|links|turned)\.npz"
 )
 _MODEL_PART = rf".*\.(?:onnx|weights|safetensors)|probe\.npz|(?:encoder|config)\.json|{_SCRATCH}"
 

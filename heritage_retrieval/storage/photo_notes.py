@@ -11,6 +11,7 @@ from heritage_retrieval.storage.snapshot import Snapshot
 
 NOBODY = 0
 """The key in a note that names no other photo."""
+_SHARED = "shared_"
 
 
 class PhotoNotes:
@@ -20,6 +21,7 @@ class PhotoNotes:
         notes: A record for each position, which is all zeros if none was saved.
         found: Which positions have a note. Only those are saved.
         keys: Each position's key.
+        shared: Arrays that concern all the notes, and are saved with them.
     """
 
     def __init__(
@@ -31,13 +33,15 @@ class PhotoNotes:
         self._snapshot, self._path = snapshot, snapshot.storage.vectors.folder / f"{name}.npz"
         self.keys = snapshot.catalogue.cache.members["key"].copy()
         self.notes, self.found = np.zeros(len(self.keys), fields), np.zeros(len(self.keys), bool)
+        self.shared: dict[str, NDArray] = {}
         if self._model and not is_current(self._path, snapshot.file.checksums):
             return
         with suppress(*UNREADABLE), np.load(self._path) as file:
             positions, saved = self.positions(file["keys"]), file["notes"]
+            shared = {key.removeprefix(_SHARED): file[key] for key in file if _SHARED in key}
             if saved.dtype == self.notes.dtype:
-                self.notes[positions[positions >= 0]] = saved[positions >= 0]
-                self.found[positions[positions >= 0]] = True
+                _plain(self.notes)[positions[positions >= 0]] = _plain(saved)[positions >= 0]
+                self.found[positions[positions >= 0]], self.shared = True, shared
 
     def positions(self, keys: NDArray[np.uint64]) -> Ints:
         """Return where the photos with these keys are now, or -1."""
@@ -46,7 +50,14 @@ class PhotoNotes:
         return np.where(is_there, places, -1)
 
     def save(self) -> None:
-        arrays = {"keys": self.keys[self.found], "notes": self.notes[self.found]}
+        notes = _plain(self.notes)[self.found].view(self.notes.dtype)
+        arrays = {"keys": self.keys[self.found], "notes": notes}
+        arrays |= {_SHARED + name: part for name, part in self.shared.items()}
         if self._model:
             arrays |= origin_of(self._snapshot.storage, self._model, self._snapshot.photos)
         keep_derived(self._snapshot.storage, self._snapshot.revision, self._path, arrays)
+
+
+def _plain(notes: NDArray) -> NDArray:
+    """NumPy copies plain bytes many times faster than records."""
+    return notes.view(f"V{notes.itemsize}")

@@ -125,6 +125,11 @@ class Snapshot:
         positions[self.photos] = np.arange(len(self.photos))
         return positions
 
+    @property
+    def stored_order(self) -> Ints:
+        """The positions in the order in which their vectors are quickest to read."""
+        return self.positions[self.positions >= 0]
+
     def position_of(self, digests: list[str]) -> dict[str, int]:
         """Return the positions of the photos that have these hashes, of a file or of pixels.
 

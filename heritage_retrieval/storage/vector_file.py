@@ -76,9 +76,11 @@ class VectorFile:
     def _read(self, photos: Ints, into: Floats) -> None:
         """A mapped file is quicker to pick rows from, but soon counts as memory in use."""
         row_bytes, rows = self.dimension * TYPE.itemsize, photos.max(initial=-1) + 1
-        if len(photos) > _FEW_ROWS and rows * row_bytes <= _BLOCK_BYTES:
-            table = np.memmap(self.path, TYPE, "r", shape=(rows, self.dimension))
-            np.take(table, photos, axis=0, out=into, mode="clip")
+        first = photos.min(initial=rows)
+        if len(photos) > _FEW_ROWS and (rows - first) * row_bytes <= _BLOCK_BYTES:
+            shape = (rows - first, self.dimension)
+            table = np.memmap(self.path, TYPE, "r", int(first) * row_bytes, shape)
+            np.take(table, photos - first, axis=0, out=into, mode="clip")
         elif rows:
             with FileIO(self.path) as file:
                 for offset, vector in zip((photos * row_bytes).tolist(), into, strict=True):

@@ -10,6 +10,7 @@ from heritage_retrieval.progress import silent
 from heritage_retrieval.search.copies import neighbours
 from heritage_retrieval.search.copy_pairs import copy_pairs
 from heritage_retrieval.search.nearest_labelled import NearestLabelled
+from heritage_retrieval.search.partners import Partners
 from tests.samples import heritage, save_photo
 
 
@@ -86,23 +87,26 @@ def test_an_audit_that_goes_on_from_the_last_equals_a_fresh_one(seed, photos, tm
 
 def findings(collection):
     gallery = collection._gallery()
-    pairs = {pair[1:] for pair in copy_pairs(gallery, silent)}
-    return pairs, NearestLabelled(gallery, silent).cosines
+    partners = Partners(gallery, silent)
+    pairs = {pair[1:] for pair in copy_pairs(gallery, partners, silent)}
+    return pairs, NearestLabelled(gallery, partners, silent).cosines
 
 
 def test_a_second_audit_compares_only_what_changed(collection, photos, monkeypatch):
     collection.audit()
     collection.add(photos / "Red/0.png")
-    asked = []
-    for module in ("copy_pairs", "nearest_labelled"):
-        monkeypatch.setattr(
-            f"heritage_retrieval.search.{module}.neighbours",
-            lambda gallery, block, *rest: (
-                asked.append(len(block)) or neighbours(gallery, block, *rest)
-            ),
-        )
+    asked, scan = [], NearestLabelled._scan
+    monkeypatch.setattr(
+        "heritage_retrieval.search.copy_pairs.neighbours",
+        lambda gallery, block, *rest: asked.append(len(block)) or neighbours(gallery, block, *rest),
+    )
+    monkeypatch.setattr(
+        NearestLabelled,
+        "_scan",
+        lambda it, block, few: asked.append(len(block)) or scan(it, block, few),
+    )
     collection.audit()
-    assert asked == [1, 1]
+    assert [count for count in asked if count] == [1, 1]
 
 
 def test_an_audit_forgets_what_it_found_in_vectors_that_were_replaced(collection):

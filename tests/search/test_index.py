@@ -1,6 +1,8 @@
 """A collection with an index must answer as one that compares every vector."""
 
+import random
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,6 +13,9 @@ from heritage_retrieval import Collection
 from heritage_retrieval.changes.committing import commit, prepare
 from heritage_retrieval.changes.draft import Draft
 from heritage_retrieval.classifier.fitting import solve_snapshot
+from heritage_retrieval.classifier.head import lift
+from heritage_retrieval.classifier.screening import Screen
+from heritage_retrieval.curation import margins
 from heritage_retrieval.evaluation import evaluate, receipt
 from heritage_retrieval.evaluation.leave_out import choose_queries
 from heritage_retrieval.progress import silent
@@ -19,6 +24,7 @@ from heritage_retrieval.search import gallery as galleries
 from heritage_retrieval.search.copies import copies_of, neighbours
 from heritage_retrieval.search.gallery import Latest
 from heritage_retrieval.search.ranking import leading_styles, rank_by_style
+from heritage_retrieval.storage.photo_notes import PhotoNotes
 from heritage_retrieval.storage.records import Entry
 from heritage_retrieval.storage.storage import Storage
 
@@ -195,6 +201,82 @@ def test_audit_and_report_agree_with_a_scan(large, monkeypatch):
     }
     assert report.scores.accuracy == scores.accuracy
     assert report.scores.map.value == pytest.approx(scores.map.value, abs=1e-3)
+
+
+def assert_margins_hold(gallery):
+    ridge, labelled = solve_snapshot(gallery), gallery.labelled
+    notes = PhotoNotes(gallery, "margins", margins._NOTE).notes[labelled]
+    features = lift(gallery.vectors(labelled))
+    scores, own = features @ ridge.weights, (np.arange(len(labelled)), ridge.columns)
+    assert (notes["own"] <= scores[own]).all()
+    scores[own] = 0
+    assert (notes["rival"] >= (gallery.head.boosts * scores).max(axis=1)).all()
+    assert (notes["pull"] >= np.square(ridge._whitened(features)).sum(axis=0)).mean() > 0.995
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_an_audit_after_any_changes_equals_one_that_judges_every_photo(
+    large, photos, monkeypatch, seed
+):
+    monkeypatch.setattr("heritage_retrieval.classifier.ridge._ESTIMATED_FROM", 0)
+    rng, files, made = random.Random(seed), sorted(photos.glob("*/*")), []
+    large.audit()
+    changes = ["add", "register", "relabel", "clear", "remove", "rename"]
+    rng.shuffle(changes)
+    changes.insert(rng.randrange(1, 7), "undo")
+    for change in changes:
+        gallery = large._gallery()
+        some = [entry.sha256 for entry in rng.sample([*gallery.all_entries()], rng.choice([2, 60]))]
+        match change:
+            case "add":
+                large.extend(rng.choice([None, gallery.names[0]]), files[:5])
+            case "register":
+                large.register("New", files[-3:])
+            case "relabel":
+                large.relabel(some, to=rng.choice(gallery.names))
+            case "clear":
+                large.relabel(some, clear=True)
+            case "remove":
+                large.remove(some)
+            case "rename":
+                large.rename(gallery.names[1], "Renamed")
+            case "undo":
+                large.undo()
+        made.append(found := large.audit())
+        assert_margins_hold(large._gallery())
+        with monkeypatch.context() as patch:
+            patch.setattr("heritage_retrieval.curation.audit.beyond_doubt", lambda *_: False)
+            patch.setattr("heritage_retrieval.storage.photo_notes.is_current", lambda *_: False)
+            patch.setattr(PhotoNotes, "save", lambda _: None)
+            fresh = large.audit()
+        assert found.groups == fresh.groups
+        for kind, figure in (
+            ("labels", "probability"),
+            ("unlabelled", "probability"),
+            ("near_copies", "similarity"),
+        ):
+            ours, theirs = (
+                {repr(replace(one, **{figure: 0})): vars(one)[figure] for one in vars(audit)[kind]}
+                for audit in (found, fresh)
+            )
+            assert ours == pytest.approx(theirs, abs=1e-4)
+    assert any(audit.labels for audit in made)
+
+
+def test_a_small_change_has_few_photos_scored_again(large, monkeypatch):
+    monkeypatch.setattr("heritage_retrieval.classifier.ridge._ESTIMATED_FROM", 0)
+    monkeypatch.setattr("heritage_retrieval.classifier.screening._SAMPLE", 20)
+    scored, score = [], Screen.__call__
+    monkeypatch.setattr(Screen, "__call__", lambda it, at: scored.extend(at) or score(it, at))
+    large.audit()
+    assert len(scored) >= PHOTOS
+    scored.clear()
+    large.rename("S0", "Renamed")
+    large.audit()
+    assert not scored
+    large.remove("/100")
+    large.audit()
+    assert 0 < len(scored) < PHOTOS / 5
 
 
 @pytest.mark.parametrize("near_copy", [0.6, 0.96, 0.999])

@@ -5,8 +5,11 @@ import pytest
 from PIL import Image, ImageOps
 
 from heritage_retrieval import Collection
-from heritage_retrieval.images import scans
+from heritage_retrieval.images import miniature, scans
+from heritage_retrieval.progress import silent
 from heritage_retrieval.search import turned
+from heritage_retrieval.search.alike_turned import alike_when_turned
+from heritage_retrieval.storage.miniatures import miniatures_file
 from tests.samples import plate
 
 
@@ -42,40 +45,65 @@ def scanned(tmp_path):
     return folder, expected | {("8a.png", "8b.jpg"): "in a mount"}
 
 
-def test_every_way_is_found_and_each_preview_is_read_once(scanned, tmp_path, monkeypatch):
+def found_in(collection):
+    gallery = collection._gallery()
+    names = [entry.path.split("/")[-1] for entry in gallery.entries(gallery.everything.positions)]
+    copies = turned.turned_copies(gallery, silent)
+    return {tuple(sorted((names[one], names[other]))): words for one, other, words in copies}
+
+
+@pytest.mark.both_backends
+def test_every_way_is_found_from_what_add_stored(scanned, new_place, tmp_path, monkeypatch):
     folder, expected = scanned
-    collection = Collection(tmp_path / "collection")
+    collection = Collection(new_place("collection"))
     collection.add(folder, encoder="colour", folders="none")
-
-    def found():
-        gallery = collection._gallery()
-        names = [
-            entry.path.split("/")[-1] for entry in gallery.entries(gallery.everything.positions)
-        ]
-        copies = turned.turned_copies(gallery, collection.progress)
-        return {tuple(sorted((names[one], names[other]))): words for one, other, words in copies}
-
-    assert found() == expected
+    monkeypatch.delattr(scans, "preview_miniature")
+    assert found_in(collection) == expected
     listed = [{pair.photo.path, pair.other.path} for pair in collection.audit().near_copies]
     assert listed.count({str(folder / "8a.png"), str(folder / "8b.jpg")}) == 1
     assert listed.count({str(folder / "0a.png"), str(folder / "0b.jpg")}) == 1
+
+    file, before = miniatures_file(collection.storage), collection._gallery()
     collection.remove(folder / "0b.jpg")
     del expected["0a.png", "0b.jpg"]
-    with monkeypatch.context() as patch:
-        patch.delattr(scans, "miniature_of")
-        assert found() == expected
+    assert found_in(collection) == expected
     collection.purge()
-    assert not list(collection.path.rglob("miniatures*"))
+    records, _ = file.read(before.photos, before.hash_keys)
+    removed = ~np.isin(before.photos, collection._gallery().photos)
+    assert removed.sum() == 1 and not records[removed].any()
+    assert found_in(collection) == found_in(collection.copy(tmp_path / "copy")) == expected
 
 
-def test_cells_find_the_planted_pairs_among_many():
+@pytest.mark.parametrize("mapped_from", [1, 1000])
+@pytest.mark.parametrize("left", [None, 0, 1000])
+def test_lost_miniatures_are_made_from_previews_once(
+    scanned, tmp_path, monkeypatch, left, mapped_from
+):
+    monkeypatch.setattr("heritage_retrieval.storage.side_file._MAPPED_FROM", mapped_from)
+    folder, expected = scanned
+    collection = Collection(tmp_path / "collection")
+    collection.add(folder, encoder="colour", folders="none")
+    path = collection.storage.folder.miniatures
+    path.unlink() if left is None else path.write_bytes(path.read_bytes()[:left])
+    assert found_in(collection) == expected
+    next(collection.path.rglob("turned.npz")).unlink()
+    monkeypatch.delattr(scans, "preview_miniature")
+    assert found_in(collection) == expected
+
+
+@pytest.mark.parametrize("asked", [np.arange(5000), np.arange(4000, 4040)])
+def test_cells_find_the_planted_pairs_among_many(asked):
     rng = np.random.default_rng(0)
-    signatures = rng.normal(size=(5000, scans.SIGNATURE)).astype(np.float32)
-    planted = {(n, 4000 + n, scans.TURNS[n % 8]) for n in range(80)}
+    miniatures = rng.integers(-100, 100, (5000, miniature.LENGTH), np.int8)
+    miniatures[:, :4], waves = 0, miniature.waves_of(miniatures)
+    planted = {(n, 4000 + n, scans.TURNS[1 + n % 7]) for n in range(40)}
     for one, other, turn in planted:
-        signatures[other] = scans.turned_signatures(signatures[one], turn) + signatures[other] / 10
-    signatures /= np.linalg.norm(signatures, axis=1, keepdims=True)
-    assert set(turned.alike_when_turned(signatures, np.arange(5000))) == planted
+        waves[other] = scans.turned_waves(waves[[one]], turn)[0] + waves[other] // 10
+    waves[4100:4140] = waves[4000:4040]  # A closer copy that is not turned must hide none.
+    waves[100:140] = waves[:40] - waves[100:140] // 2 // 3
+    found = set(alike_when_turned(miniatures, asked, silent))
+    assert found >= planted
+    assert all(one % 100 == other % 100 and one < 4000 <= other for one, other, _ in found)
 
 
 def test_a_pair_with_a_damaged_preview_is_compared_after_the_repair(tmp_path):
