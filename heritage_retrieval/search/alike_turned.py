@@ -17,9 +17,9 @@ from heritage_retrieval.workers import in_spans
 
 _COARSE, _COARSELY_ALIKE = 8, 0.8
 """The search goes by so many waves each way. From this cosine, all waves are compared."""
-_ALIKE, _MUCH_ALIKE, _MANY = 0.75, 0.85, 30_000
-"""Of unrelated pairs, one in five million is alike. A mount hides the edges, so a copy may be no
-more than that. Among many photos, a pair without a mount has to be much alike."""
+_ALIKE, _MANY, _MOUNTED_AMONG_MANY, _AMONG_MANY = 0.7, 30_000, 0.75, 0.85
+"""Of unrelated pairs, about one in a million is alike in some turn, which among many photos is too
+many to look at. A mount hides the edges, and so makes a copy less alike."""
 _WAYS, _BLOCK, _STAGE = len(TURNS), 16_384, "Looking for turned copies"
 Pair = tuple[int, int, Turn]
 
@@ -50,8 +50,8 @@ def alike_when_turned(miniatures: Miniature, asked: Ints, progress: Progress) ->
     ones, others = np.unique(np.sort(np.vstack([np.empty((0, 2), int), *found])), axis=0).T
     first, second = (_unit(miniatures[end], WAVES) for end in (ones, others))
     cosines = np.array([(turned_waves(first, turn) * second).sum(axis=(1, 2)) for turn in TURNS])
-    is_lenient = mounted[ones] | mounted[others] | (len(miniatures) < _MANY)
-    kept = cosines.max(axis=0) > np.where(is_lenient, _ALIKE, _MUCH_ALIKE)
+    least = np.where(mounted[ones] | mounted[others], _MOUNTED_AMONG_MANY, _AMONG_MANY)
+    kept = (cosines.max(axis=0) > least) | (len(miniatures) < _MANY)
     kept &= (cosines.argmax(axis=0) > 0) | (mounted[ones] != mounted[others])
     turns = [TURNS[number] for number in cosines.argmax(axis=0)[kept]]
     return list(zip(ones[kept].tolist(), others[kept].tolist(), turns, strict=True))
