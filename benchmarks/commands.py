@@ -1,5 +1,6 @@
 """Run whole commands, as a user does, and print results as Markdown tables."""
 
+import compileall
 import json
 import os
 import subprocess
@@ -7,6 +8,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterable, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -35,7 +37,14 @@ def run(*command: object) -> Run:
         return Run(seconds, peak_mb, json.load(out), usage.ru_utime + usage.ru_stime)
 
 
+@cache
+def _compile_package() -> None:
+    """pip compiles what it installs, but not a checkout, where Python may be told not to either."""
+    compileall.compile_dir(Path(__file__).parents[1] / "heritage_retrieval", quiet=1)
+
+
 def heritage(collection: Path | str, *arguments: object) -> Run:
+    _compile_package()
     return run(HERITAGE, *arguments, "-c", collection, "--json")
 
 
