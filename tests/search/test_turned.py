@@ -1,5 +1,7 @@
 """Scans that are turned, mirrored or in a mount."""
 
+import random
+
 import numpy as np
 import pytest
 from PIL import Image, ImageOps
@@ -72,6 +74,27 @@ def test_every_way_is_found_from_what_add_stored(scanned, new_place, tmp_path, m
     removed = ~np.isin(before.photos, collection._gallery().photos)
     assert removed.sum() == 1 and not records[removed].any()
     assert found_in(collection) == found_in(collection.copy(tmp_path / "copy")) == expected
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_search_that_goes_on_from_the_last_finds_the_pairs_that_are_there(
+    scanned, tmp_path, seed
+):
+    (folder, expected), rng = scanned, random.Random(seed)
+    collection, files = Collection(tmp_path / "collection"), sorted(folder.iterdir())
+    collection.add(rng.sample(files, 12), encoder="colour", folders="none")
+    for change in rng.sample(["add", "remove", "remove and undo"] * 3, 9):
+        held = [entry.path for entry in collection._gallery().all_entries()]
+        if change == "add":
+            collection.add(rng.sample(files, 6), folders="none")
+        else:
+            collection.remove(rng.sample(held, 2))
+        if change == "remove and undo":
+            found_in(collection)
+            collection.undo()
+        names = {entry.path.split("/")[-1] for entry in collection._gallery().all_entries()}
+        there = {pair: words for pair, words in expected.items() if names >= {*pair}}
+        assert found_in(collection) == there
 
 
 @pytest.mark.parametrize("mapped_from", [1, 1000])
