@@ -15,14 +15,16 @@ import shutil
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
+from PIL import Image
+
 from heritage_retrieval import Collection
-from tests.samples import STYLES, TINY_ADLFIG, save_photo, seen_by_visitors, tag
+from tests.samples import STYLES, TINY_ADLFIG, save_photo, save_tiny_siglip, seen_by_visitors, tag
 
 _FIXTURES = Path(__file__).parents[1] / "tests/fixtures"
 _COMMANDS: dict[str, Callable[[Collection, Path, dict], Any]] = {
@@ -41,6 +43,9 @@ _COMMANDS: dict[str, Callable[[Collection, Path, dict], Any]] = {
     "merge": lambda c, *_: c.relabel(styles="Green", to="Blue"),
     "clear": lambda c, root, _: c.relabel(root / "Red/1.png", clear=True),
     "accept": lambda c, *_: c.classify(by="photo", accept=0),
+    "add loose photos": lambda c, root, _: c.extend(None, root / "loose"),
+    "name a group": lambda c, *_: c.name_group(c.audit().to_json()["group_keys"][0], "White"),
+    "accept sites": lambda c, *_: c.accept_sites(c.propose_sites()),
     "rename": lambda c, *_: c.rename("Blue", "Azure"),
     "publish all": lambda c, *_: c.publish(all=True),
     "dismiss": lambda c, *_: c.dismiss("0" * 32),
@@ -51,6 +56,12 @@ _COMMANDS: dict[str, Callable[[Collection, Path, dict], Any]] = {
     "repair": lambda c, *_: c.check(repair=True),
     "migrate": lambda c, *_: c.status(),
     "merge doubles": lambda c, root, _: c.add(root / "old"),
+}
+_WORDS: dict[str, Callable[[Collection, Path, dict], Any]] = {
+    "first add": _COMMANDS["first add"],
+    "register words": lambda c, *_: c.register("Red", words="gilded"),
+    "describe": lambda c, *_: c.register("Blue", words="stupa"),
+    "register both": lambda c, root, _: c.register("Green", root / "last", words="gilded stupa"),
 }
 _FROM_FORMAT_1 = ("migrate", "merge doubles")
 _TRAINING = ("first add", "add", "register", "rebuild", "undo")
@@ -66,7 +77,7 @@ class Job(NamedTuple):
 
 
 def perform(job: Job) -> None:
-    _COMMANDS[job.command](Collection(job.place), job.root, job.learner)
+    (_COMMANDS | _WORDS)[job.command](Collection(job.place), job.root, job.learner)
 
 
 def run(job: Job, kill_after: float | None) -> float | None:
@@ -95,7 +106,8 @@ def state(job: Job) -> tuple | None:
     previews = len(list(collection.path.glob("previews/*/*"))) * (job.command == "purge")
     matches = collection.query(job.root / "Red/0.png", 10_000)[0].matches
     photos = sorted((m.path, m.style or "", sorted(m.metadata.items())) for m in matches)
-    return history[-1].summary, photos, seen_by_visitors(collection), previews
+    words = collection.status().words
+    return history[-1].summary, photos, seen_by_visitors(collection), previews, words
 
 
 class Embedded:
@@ -168,6 +180,9 @@ def make_photos(root: Path) -> None:
     ):
         for number in seeds:
             save_photo(root / folder / f"{number}.png", style, number)
+    (root / "loose").mkdir()
+    for shade in range(246, 256):
+        Image.new("RGB", (64, 48), (shade, 255, 255)).save(root / f"loose/{shade}.png")
     for path in [*root.glob("more/Blue/3?.png"), *root.glob("old/Blue/*")]:
         tag(path, 5)
     for name, numbers, word in (("catalogue", range(20), "View"), ("edited", range(3, 24), "Side")):
@@ -175,16 +190,18 @@ def make_photos(root: Path) -> None:
         (root / f"{name}.csv").write_text("\n".join(["path,style,public,title", *rows]))
 
 
-def kill_many(keeper: Embedded, learner: dict, kills: int, seed: int) -> Counter[tuple[str, str]]:
+def kill_many(
+    keeper: Embedded, learner: dict, kills: int, seed: int, commands: Iterable[str] = _COMMANDS
+) -> Counter[tuple[str, str]]:
     """Count, by command and outcome, kills that landed while it ran. Raises if one did harm."""
     modules = (*_PRELOAD, "changes.concluding", "changes.reading", "storage.migrations.format_2")
     modules += ("changes.syncing", "changes.sites", "changes.accepting", "survey.running")
-    modules += ("classifier.fitting",)
+    modules += ("classifier.fitting", "survey.proposals", "curation.audit", "changes.describing")
     trains = "settings" in learner
     modules += ("learning.training.adlfig", "learning.training.describer") * trains
     _forks.set_forkserver_preload([f"heritage_retrieval.{module}" for module in modules])
     make_photos(root := keeper.home.parent)
-    jobs = [Job(name, keeper.place, root, learner) for name in (_TRAINING if trains else _COMMANDS)]
+    jobs = [Job(name, keeper.place, root, learner) for name in commands]
     before, after, seconds = {}, {}, {}
     for job in jobs:
         if job.command == _FROM_FORMAT_1[0]:
@@ -218,18 +235,23 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     address = os.environ.get("HERITAGE_TEST_POSTGRES")
-    trained, shared = options.kills // 20, options.kills // 5 if address else 0
+    few, shared = options.kills // 20, options.kills // 5 if address else 0
 
-    def report(name: str, keeper: Embedded, learner: dict, kills: int) -> None:
-        outcomes = kill_many(keeper, learner, kills, options.seed)
+    def report(
+        name: str, keeper: Embedded, learner: dict, kills: int, commands: Iterable[str] = _COMMANDS
+    ) -> None:
+        outcomes = kill_many(keeper, learner, kills, options.seed, commands)
         complete = sum(count for (_, how), count in outcomes.items() if how == "complete")
         print(f"{name}: {kills} kills, none did harm; {complete} left it complete", flush=True)
 
     with tempfile.TemporaryDirectory() as scratch:
-        root, analytic = Path(scratch), {"encoder": "colour"}
+        root, analytic = Path(scratch).resolve(), {"encoder": "colour"}
+        save_tiny_siglip(siglip := root / "siglip")
+        os.environ |= {"HERITAGE_WORD_MODEL": str(siglip), "HERITAGE_CACHE": str(root / "cache")}
         adlfig = {"method": "adlfig", "settings": TINY_ADLFIG}
-        report("adlfig", Embedded(root / "adlfig"), adlfig, trained)
-        report("analytic", Embedded(root / "analytic"), analytic, options.kills - trained - shared)
+        report("adlfig", Embedded(root / "adlfig"), adlfig, few, _TRAINING)
+        report("words", Embedded(root / "words"), {"encoder": str(siglip)}, few, _WORDS)
+        report("analytic", Embedded(root / "analytic"), analytic, options.kills - 2 * few - shared)
         if address:
             from tests.postgres import Server
 

@@ -1,6 +1,7 @@
 """Photos that even a random network tells apart, and such a network."""
 
 import io
+import json
 import os
 import subprocess
 import sys
@@ -65,6 +66,29 @@ def save_tiny_dinov2(folder, seed=0, layers=2):
     )  # fmt: skip
     model = Dinov2Model(config).eval()
     model.save_pretrained(folder)
+    return model
+
+
+def save_tiny_siglip(folder):
+    """It knows the words "gilded" and "stupa"."""
+    import torch
+    from tokenizers import Tokenizer, models, pre_tokenizers
+    from transformers import SiglipConfig, SiglipModel
+
+    words = ["<pad>", "<unk>", "gilded", "stupa"]
+    torch.manual_seed(0)
+    tower = {"hidden_size": 64, "intermediate_size": 32, "num_hidden_layers": 1}
+    tower["num_attention_heads"] = 1
+    text = {"vocab_size": 4, "max_position_embeddings": 6, "pad_token_id": 0}
+    text |= {"bos_token_id": None, "eos_token_id": None}
+    vision = {"image_size": 32, "patch_size": 8}
+    model = SiglipModel(SiglipConfig(text_config=tower | text, vision_config=tower | vision))
+    model.eval().save_pretrained(folder)
+    preprocessing = {"size": 32, "image_mean": [0.5] * 3, "image_std": [0.5] * 3}
+    (folder / "preprocessor_config.json").write_text(json.dumps(preprocessing))
+    tokenizer = Tokenizer(models.WordLevel({word: i for i, word in enumerate(words)}, "<unk>"))
+    tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
+    tokenizer.save(str(folder / "tokenizer.json"))
     return model
 
 

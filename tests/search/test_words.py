@@ -1,11 +1,8 @@
-import json
 import shutil
 
 import pytest
 import torch
 from PIL import Image
-from tokenizers import Tokenizer, models, pre_tokenizers
-from transformers import SiglipConfig, SiglipModel
 
 from heritage_retrieval import Collection, HeritageError
 from heritage_retrieval.encoders.exported import CARD, read_card
@@ -14,27 +11,13 @@ from heritage_retrieval.encoders.presets import PRESETS
 from heritage_retrieval.encoders.words import export_folder, word_model
 from heritage_retrieval.images.prepare import square_pixels
 from heritage_retrieval.viewer import Viewer
-from tests.samples import NO_SOCKETS, heritage, zero_the_middle
-
-WORDS = ["<pad>", "<unk>", "gilded", "stupa"]
+from tests.samples import NO_SOCKETS, heritage, save_tiny_siglip, zero_the_middle
 
 
 @pytest.fixture(scope="module")
 def siglip(tmp_path_factory):
     folder = tmp_path_factory.mktemp("siglip")
-    torch.manual_seed(0)
-    tower = {"hidden_size": 64, "intermediate_size": 32, "num_hidden_layers": 1}
-    tower["num_attention_heads"] = 1
-    text = {"vocab_size": 4, "max_position_embeddings": 6, "pad_token_id": 0}
-    text |= {"bos_token_id": None, "eos_token_id": None}
-    vision = {"image_size": 32, "patch_size": 8}
-    model = SiglipModel(SiglipConfig(text_config=tower | text, vision_config=tower | vision))
-    model.eval().save_pretrained(folder)
-    preprocessing = {"size": 32, "image_mean": [0.5] * 3, "image_std": [0.5] * 3}
-    (folder / "preprocessor_config.json").write_text(json.dumps(preprocessing))
-    tokenizer = Tokenizer(models.WordLevel({word: i for i, word in enumerate(WORDS)}, "<unk>"))
-    tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
-    tokenizer.save(str(folder / "tokenizer.json"))
+    model = save_tiny_siglip(folder)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("HERITAGE_WORD_MODEL", str(folder))
         yield model
