@@ -66,6 +66,8 @@ class Viewer:
     def __init__(self, collection: Collection, *, public: bool = False) -> None:
         self.collection, self.public = collection, public
         self.atlas = tsne_map.Atlas()
+        self.last_report: tuple[int, Report] | None = None
+        """The latest report that was worked out, after the number of its revision."""
         self._storage = collection.storage
         self._latest = Latest(self._storage, PublicGallery if public else Gallery)
         self._kept = WeakKeyDictionary[Gallery, dict[object, Any]]()
@@ -240,7 +242,9 @@ class Viewer:
         return overview(gallery, public=self.public)
 
     def _score(self, gallery: Gallery) -> Report:
-        return evaluate.evaluate_own_photos(gallery, "style", self.collection.progress)
+        report = evaluate.evaluate_own_photos(gallery, "style", self.collection.progress)
+        self.last_report = gallery.revision.id, report
+        return report
 
     def _audit(self, gallery: Gallery) -> list[review.Question]:
         return review.questions(gallery, self.collection.progress)

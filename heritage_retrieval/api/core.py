@@ -32,6 +32,9 @@ ANYTHING = Expected()
 
 
 class Core:
+    _relabels_at_once = False
+    """Whether `relabel` returns before a large head is fitted again."""
+
     def __init__(self, path: Location | None = None, *, progress: Progress = silent) -> None:
         self.storage = open_storage(
             path or os.environ.get("HERITAGE_COLLECTION") or "heritage-collection"

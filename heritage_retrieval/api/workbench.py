@@ -15,6 +15,8 @@ from heritage_retrieval.storage.snapshot import Snapshot
 
 
 class Workbench(Collection):
+    _relabels_at_once = True
+
     def create(self) -> None:
         """Make the empty collection, unless there is one."""
         if not self.storage.exists():

@@ -11,7 +11,7 @@ import numpy as np
 from heritage_retrieval.arrays import Ints
 from heritage_retrieval.changes.model_repair import remake_model
 from heritage_retrieval.classifier.fitting import fit_and_save
-from heritage_retrieval.classifier.stored_heads import load_head, load_hints
+from heritage_retrieval.classifier.stored_heads import is_due, load_head, load_hints
 from heritage_retrieval.encoders.repair import is_sound_model
 from heritage_retrieval.errors import CollectionError, PhotoError
 from heritage_retrieval.images.decode import read_photo
@@ -162,6 +162,8 @@ def _reindex(gallery: Gallery) -> None:
 
 
 def _head_fits(snapshot: Snapshot) -> bool:
+    if is_due(snapshot):
+        return True
     try:
         load_hints(snapshot)
         return not snapshot.styles or load_head(snapshot).styles.tolist() == list(snapshot.styles)

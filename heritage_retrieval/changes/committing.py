@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from heritage_retrieval.changes.draft import Draft, as_change
 from heritage_retrieval.changes.reembedding import embed_from_trunks
 from heritage_retrieval.changes.site_names import follow_site_names
+from heritage_retrieval.classifier.stored_heads import save_as_due
 from heritage_retrieval.encoders.exported import Encoder
 from heritage_retrieval.learning.gpu import fastest
 from heritage_retrieval.results import Change
@@ -18,6 +19,9 @@ from heritage_retrieval.storage.vector_file import rows_in
 
 if TYPE_CHECKING:
     from heritage_retrieval.classifier.ridge import Ridge
+
+_QUICKLY_FITTED = 4096
+"""A head for so many labelled photos takes only a moment."""
 
 
 def prepare(draft: Draft, *, refit: bool = False) -> "tuple[Gallery, Ridge] | None":
@@ -38,6 +42,9 @@ def prepare(draft: Draft, *, refit: bool = False) -> "tuple[Gallery, Ridge] | No
     fill_vectors(draft)
     gallery = indexed(draft)
     if not gallery.candidates:
+        return None
+    if draft.fits_later and len(gallery.labelled) > _QUICKLY_FITTED:
+        save_as_due(gallery)
         return None
     draft.progress("Fitting the styles", 0, 0)
     from heritage_retrieval.classifier.fitting import fit_and_save  # SciPy is slow to import.

@@ -24,6 +24,8 @@ class Draft:
         self.edits: dict[int, Entry | None] = {}
         """New and changed entries; None removes one."""
         self.marks: Marks = {}
+        self.fits_later = False
+        """Whether a large head may be left to whoever first needs it."""
         self.revision = self.base._replace(id=self.base.id + 1, origin=self.base.id + 1, action="")
 
     @cached_property

@@ -1,5 +1,6 @@
 """Fit the head of one revision, going on from the workings that were saved for an earlier one."""
 
+import threading
 from functools import partial
 from pathlib import Path
 
@@ -15,11 +16,13 @@ from heritage_retrieval.classifier.hinting import fit_hints
 from heritage_retrieval.classifier.hints import Hints
 from heritage_retrieval.classifier.phrases import direction_of
 from heritage_retrieval.classifier.ridge import Ridge, solve
-from heritage_retrieval.classifier.stored_heads import save_head
+from heritage_retrieval.classifier.stored_heads import is_due, keep_head, save_head
 from heritage_retrieval.encoders.strangers import stranger_vector
 from heritage_retrieval.files import replacing
 from heritage_retrieval.storage.derived import is_current, keep_derived, origin_of
 from heritage_retrieval.storage.snapshot import Snapshot
+
+_ONE_AT_A_TIME = threading.Lock()
 
 
 def solve_snapshot(snapshot: Snapshot, *, keep_workings: bool = True) -> Ridge:
@@ -84,5 +87,15 @@ def fit_and_save(snapshot: Snapshot) -> Ridge | None:
     """Returns the solved regression, unless every style has only words."""
     ridge = solve_snapshot(snapshot) if snapshot.styles else None
     head = fit(snapshot, ridge) if ridge else None
-    save_head(snapshot, head, snapshot.photos[snapshot.labelled], hints_for(snapshot, head))
+    save_head(snapshot, head, hints_for(snapshot, head))
     return ridge
+
+
+def fit_due(snapshot: Snapshot) -> tuple[Head, Hints | None] | None:
+    """Fit a head that a change has left for later. Returns None if another has saved it since."""
+    with _ONE_AT_A_TIME:
+        if not is_due(snapshot):
+            return None
+        head = fit(snapshot, solve_snapshot(snapshot))
+        keep_head(snapshot, head, hints := hints_for(snapshot, head))
+        return head, hints

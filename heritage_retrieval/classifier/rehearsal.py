@@ -23,6 +23,8 @@ _RUNS, _RUN = 32, 256
 """That sample splits up a monument's views, so runs of photos that were added together join it."""
 _BUDGET, _LARGEST_SITE, _FEW_MONUMENTS = 2048, 4096, 16
 """Leaving out costs time for each photo. `_BUDGET` are left out, or more for a few monuments."""
+_TYPICAL = 256
+"""For a large head, so many of the drawn photos tell how close other styles are."""
 _SAME_MONUMENT = 0.7
 """The least likeness at which two photos are linked. See `on_scale`."""
 _CLOSER = 0.25
@@ -57,11 +59,20 @@ def rehearse(ridge: Ridge, unseen: Ints, sites: Ints, stranger: Floats | None) -
     vectors, columns = ridge.examples.vectors_at(pool), ridge.columns[pool]
     own = np.searchsorted(pool, drawn)
     unrelated = 0.0 if stranger is None else float(vectors.mean(axis=0) @ stranger)
-    cosines = vectors[own] @ vectors.T
-    rival = cosines.max(axis=1, where=columns[own, None] != columns, initial=-1)
-    linked_from = _linked_from(rival, unrelated)
+    cosines, rival = (
+        np.empty((len(own), len(pool)), vectors.dtype),
+        np.empty(len(own), vectors.dtype),
+    )
+
+    def compare(numbers: Ints) -> None:
+        cosines[numbers] = rows = vectors[own[numbers]] @ vectors.T
+        rival[numbers] = rows.max(axis=1, where=columns[own[numbers], None] != columns, initial=-1)
+
+    compare(typical := np.arange(len(own))[: _TYPICAL if ridge.anchors is None else None])
+    linked_from = _linked_from(rival[typical], unrelated)
     chains = _chains(vectors, columns, ridge.examples.rows[pool], linked_from)
     left_out = _monuments(ridge, drawn, [pool[chains == chain] for chain in chains[own]], sites)
+    compare(np.setdiff1d(np.array(list(left_out), np.intp), typical))
     asked, groups = drawn[list(left_out)], list(left_out.values())
     truth = ridge.columns[asked]
     nearest = [cosines[n][~np.isin(pool, group)].max(initial=-1) for n, group in left_out.items()]

@@ -1,8 +1,9 @@
 """Solve the head's ridge regression, and score photos as if they had been left out of it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -54,26 +55,33 @@ class Ridge(ABC):
     def targets(self, positions: Ints) -> Floats:
         return (self.columns[positions, None] == np.arange(len(self.styles))).astype(np.float32)
 
-    def scores_without(self, positions: Ints, left_out: Sequence[Ints]) -> Floats:
+    def scores_without(
+        self,
+        positions: Ints,
+        left_out: Sequence[Ints],
+        advance: Callable[[int, int], object] | None = None,
+    ) -> Floats:
         """Score each position with the head that a refit without its `left_out` would give.
 
         Each `left_out` is sorted and includes the position itself. The result has shape
-        (n_positions, n_styles).
+        (n_positions, n_styles). `advance` is told how many positions of how many are done.
         """
-        misses = np.zeros((len(positions), len(self.styles)))
+        misses, done = np.zeros((len(positions), len(self.styles))), 0
         for batch in _batches(left_out):
+            if advance:
+                advance(done, len(positions))
+                done += sum(len(group.asked) for group in batch)
             if len(batch[0].members) > LARGE_GROUP:
                 [(members, asked)] = batch
                 misses[asked] = self._misses_of_many(members, positions[asked])
                 continue
             rows, factors, residuals = self._factors_of(batch)
-            if all(len(group.members) == 1 for group in batch):
-                places = np.concatenate([group.asked for group in batch])
+            if places := [one for group in batch if len(group.members) == 1 for one in group.asked]:
                 couplings = self._DIAGONAL + self._SIGN * np.einsum("ij,ij->j", factors, factors)
-                alone = residuals / couplings[:, None]
-                misses[places] = alone[np.searchsorted(rows, positions[places])]
-                continue
-            for (members, asked), at, coupling in self._couplings(batch, rows, factors):
+                alone = np.searchsorted(rows, positions[places])
+                misses[places] = residuals[alone] / couplings[alone, None]
+            several = [group for group in batch if len(group.members) > 1]
+            for (members, asked), at, coupling in self._couplings(several, rows, factors):
                 wanted = np.searchsorted(members, positions[asked])
                 misses[asked] = _solved(coupling, residuals[at])[wanted]
         return self.targets(positions) - misses
@@ -259,8 +267,14 @@ def _batches(left_out: Sequence[Ints]) -> Iterator[list[_Group]]:
         counts = uses[group.members]
         return group.members[(counts == np.sort(counts)[len(counts) // 2]).argmax()]
 
+    # So does a photo by itself, after its site.
+    several = sorted((one for one in groups.values() if len(one.members) > 1), key=typical_member)
+    turns = np.arange(len(uses)) + len(several)
+    for turn, site in enumerate(several):
+        turns[site.members] = turn
+    alone = [(turns[one.members[0]], one) for one in groups.values() if len(one.members) == 1]
     batch, rows = list[_Group](), set[int]()
-    for group, places in sorted(groups.values(), key=typical_member):
+    for _, (group, places) in sorted([*enumerate(several), *alone], key=itemgetter(0)):
         members = set(group.tolist())
         full = len(rows) + len(members - rows) > max(_BLOCK, 1.5 * len(group))
         if batch and (full or max(len(group), len(batch[0].members)) > LARGE_GROUP):

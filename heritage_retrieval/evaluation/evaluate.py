@@ -1,16 +1,20 @@
 """Score a collection on a test set, or on its own photos."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
+from heapq import nlargest
+from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from heritage_retrieval.arrays import Ints, Mask
+from heritage_retrieval.arrays import Floats, Mask
 from heritage_retrieval.classifier.fitting import solve_snapshot
 from heritage_retrieval.errors import InputError, PhotoError
 from heritage_retrieval.evaluation.leave_out import (
+    Trial,
     choose_queries,
     describe,
     in_ridge,
@@ -20,21 +24,23 @@ from heritage_retrieval.evaluation.leave_out import (
 from heritage_retrieval.evaluation.monuments import (
     SiteFigures,
     folder_notes,
+    named_columns,
     outside_figures,
     own_figures,
 )
 from heritage_retrieval.evaluation.outcomes import as_outcomes
+from heritage_retrieval.evaluation.ranks import Judged, first_matches, judged_without, ranks_of
 from heritage_retrieval.evaluation.report import Mistake, Report
 from heritage_retrieval.metrics.intervals import Estimate
 from heritage_retrieval.metrics.retrieval import outcome_of_ranks
-from heritage_retrieval.metrics.scores import KS, Outcomes, summarise
+from heritage_retrieval.metrics.scores import Outcomes, summarise
 from heritage_retrieval.names import counted, name_key
 from heritage_retrieval.progress import Progress
 from heritage_retrieval.search.by_field import FieldGallery
 from heritage_retrieval.search.embedding import embed_photos
-from heritage_retrieval.search.gallery import Gallery, Sighting
-from heritage_retrieval.search.probes import counts_without
-from heritage_retrieval.search.ranking import FIRST_PAGE, Rank
+from heritage_retrieval.search.gallery import Gallery
+from heritage_retrieval.search.probes import NOTHING
+from heritage_retrieval.search.ranking import Rank
 from heritage_retrieval.sources.conflicts import agreeing_on_style
 from heritage_retrieval.sources.embedded import described
 from heritage_retrieval.sources.fields import credit_of
@@ -51,12 +57,13 @@ _MISTAKES = 100
 
 class _Query(NamedTuple):
     sha256: str
-    photo: Path
+    photo: Path | None
+    """None stands for its preview in the collection."""
     path: str
     truth: int
     site: int
     """A number shared by the queries of one site, or 0."""
-    sighting: Sighting
+    judged: Judged
     values: Mapping[str, str]
 
 
@@ -123,22 +130,26 @@ def evaluate_test_set(gallery: Gallery, test: Listing, rank: Rank, progress: Pro
     for item in scored.values():
         if columns.setdefault(name_key(item.style or ""), len(names)) == len(names):
             names.append(item.style or "")
-    sightings = gallery.sight(np.stack([vectors[sha256] for sha256 in scored]), scan=rank == "look")
+    asked = np.stack([vectors[sha256] for sha256 in scored])
+    judgements = (
+        Judged(vector, NOTHING, odds, known, probe.nearest(gallery.styled))
+        for vector, (probe, odds, known) in zip(asked, gallery.sight(asked), strict=True)
+    )
     keys = [item.site_key for item in scored.values()]
     numbers = {key: number for number, key in enumerate(dict.fromkeys([None, *keys]))}
     sidecars = Sidecars()
-    queries = (
+    queries = [
         _Query(
             sha256,
             Path(item.path),
             item.path,
             columns[name_key(item.style or "")],
             numbers[key],
-            sighting,
+            judged,
             with_embedded(item.metadata, described(item.path, sidecars).cells),
         )
-        for (sha256, item), key, sighting in zip(scored.items(), keys, sightings, strict=True)
-    )
+        for (sha256, item), key, judged in zip(scored.items(), keys, judgements, strict=True)
+    ]
     results = _run(gallery, names, queries, rank)
     outcomes = results.outcomes
     shared = np.array([gallery.catalogue.site_of(item) > 0 for item in scored.values()])
@@ -168,24 +179,15 @@ def evaluate_own_photos(gallery: Gallery, rank: Rank, progress: Progress) -> Rep
         raise InputError("No photo is labelled yet. Name a folder of test photos, sorted by style.")
     limit = max(_LARGE_QUERIES, 5 * len(gallery.styles)) if gallery.index else _OWN_QUERIES
     chosen = choose_queries(gallery, min(limit, _OWN_QUERIES), _OWN_QUERIES)
-    progress("Scoring photos", 0, len(chosen))
+    progress("Scoring photos", 0, 0)
     tried, ridge = trials(gallery, chosen), solve_snapshot(gallery)
-
-    def queries() -> Iterator[_Query]:
-        positions, left_out = positions_of(tried.tabled), [trial.left_out for trial in tried.tabled]
-        scores = ridge.scores_without(*in_ridge(gallery, tried.tabled))
-        sightings = gallery.sight(gallery.vectors(positions), scores, left_out, scan=rank == "look")
-        cases = zip(positions, gallery.entries(positions), sightings, strict=True)
-        for done, (position, entry, sighting) in enumerate(cases, 1):
-            truth, site = gallery.columns[position], gallery.catalogue.sites.codes[position]
-            preview = gallery.folder.preview(entry.sha256)
-            yield _Query(
-                entry.sha256, preview, entry.path, int(truth), int(site), sighting, entry.shown
-            )
-            progress("Scoring photos", done, len(positions))
-
-    results = _run(gallery, gallery.names, queries(), rank)
-    figures = own_figures(gallery, ridge, tried, results.outcomes.predicted)
+    # A photo's two trials leave out photos of one site, so they are solved together.
+    every = list({id(trial): trial for trial in (*tried.tabled, *tried.known_sites)}.values())
+    scores = ridge.scores_without(*in_ridge(gallery, every), partial(progress, "Scoring photos"))
+    named = dict(zip(map(id, every), named_columns(ridge, scores), strict=True))
+    progress("Ranking matches", 0, 0)
+    results = _run(gallery, gallery.names, _own_queries(gallery, tried.tabled, scores), rank)
+    figures = own_figures(gallery, ridge, tried, named)
     basis = describe(gallery, chosen, tried)
     if gallery.hints:
         basis += " The help of words and of unlabelled photos shows only on a test set."
@@ -196,72 +198,58 @@ def evaluate_own_photos(gallery: Gallery, rank: Rank, progress: Progress) -> Rep
     return report
 
 
-def _ranked(gallery: Gallery, sighting: Sighting, rank: Rank, true: int) -> tuple[int | None, Ints]:
-    """Return the first match, and the ranks from 1 of all the photos of the true style.
-
-    Only labelled photos are ranked, since nobody knows whether another is right or wrong.
-    """
-    labelled = gallery.styled
-    if not len(labelled):
-        return None, labelled.positions
-    if rank == "look":
-        order = gallery.order(sighting, rank, len(labelled), labelled)
-        return order[0], np.flatnonzero(gallery.columns[order] == true) + 1
-    # Past its first places, the order by style is one whole style after another.
-    k = max(*KS, FIRST_PAGE)
-    order = gallery.order(sighting, rank, k, labelled)
-    while len(order) == k and sighting.similarity[order[-1:]][0] >= gallery.near_copy:
-        order = gallery.order(sighting, rank, k := 4 * k, labelled)
-    ranks = np.flatnonzero(gallery.columns[order] == true) + 1
-    if true >= len(gallery.styles):
-        return order[0], ranks
-    rest = counts_without(gallery, labelled, np.append(order, sighting.similarity.left_out))
-    bands = np.argsort(-sighting.probabilities, kind="stable")
-    first = len(order) + rest[bands[: np.argmax(bands == true)]].sum() + 1
-    return order[0], np.append(ranks, np.arange(first, first + rest[true]))
+def _own_queries(gallery: Gallery, tried: list[Trial], scores: Floats) -> list[_Query]:
+    """The first rows of `scores` are those of these trials."""
+    positions, left_out = positions_of(tried), [trial.left_out for trial in tried]
+    judgements = judged_without(gallery, positions, left_out, scores[: len(tried)])
+    truth, sites = gallery.columns[positions].tolist(), gallery.catalogue.sites.codes[positions]
+    cases = zip(gallery.entries(positions), truth, sites.tolist(), judgements, strict=True)
+    return [
+        _Query(entry.sha256, None, entry.path, true, site, judged, entry.shown)
+        for entry, true, site, judged in cases
+    ]
 
 
-def _run(gallery: Gallery, names: list[str], queries: Iterable[_Query], rank: Rank) -> _Results:
-    truth, predicted, sites, answered, results = [], [], [], [], []
-    wrong: list[tuple[float, str, Path, int, int, str, int]] = []
-    near_copies, cells = 0, dict[tuple[str, str], list[str]]()
-    for sha256, photo, path, true, site, sighting, values in queries:
-        match, ranks = _ranked(gallery, sighting, rank, true)
-        named = int(sighting.probabilities.argmax())
-        cells.setdefault((names[true], names[named]), []).append(sha256)
-        truth.append(true)
-        predicted.append(named)
-        sites.append(site)
-        answered.append(sighting.known)
-        results.append(outcome_of_ranks(ranks))
-        near_copies += sighting.similarity.nearest(gallery.styled) >= gallery.near_copy
-        if named != true and match is not None:
-            odds = float(sighting.probabilities[named])
-            wrong.append((odds, path, photo, true, named, credit_of(values), match))
+def _run(gallery: Gallery, names: list[str], queries: list[_Query], rank: Rank) -> _Results:
+    judged, truth = [query.judged for query in queries], [query.truth for query in queries]
+    predicted = [int(one.probabilities.argmax()) for one in judged]
+    cells = dict[tuple[str, str], list[str]]()
+    for query, named in zip(queries, predicted, strict=True):
+        cells.setdefault((names[query.truth], names[named]), []).append(query.sha256)
     outcomes = as_outcomes(
         names,
         np.array(truth, np.int64),
         np.array(predicted, np.int64),
-        results,
-        np.array(sites, np.int64),
+        list(map(outcome_of_ranks, ranks_of(gallery, judged, truth, rank))),
+        np.array([query.site for query in queries], np.int64),
     )
-    worst = sorted(wrong, reverse=True)[:_MISTAKES]
-    matches = gallery.entries(np.array([case[-1] for case in worst], np.int64))
-    mistakes = [
+    wrong = list(compress(queries, outcomes.truth != outcomes.predicted))
+    return _Results(
+        outcomes,
+        answered=np.array([one.known for one in judged], bool),
+        near_copies=sum(one.nearest >= gallery.near_copy for one in judged),
+        mistakes=_worst(gallery, names, wrong, rank) if gallery.styles else [],
+        cells=cells,
+    )
+
+
+def _worst(gallery: Gallery, names: list[str], wrong: list[_Query], rank: Rank) -> list[Mistake]:
+    worst = nlargest(_MISTAKES, wrong, key=lambda one: (one.judged.probabilities.max(), one.path))
+    matches = gallery.entries(first_matches(gallery, [query.judged for query in worst], rank))
+    return [
         Mistake(
-            photo,
-            path,
-            names[true],
-            names[named],
-            odds,
-            gallery.folder.preview(m.sha256),
-            m.path,
-            credit,
-            credit_of(m.shown),
+            query.photo or gallery.folder.preview(query.sha256),
+            query.path,
+            names[query.truth],
+            names[query.judged.probabilities.argmax()],
+            float(query.judged.probabilities.max()),
+            gallery.folder.preview(match.sha256),
+            match.path,
+            credit_of(query.values),
+            credit_of(match.shown),
         )
-        for (odds, path, photo, true, named, credit, _), m in zip(worst, matches, strict=True)
+        for query, match in zip(worst, matches, strict=True)
     ]
-    return _Results(outcomes, np.array(answered, bool), near_copies, mistakes, cells)
 
 
 def _report(

@@ -1,12 +1,12 @@
 """The two figures that reports and receipts lead with: known monuments, and new ones."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from heritage_retrieval.arrays import Ints, Mask
+from heritage_retrieval.arrays import Floats, Ints, Mask
 from heritage_retrieval.classifier.calibration import boosts_for
 from heritage_retrieval.classifier.ridge import Ridge
 from heritage_retrieval.evaluation.leave_out import Trial, Trials, in_ridge, positions_of
@@ -36,22 +36,19 @@ class SiteFigures(NamedTuple):
 
 
 def own_figures(
-    gallery: Gallery, ridge: Ridge, tried: Trials, named: Ints, only: int | None = None
+    gallery: Gallery, ridge: Ridge, tried: Trials, named: Mapping[int, int], only: int | None = None
 ) -> SiteFigures:
     """Score the collection's own photos, or those of the style in column `only`.
 
-    `named` is the column named in each trial of `tried.tabled`, so that none is solved twice.
+    `named` has the column named in each trial that is solved already, by the trial's `id`.
     """
-    sites, answers = (
-        gallery.catalogue.sites.codes,
-        dict(zip(map(id, tried.tabled), named, strict=True)),
-    )
+    sites, answers = gallery.catalogue.sites.codes, dict(named)
 
     def figure(chosen: list[Trial]) -> SiteAccuracy | None:
         chosen = [trial for trial in chosen if only in (None, gallery.columns[trial.position])]
         if unsolved := [trial for trial in chosen if id(trial) not in answers]:
-            scores = boosts_for(ridge.counts) * ridge.scores_without(*in_ridge(gallery, unsolved))
-            answers.update(zip(map(id, unsolved), scores.argmax(axis=1), strict=True))
+            scores = ridge.scores_without(*in_ridge(gallery, unsolved))
+            answers.update(zip(map(id, unsolved), named_columns(ridge, scores), strict=True))
         positions = positions_of(chosen)
         right = gallery.columns[positions] == np.array([answers[id(trial)] for trial in chosen])
         return site_accuracy(right, sites[positions])
@@ -60,6 +57,10 @@ def own_figures(
     scored = gallery.labelled if only is None else gallery.columns == only
     advice = NEEDS_MORE_SITES if sites[scored].any() else NEEDS_SITES
     return SiteFigures(known, new, None if new else advice)
+
+
+def named_columns(ridge: Ridge, scores: Floats) -> Ints:
+    return (boosts_for(ridge.counts) * scores).argmax(axis=1)
 
 
 def folder_notes(gallery: Gallery, tested: Iterable[Item] = ()) -> list[str]:

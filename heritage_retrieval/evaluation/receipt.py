@@ -45,7 +45,8 @@ def write_receipt(gallery: Gallery, ridge: Ridge, base: Revision, started: float
     tried = trials(gallery, queries)
     outcomes, earlier = _after_and_before(gallery, ridge, base, tried.tabled)
     scores = summarise(outcomes)
-    figures = own_figures(gallery, ridge, tried, outcomes.predicted, only=len(gallery.names) - 1)
+    answers = dict(zip(map(id, tried.tabled), outcomes.predicted, strict=True))
+    figures = own_figures(gallery, ridge, tried, answers, only=len(gallery.names) - 1)
     after = _figures(scores)
     mixed = Counter[str]()
     for true, named, count in scores.confusion_cells():

@@ -12,7 +12,7 @@ import numpy as np
 from heritage_retrieval.arrays import Floats, Ints, Mask
 from heritage_retrieval.classifier.head import Head, near_copy_cosine, usual_spread
 from heritage_retrieval.classifier.hints import WORDS_FADE, Hints
-from heritage_retrieval.classifier.stored_heads import load_head, load_hints
+from heritage_retrieval.classifier.stored_heads import is_due, load_head, load_hints
 from heritage_retrieval.classifier.tree import fall_back
 from heritage_retrieval.encoders.exported import Encoder
 from heritage_retrieval.machine import can_use_faiss
@@ -89,12 +89,21 @@ class Gallery(Snapshot):
         return Subset(np.flatnonzero(chosen), self.photos, self.columns)
 
     @cached_property
+    def fitted_late(self) -> tuple[Head, Hints | None] | None:
+        """The head and its hints, if this gallery had to fit them."""
+        if not is_due(self):
+            return None
+        from heritage_retrieval.classifier.fitting import fit_due  # SciPy is slow to import.
+
+        return fit_due(self)
+
+    @cached_property
     def head(self) -> Head:
-        return load_head(self, self.remote)
+        return late[0] if (late := self.fitted_late) else load_head(self, self.remote)
 
     @cached_property
     def hints(self) -> Hints | None:
-        return load_hints(self, self.remote)
+        return late[1] if (late := self.fitted_late) else load_hints(self, self.remote)
 
     @cached_property
     def spread(self) -> float:
@@ -155,39 +164,27 @@ class Gallery(Snapshot):
         best = np.sort(rank_by_look(products, count))
         return found[best], products[best]
 
-    def sight(
-        self,
-        vectors: Floats,
-        scores: Floats | None = None,
-        left_out: Sequence[Ints] | None = None,
-        *,
-        scan: bool = False,
-    ) -> Iterator[Sighting]:
-        """Judge each vector by the head and its hints, or else by the given `scores` alone.
-
-        With `scan`, the index is not used.
-        """
+    def probes(
+        self, vectors: Floats, left_out: Sequence[Ints] | None = None, *, scan: bool = False
+    ) -> Iterator[Probe]:
+        """With `scan`, the index is not used."""
         pairs = zip(vectors, left_out or [NOTHING] * len(vectors), strict=True)
         if not scan and len(vectors) <= _REMOTE_UP_TO and (server := self.remote):
-            probes: Iterator[Probe] = (Remote(self, server, vector, out) for vector, out in pairs)
-        elif scan or not self.index:
+            return (Remote(self, server, vector, out) for vector, out in pairs)
+        if scan or not self.index:
             rows = self.similarities(vectors)
-            probes = (Scan(next(rows), out) for _, out in pairs)
-        else:
-            probes = (Lookup(self, self.index, vector, out) for vector, out in pairs)
+            return (Scan(next(rows), out) for _, out in pairs)
+        return (Lookup(self, self.index, vector, out) for vector, out in pairs)
+
+    def sight(self, vectors: Floats, *, scan: bool = False) -> Iterator[Sighting]:
+        """Judge each vector by the head and its hints. `scan` is as in `probes`."""
+        probes = self.probes(vectors, scan=scan)
         if not self.candidates:
             yield from (Sighting(probe, np.empty(0), known=False) for probe in probes)
             return
         for start in range(0, len(vectors), _BLOCK):
-            block, part = list[Probe](islice(probes, _BLOCK)), slice(start, start + _BLOCK)
-            if scores is None:
-                odds, known = self._judged(block, vectors[part])
-            else:
-                odds, known = (
-                    self.head.calibrate(scores[part]),
-                    self._recognised(block, scores[part]),
-                )
-                odds = np.pad(odds, ((0, 0), (0, len(self.candidates) - len(self.styles))))
+            block = list(islice(probes, _BLOCK))
+            odds, known = self._judged(block, vectors[start : start + _BLOCK])
             yield from map(Sighting, block, odds, known.tolist())
 
     def _judged(self, probes: list[Probe], vectors: Floats) -> tuple[Floats, Mask]:
@@ -209,8 +206,8 @@ class Gallery(Snapshot):
         if lookups := {n: probe for n in unsure if isinstance(probe := probes[n], Lookup)}:
             vectors = np.stack([lookup.vector for lookup in lookups.values()])
             rows = self.cosines(vectors, self.labelled)
-            for (number, lookup), row in zip(lookups.items(), rows, strict=True):
-                nearest[number] = row[~np.isin(self.labelled, lookup.left_out)].max(initial=-1)
+            for number, row in zip(lookups, rows, strict=True):
+                nearest[number] = row.max(initial=-1)
         return self.head.recognises(scores, nearest)
 
     def order(self, sighting: Sighting, rank: Rank, k: int, among: Subset | None = None) -> Ints:

@@ -52,16 +52,16 @@ def leading_styles(probabilities: Floats, counts: Ints, k: int) -> list[int]:
     likeliest = np.argsort(-probabilities, kind="stable")
     likeliest = likeliest[counts[likeliest] > 0]
     styles = set(likeliest[: np.searchsorted(counts[likeliest].cumsum(), k) + 1].tolist())
-    return sorted(styles | set(_turns(probabilities, counts, min(k, FIRST_PAGE))))
+    return sorted(styles | set(turns(probabilities, counts, min(k, FIRST_PAGE))))
 
 
-def _turns(probabilities: Floats, counts: Ints, places: int) -> Iterator[int]:
+def turns(probabilities: Floats, counts: Ints, places: int) -> Iterator[int]:
     """Yield the style that takes each place on the first page."""
-    claims, waiting = probabilities.astype(np.float64), counts.copy()
+    claims, waiting = np.where(counts > 0, probabilities.astype(np.float64), -1), counts.copy()
     for _ in range(min(places, counts.sum())):
-        style = int(np.where(waiting > 0, claims, -1).argmax())
-        claims[style] /= _TURN_COST
+        style = int(claims.argmax())
         waiting[style] -= 1
+        claims[style] = claims[style] / _TURN_COST if waiting[style] else -1
         yield style
 
 
@@ -75,7 +75,7 @@ def _style_keys(
     keys[copies] = -2.0 * FIRST_PAGE - similarity[copies]
     waiting = np.bincount(columns[~copies], minlength=len(probabilities))
     first = int(copies.sum())
-    for place, style in enumerate(_turns(probabilities, waiting, FIRST_PAGE - first), first):
+    for place, style in enumerate(turns(probabilities, waiting, FIRST_PAGE - first), first):
         candidates = np.flatnonzero((columns == style) & (keys > 0))
         keys[candidates[keys[candidates].argmin()]] = place - FIRST_PAGE
     return keys

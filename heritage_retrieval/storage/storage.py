@@ -27,6 +27,7 @@ class Storage:
 
     patience = 3.0
     """How many seconds a second writer waits."""
+    is_shared = False
 
     def __init__(self, root: Path) -> None:
         self._root, self.location = root, str(root)

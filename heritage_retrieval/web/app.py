@@ -95,10 +95,10 @@ def _app(collection: Workbench, read_only: bool, max_upload_mb: int) -> FastAPI:
     jobs = Jobs(describe)
     app.include_router(searching_routes(viewer, jobs, max_upload_mb))
     if not read_only:
-        app.include_router(curating_routes(viewer))
+        app.include_router(curating_routes(viewer, jobs))
         app.include_router(history_routes(viewer))
         app.include_router(mapping_routes(viewer))
-        app.include_router(changing_routes(collection))
+        app.include_router(changing_routes(collection, viewer))
         app.include_router(learning_routes(collection, jobs))
         app.include_router(surveying_routes(viewer, jobs))
         app.include_router(answering_routes(viewer, jobs))

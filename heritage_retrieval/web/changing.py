@@ -1,12 +1,15 @@
 """The routes that correct a collection."""
 
+from contextlib import suppress
 from typing import Annotated
 
-from fastapi import APIRouter, Body
+from fastapi import APIRouter, BackgroundTasks, Body
 from pydantic import Field
 
 from heritage_retrieval.api.workbench import Workbench
+from heritage_retrieval.errors import HeritageError
 from heritage_retrieval.results import Change
+from heritage_retrieval.viewer import Viewer
 from heritage_retrieval.web.asking import Asked, Name, Revision
 from heritage_retrieval.web.records import Hash, shown_change
 from heritage_retrieval.web.wording import Words
@@ -39,8 +42,12 @@ class Dismissing(Asked):
     dismissed: bool = True
 
 
-def changing_routes(collection: Workbench) -> APIRouter:
+def changing_routes(collection: Workbench, viewer: Viewer) -> APIRouter:
     routes = APIRouter(prefix="/api", tags=["change"])
+
+    def fit_head() -> None:
+        with suppress(HeritageError):  # The next search reports it.
+            _ = viewer.curated().fitted_late
 
     @routes.post("/undo")
     def undo(words: Words, revision: Annotated[Revision | None, Body(embed=True)] = None) -> Change:
@@ -48,7 +55,7 @@ def changing_routes(collection: Workbench) -> APIRouter:
         return shown_change(collection.undo(revision), words)
 
     @routes.post("/relabel")
-    def relabel(asked: Relabelling, words: Words) -> Change:
+    def relabel(asked: Relabelling, words: Words, afterwards: BackgroundTasks) -> Change:
         """Give photos a style, merge whole styles into one, or take the style off."""
         change = collection.relabel(
             asked.photos,
@@ -57,6 +64,7 @@ def changing_routes(collection: Workbench) -> APIRouter:
             clear=asked.style is None,
             expect=asked.expected,
         )
+        afterwards.add_task(fit_head)
         return shown_change(change, words)
 
     @routes.post("/resite")

@@ -3,6 +3,7 @@
 import io
 import zipfile
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, Any, Literal
@@ -13,6 +14,7 @@ from fastapi import APIRouter, Body, Query, Response
 from heritage_retrieval.curation.review import first_questions
 from heritage_retrieval.results.answers import Original
 from heritage_retrieval.viewer import Viewer
+from heritage_retrieval.web.jobs import Job, Jobs
 from heritage_retrieval.web.records import (
     FILE,
     Count,
@@ -22,11 +24,19 @@ from heritage_retrieval.web.records import (
     ShownQuestion,
     Start,
     download,
+    shown_job,
 )
 from heritage_retrieval.web.wording import Words
 
 
-def curating_routes(viewer: Viewer) -> APIRouter:
+@dataclass(frozen=True)
+class LastReport:
+    current: bool
+    """Whether no change has come since."""
+    report: dict[str, Any]
+
+
+def curating_routes(viewer: Viewer, jobs: Jobs) -> APIRouter:
     routes = APIRouter(prefix="/api", tags=["curate"])
 
     @routes.get("/photos")
@@ -64,6 +74,24 @@ def curating_routes(viewer: Viewer) -> APIRouter:
     def report(words: Words) -> dict[str, Any]:
         """What `heritage report --json` prints."""
         return words.document(viewer.report().to_json())
+
+    @routes.get("/report/last")
+    def last_report(words: Words) -> LastReport | None:
+        """The report that this server last worked out, without waiting for a newer one."""
+        if not (last := viewer.last_report):
+            return None
+        return LastReport(
+            last[0] == viewer.curated().revision.id, words.document(last[1].to_json())
+        )
+
+    @routes.post("/report/job", status_code=202)
+    def score(words: Words) -> Job:
+        """Work the report out, for which `report` would keep you waiting."""
+
+        def work() -> None:
+            viewer.report()
+
+        return shown_job(jobs.join("report", "Scoring photos", work), words)
 
     @routes.get("/report/cell")
     def cell(true: str, predicted: str, start: Start = 0, count: Count = 60) -> ShownPage:

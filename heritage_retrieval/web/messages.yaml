@@ -192,6 +192,8 @@
 "Reading metadata": "กำลังอ่านข้อมูลกำกับภาพ"
 "Indexing photos": "กำลังทำดัชนีภาพ"
 "Fitting the styles": "กำลังเรียนรู้รูปแบบ"
+"Scoring photos": "กำลังวัดผลภาพ"
+"Ranking matches": "กำลังจัดลำดับภาพที่คล้ายกัน"
 "Scoring the styles": "กำลังวัดผลรูปแบบ"
 "Updating the index": "กำลังปรับปรุงดัชนี"
 "Training": "กำลังฝึกโมเดล"

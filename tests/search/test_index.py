@@ -16,13 +16,13 @@ from heritage_retrieval.classifier.fitting import solve_snapshot
 from heritage_retrieval.classifier.head import lift
 from heritage_retrieval.classifier.screening import Screen
 from heritage_retrieval.curation import margins
-from heritage_retrieval.evaluation import evaluate, receipt
+from heritage_retrieval.evaluation import evaluate, ranks, receipt
 from heritage_retrieval.evaluation.leave_out import choose_queries
 from heritage_retrieval.progress import silent
 from heritage_retrieval.search import copies, index, nearest_labelled
 from heritage_retrieval.search import gallery as galleries
 from heritage_retrieval.search.copies import copies_of, neighbours
-from heritage_retrieval.search.gallery import Latest
+from heritage_retrieval.search.gallery import Latest, Sighting
 from heritage_retrieval.search.ranking import leading_styles, rank_by_style
 from heritage_retrieval.storage.photo_notes import PhotoNotes
 from heritage_retrieval.storage.records import Entry
@@ -297,14 +297,26 @@ def test_estimated_leave_one_out_scores_are_close_to_exact_ones(large, monkeypat
     assert not np.allclose(estimated, exact, atol=1e-4) and np.allclose(estimated, exact, atol=0.08)
 
 
-def test_ranks_from_counts_are_those_of_the_whole_order(large):
+@pytest.mark.parametrize("rank", ["style", "look"])
+@pytest.mark.parametrize("scanned_up_to", [0, PHOTOS])
+def test_ranks_from_counts_are_those_of_the_whole_order(large, rank, scanned_up_to, monkeypatch):
+    monkeypatch.setattr(ranks, "_SCANNED_UP_TO", scanned_up_to)
     gallery = gallery_of(large)
     burst = gallery.positions[np.sort(gallery.photos)[:30]]
-    left_out = [np.array([position]) for position in burst]
-    for n, sighting in enumerate(gallery.sight(gallery.vectors(burst), None, left_out, scan=True)):
-        whole = gallery.columns[gallery.order(sighting, "style", PHOTOS)] == n % 4
-        _, ranks = evaluate._ranked(gallery, sighting, "style", n % 4)
-        assert ranks.tolist() == (np.flatnonzero(whole) + 1).tolist()
+    asked = np.concatenate([burst, gallery.labelled[:30]])
+    vectors, left_out, truth = gallery.vectors(asked), list(asked[:, None]), list(asked % 4)
+    judged = list(ranks.judged_without(gallery, asked, left_out, gallery.head.scores(vectors)))
+    assert len({one.nearest >= gallery.near_copy for one in judged}) == 2
+    found = ranks.ranks_of(gallery, judged, truth, rank)
+    for one, true, scan in zip(
+        judged, truth, gallery.probes(vectors, left_out, scan=True), strict=True
+    ):
+        nearest = np.array([scan.nearest(gallery.styled)])
+        assert one.known == gallery.head.recognises(gallery.head.scores(one.vector[None]), nearest)
+        order = gallery.order(Sighting(scan, one.probabilities, True), rank, PHOTOS, gallery.styled)
+        whole = np.flatnonzero(gallery.columns[order] == true) + 1
+        tied = (scan[order] >= gallery.near_copy).sum()  # Rounding can swap two near copies.
+        assert next(found).clip(tied).tolist() == whole.clip(tied).tolist()
 
 
 def test_a_receipt_from_one_solve_equals_one_from_two(large, photos, monkeypatch):

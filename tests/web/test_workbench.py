@@ -1,9 +1,11 @@
 """Every view has an address, and photos and styles are corrected where they are shown."""
 
 import re
+import threading
 
 from playwright.sync_api import expect
 
+from heritage_retrieval.evaluation import evaluate
 from heritage_retrieval.files import file_hash
 from heritage_retrieval.names import percent_number
 from tests.samples import save_photo
@@ -193,3 +195,22 @@ def test_shares_are_rounded_as_in_the_terminal(page, serve, collection):
     rounding = "async () => (await import('./static/dom.js')).percent"
     shown = page.evaluate_handle(rounding).evaluate("(f, all) => all.map((s) => f(s, 1))", shares)
     assert shown == [f"{percent_number(share)}%" for share in shares] and shown[13] == "81.3%"
+
+
+def test_the_report_shows_what_it_has_while_it_scores(page, serve, collection, photos, monkeypatch):
+    go_on, score = threading.Semaphore(0), evaluate.evaluate_own_photos
+    monkeypatch.setattr(
+        evaluate, "evaluate_own_photos", lambda *a: go_on.acquire(timeout=60) and score(*a)
+    )
+    page.goto(serve(collection) + "#/report")
+    expect(page.locator(".shelves li")).to_have_count(3)
+    go_on.release()
+    expect(page.locator(".matrix tbody tr")).to_have_count(3)
+    collection.register("Red", photos / "Red")
+    page.reload()
+    expect(page.get_by_text("from before the latest changes")).to_be_visible()
+    expect(page.get_by_role("progressbar")).to_be_visible()
+    expect(page.locator(".matrix tbody tr")).to_have_count(3)
+    go_on.release()
+    expect(page.locator(".matrix tbody tr")).to_have_count(4)
+    expect(page.get_by_text("from before the latest changes")).to_have_count(0)

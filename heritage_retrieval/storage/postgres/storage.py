@@ -19,7 +19,7 @@ from heritage_retrieval.storage.storage import Storage, holds_files
 
 
 class SharedStorage(Storage):
-    patience = 60.0
+    patience, is_shared = 60.0, True
 
     def __init__(self, address: str) -> None:
         parsed = parse_address(address)

@@ -1,19 +1,30 @@
 // How well each style is recognised, and which are taken for which.
 
 import { addressOf, here, styleAddress } from "./address.js";
-import { action, h, heading, load, percent, scrolling, table } from "./dom.js";
+import { action, fill, h, heading, load, loading, percent, scrolling, table } from "./dom.js";
 import { loadedGrid, paged } from "./grid.js";
 import { photoCount, pieces, t } from "./language.js";
-import { download, get } from "./server.js";
+import { shelves } from "./photos.js";
+import { download, follow, get, post, progress } from "./server.js";
+import { site } from "./state.js";
 
 /** @type {(argument: string, signal: AbortSignal) => any} */
 export function report(_, signal) {
   const { params } = here();
   if (params.has("true")) return confused(params.get("true"), params.get("named") ?? "", signal);
-  const sheet = h("div");
-  load(sheet, t("Scoring the collection"), async () => scores(await get("report")));
+  const [sheet, state] = [h("div"), h("div", loading(t("Scoring the collection")))];
+  load(sheet, t("Loading"), async (show) => {
+    const last = await get("report/last");
+    if (last?.current) return [downloads(), scores(last.report)];
+    show(state, last ? [h("p.notice", t("These figures are from before the latest changes.")), scores(last.report)] : labelled());
+    await follow(await post("report/job"), (job) => fill(state, progress(job)), signal);
+    return [downloads(), scores(await get("report"))];
+  });
   return [heading(t("Report")), sheet];
 }
+
+/** What is being scored. */
+const labelled = () => [h("h2", t("Each style")), shelves(site.collection.styles, ({ name }) => styleAddress(name))];
 
 function confused(truth, predicted, signal) {
   const title = pieces("Photos of {truth} named as {predicted}", { truth: h("bdi", truth), predicted: h("bdi", predicted) });
@@ -48,7 +59,6 @@ function scores(found) {
     ...["precision", "recall", "f1"].map((measure) => cell(style[measure], style.intervals[measure])),
     ...Object.entries(style.recall_at_k).map(([k, share]) => cell(share, style.intervals.recall_at_k[k]))]);
   return [
-    downloads(),
     h("h2", t("Style named correctly")),
     siteFigures(found),
     found.notes.map((note) => h("p.quiet", note)),
