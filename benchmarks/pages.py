@@ -4,13 +4,15 @@ python -m benchmarks.pages DATA WORK [--photos 100000]
 
 The work is done on a copy of a filled collection, in which only ten styles keep their labels.
 Each page is timed after a change, so that the server has kept nothing of it, and then again.
+The Sites step is timed on a second copy, in which nine photos in ten have no site.
 """
 
 import argparse
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -20,7 +22,7 @@ from benchmarks.filling import STYLES, filled
 from heritage_retrieval import Collection
 from heritage_retrieval.viewer import Viewer
 
-_LABELLED, _SELECTED, _RUNS = 10, 500, 5
+_LABELLED, _SELECTED, _RUNS = 10, 500, 10
 _PHOTO = "main :is(.tile, .pin, .strip, .stage, .mount) img"
 _SHOWN = """(selector) => [...document.querySelectorAll(selector)]
   .some((one) => one.naturalWidth !== 0) && performance.now()"""
@@ -30,16 +32,25 @@ _PAINTED = """new Promise((done) => requestAnimationFrame(() => setTimeout(done)
   .then(() => performance.now())"""
 
 
-def in_use(source: Path) -> Collection:
-    """The copy is made on the first call."""
-    home = source.with_name(f"{source.name}-in-use")
+def copy_of(source: Path, name: str, change: Callable[[Collection], None]) -> Collection:
+    """The copy is made and changed on the first call."""
+    home = source.with_name(f"{source.name}-{name}")
     if not home.exists():
         shutil.rmtree(scratch := home.with_suffix(".unfinished"), ignore_errors=True)
-        collection = Collection(shutil.copytree(source, scratch, copy_function=_copy))
-        collection.relabel(styles=[f"Style {n}" for n in range(_LABELLED, STYLES)], clear=True)
-        collection.publish(all=True)
+        change(Collection(shutil.copytree(source, scratch, copy_function=_copy)))
         scratch.rename(home)
     return Collection(home)
+
+
+def put_to_use(collection: Collection) -> None:
+    collection.relabel(styles=[f"Style {n}" for n in range(_LABELLED, STYLES)], clear=True)
+    collection.publish(all=True)
+
+
+def forget_sites(collection: Collection) -> None:
+    """One site in ten stays."""
+    photos = Viewer(collection).photos(None, count=sys.maxsize, every=True).photos
+    collection.set_site([one.sha256 for one in photos if one.metadata["site"][-1] != "9"], None)
 
 
 def _copy(source: str, target: str) -> None:
@@ -60,12 +71,13 @@ def served(collection: Collection) -> Iterator[str]:
             server.terminate()
 
 
-def seconds_to_show(page: Page, address: str, selector: str) -> float:
-    """Count from the start of a page load. Work that goes on afterwards is waited for, untimed."""
+def seconds_to_show(page: Page, address: str, selector: str, *, settle: bool = True) -> float:
+    """Count from the start of a page load. With `settle`, later work is waited for, untimed."""
     page.goto("about:blank")
     page.goto(address, wait_until="commit")
     shown = page.wait_for_function(_SHOWN, arg=selector, polling=20).json_value()
-    page.wait_for_load_state("networkidle")
+    if settle:
+        page.wait_for_load_state("networkidle")
     return shown / 1000
 
 
@@ -100,7 +112,8 @@ def measure(page: Page, address: str, collection: Collection, only: list[str]) -
         "Survey: Groups": ("survey/groups", _PHOTO),
         "Survey: Monuments": ("survey/monuments", _PHOTO),
         "Review": ("review", _PHOTO),
-        "Report": ("report", ".matrix"),
+        "Report": ("report", _PHOTO),
+        "Report, to its new scores": ("report", "main:not(:has(progress, .loading)) .matrix"),
         "Publish": ("publish", _PHOTO),
         "History": ("history", _PHOTO),
     }
@@ -116,11 +129,25 @@ def measure(page: Page, address: str, collection: Collection, only: list[str]) -
         # An undo fits nothing, so the first run would pay for what the last benchmark took back.
         collection.relabel(photo, to="Style 0")
         collection.undo()
-        runs = [seconds_to_label(page, address, f"Style {run}") for run in range(_RUNS)]
-        for _ in runs:
+        print("| Labelling | Answered | Grid drawn | A search straight afterwards |")
+        for run in range(_RUNS):
+            whole, request = seconds_to_label(page, address, f"Style {run % _LABELLED}")
+            search = seconds_to_show(page, f"{address}#/search/{photo}", ".grid img")
+            print(f"| {run + 1} | {request:.2f} | {whole:.2f} | {search:.2f} |", flush=True)
+        for _ in range(_RUNS):
             collection.undo()
-        for whole, request in runs:
-            print(f"Labelling {_SELECTED} photos: {whole:.2f} s, {request:.2f} s of it the request")
+
+
+def measure_sites(page: Page, address: str, collection: Collection) -> None:
+    """The second load competes with the search for the other proposals."""
+    seconds_to_show(page, address, _PHOTO)
+    collection.relabel(Viewer(collection).photos(None).photos[0].sha256, to="Style 0")
+    began, view = time.monotonic(), f"{address}#/survey/sites"
+    first, again = (seconds_to_show(page, view, _PHOTO, settle=False) for _ in range(2))
+    print(f"| Survey: Sites | {first:.2f} | {again:.2f} |", flush=True)
+    every = page.get_by_role("button", name="Confirm all").inner_text(timeout=0)
+    print(f"'{every}' after {time.monotonic() - began:.0f} s")
+    collection.undo()
 
 
 def main() -> None:
@@ -130,12 +157,16 @@ def main() -> None:
     parser.add_argument("--photos", type=int, default=100_000)
     parser.add_argument("--only", nargs="*", default=[], help='names of rows, or "Labelling"')
     options = parser.parse_args()
-    collection = in_use(filled(options.data, options.work, options.photos))
-    with served(collection) as address, sync_playwright() as driver:
+    collection = copy_of(filled(options.data, options.work, options.photos), "in-use", put_to_use)
+    with sync_playwright() as driver:
         browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 1400, "height": 900}, bypass_csp=True)
         page.set_default_timeout(300_000)
-        measure(page, address, collection, options.only)
+        with served(collection) as address:
+            measure(page, address, collection, options.only)
+        if not options.only or "Survey: Sites" in options.only:
+            with served(unsited := copy_of(collection.path, "unsited", forget_sites)) as address:
+                measure_sites(page, address, unsited)
 
 
 if __name__ == "__main__":

@@ -172,7 +172,8 @@ class Surveying(Core):
 
         `clues` limits what is used to some of "time", "position" and "pictures".
         """
-        from heritage_retrieval.survey.proposals import CLUES, propose_sites
+        from heritage_retrieval.survey.grouping import CLUES
+        from heritage_retrieval.survey.proposals import propose_sites
 
         return propose_sites(self._gallery(), self.progress, texts_of(clues) or CLUES)
 

@@ -1,154 +1,115 @@
 """Propose sites for the photos that have none."""
 
 from collections.abc import Iterator, Sequence
-from typing import Literal, get_args
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
-from scipy.cluster.hierarchy import DisjointSet, fcluster, linkage
-from scipy.spatial import KDTree
-from scipy.spatial.distance import cdist, squareform
 
 from heritage_retrieval.arrays import Floats, Ints
 from heritage_retrieval.errors import InputError
 from heritage_retrieval.names import printable
-from heritage_retrieval.progress import Progress
+from heritage_retrieval.progress import Progress, silent
 from heritage_retrieval.results.sites import Proposal, Proposals
 from heritage_retrieval.search.gallery import Gallery
-from heritage_retrieval.survey import occasions
 from heritage_retrieval.survey.geometry import Links
-from heritage_retrieval.survey.occasions import Pairs
+from heritage_retrieval.survey.grouping import CLUES, Group, groups_of
 from heritage_retrieval.survey.recognise import SURE, site_odds
-from heritage_retrieval.survey.site_scores import SiteScorer, by_site, distance_to_strangers
-from heritage_retrieval.survey.sites import members_of
+from heritage_retrieval.survey.site_scores import SiteScorer, by_site
+from heritage_retrieval.workers import batches
 
-Clue = Literal["time", "position", "pictures"]
-CLUES: tuple[Clue, ...] = get_args(Clue)
-_ALIKE, _RELATED = 0.3, 0.5
-"""Mean distances, where strangers have 1, up to which groups join: unasked, or if points match."""
-_NEIGHBOURS = 4
-_AT_ONCE, _MOST_CHECKS, _CHECKED_AT_ONCE = 4000, 3000, 32
 _ASKED = 12
 """So many of a group's photos are compared with the recorded sites."""
+_GROUPS_AT_ONCE = 64
+_FIRST, _FIRST_AMONG, _FIRST_TRIED, _FIRST_SLICES = 3, 400, 12, 3
+"""For the first proposals, so many groups are tried in each slice of so many photos."""
+_UNRECORDED = 0.3
+"""A group that scores less than this for every recorded site joins none. See `Scores`."""
+
+
+class _Candidate(NamedTuple):
+    group: Group
+    positions: Ints
+    """The most typical first."""
+    asked: Floats
+    """The vectors to compare with the recorded sites."""
+    nearby: int
+    """The site that was recorded at its place, or 0."""
+
+    def proposal(self, scorer: SiteScorer, recognised: int = 0) -> Proposal:
+        basis = self.group.basis | ({"position"} if self.nearby else set())
+        return Proposal(
+            photos=scorer.gallery.photos_at(self.positions),
+            basis=[clue for clue in CLUES if clue in basis],
+            joins=scorer.names[self.nearby or recognised] or None,
+            by_looks=self.group.by_looks,
+        )
 
 
 def propose_sites(gallery: Gallery, progress: Progress, clues: Sequence[str] = CLUES) -> Proposals:
     """Group the photos without a site. Groups that a curator has dismissed are left out."""
     if unknown := set(clues) - set(CLUES):
         raise InputError(f"--from takes {', '.join(CLUES)}, not '{printable(min(unknown))}'.")
-    loose: Ints = np.flatnonzero(gallery.catalogue.monuments.codes == 0)
-    if not len(loose):
+    if not len(loose := without_site(gallery)):
         return Proposals()
-    entries = sorted(gallery.entries(loose), key=lambda entry: (entry.path, entry.sha256))
-    loose = gallery.positions[[entry.photo for entry in entries]]
-    places = occasions.places_of(entries)
-    if "position" not in clues:
-        places[:] = np.nan
-    links = {
-        "time": occasions.linked_by_time(entries, places) if "time" in clues else [],
-        "position": occasions.linked_by_position(places),
-    }
-    by_occasion = _connected(len(loose), links["time"] + links["position"])
-    if "pictures" in clues:
-        links["pictures"] = _linked_by_pictures(gallery, loose, by_occasion, places, progress)
-    groups = _connected(len(loose), [pair for pairs in links.values() for pair in pairs])
-    linked = {clue: {groups[one] for one, _ in pairs} for clue, pairs in links.items()}
-    is_vouched = (np.bincount(by_occasion)[by_occasion] > 1) | ~np.isnan(places[:, 0])
-
-    scorer, proposals = SiteScorer(gallery), Proposals()
-    nearby = _sites_nearby(scorer, places)
-    dismissed = gallery.store.marks(gallery.revision.id, "dismissed")
-    for done, members in enumerate(found := members_of(groups)):
-        progress("Comparing with recorded sites", done, len(found))
-        joins = int(np.bincount(nearby[members], nearby[members] > 0).argmax())
-        if len(members) == 1 and not joins:
-            continue
-        basis = {clue for clue, numbers in linked.items() if groups[members[0]] in numbers}
-        vectors = gallery.vectors(loose[members])
-        typical = np.argsort(-vectors @ vectors.mean(axis=0), kind="stable")
-        if joins:
-            basis.add("position")
-        elif "pictures" in clues:
-            joins = _recognised(scorer, vectors[typical[:_ASKED]])
-        proposal = Proposal(
-            photos=gallery.photos_at(loose[members[typical]]),
-            basis=[clue for clue in CLUES if clue in basis],
-            joins=scorer.names[joins] or None,
-            by_looks=not is_vouched[members].all(),
-        )
-        if proposal.key not in dismissed:
-            proposals.append(proposal)
-    proposals.sort(key=lambda proposal: -len(proposal.photos))
-    return proposals
-
-
-def _connected(count: int, pairs: Pairs) -> Ints:
-    """Number the groups that the pairs connect, from 1."""
-    sets = DisjointSet(range(count))
-    for pair in pairs:
-        sets.merge(*pair)
-    return np.array([sets[index] + 1 for index in range(count)])
-
-
-def _linked_by_pictures(
-    gallery: Gallery, loose: Ints, by_occasion: Ints, places: Floats, progress: Progress
-) -> Pairs:
-    """Return pairs that link different occasions. Photos are compared a few thousand at a time."""
-    unit, links, pairs = distance_to_strangers(gallery), Links(gallery), Pairs()
-    parts = np.array_split(np.arange(len(loose)), -(-len(loose) // _AT_ONCE))
-    for part in (part for part in parts if len(part) > 1):
-        vectors = gallery.vectors(loose[part])
-        distances = ((1 - vectors @ vectors.T) / unit).clip(0)
-        distances[cdist(places[part], places[part]) > occasions.FAR_METRES] = len(part) ** 2
-        distances[by_occasion[part, None] == by_occasion[part]] = 0
-        tree = linkage(squareform(distances, checks=False), "average")
-        clusters = fcluster(tree, _ALIKE, "distance")
-        candidates = _close_pairs(distances, clusters)[: _MOST_CHECKS // len(parts)]
-        for start in range(0, len(candidates), _CHECKED_AT_ONCE):
-            progress("Matching views", start, len(candidates))
-            batch = candidates[start : start + _CHECKED_AT_ONCE]
-            asked = list(_joinable(batch, distances, clusters))
-            do_match = links.between([(loose[part[a]], loose[part[b]]) for a, b in asked])
-            matching = [pair for pair, does in zip(asked, do_match, strict=True) if does]
-            for one, other in _joinable(matching, distances, clusters):
-                clusters[clusters == clusters[other]] = clusters[one]
-        pairs += [
-            (part[group[0]], other) for group in members_of(clusters) for other in part[group]
-        ]
+    groups = groups_of(gallery, loose, clues, links := Links(gallery), progress)
     links.save()
-    return [(one, other) for one, other in pairs if by_occasion[one] != by_occasion[other]]
+    scorer, proposals = SiteScorer(gallery), list[Proposal]()
+    for batch in batches(groups, "Comparing with recorded sites", progress, _GROUPS_AT_ONCE):
+        for candidate in _candidates(scorer, batch):
+            is_asked = "pictures" in clues and len(scorer.recorded) and not candidate.nearby
+            proposals.append(
+                candidate.proposal(scorer, _recognised(scorer, candidate.asked) if is_asked else 0)
+            )
+    dismissed = gallery.store.marks(gallery.revision.id, "dismissed")
+    kept = (proposal for proposal in proposals if proposal.key not in dismissed)
+    return Proposals(sorted(kept, key=lambda proposal: -len(proposal.photos)))
 
 
-def _close_pairs(distances: Floats, clusters: Ints) -> Pairs:
-    """Pair each photo with the closest ones in other clusters. The closest pairs come first."""
-    apart = np.where(clusters[:, None] == clusters, np.inf, distances)
-    closest = np.argsort(apart, axis=1, kind="stable")[:, :_NEIGHBOURS].tolist()
-    pairs = {(min(one, n), max(one, n)) for one, near in enumerate(closest) for n in near}
-    return sorted((pair for pair in pairs if apart[pair] <= _RELATED), key=lambda p: (apart[p], p))
+def first_proposals(gallery: Gallery) -> list[Proposal]:
+    """Return a few proposals at once, from the oldest photos that have no site.
+
+    `propose_sites` may find more photos for each. It takes seconds to learn which scores mean a
+    recorded site, so a group that might show one is left out.
+    """
+    loose, scorer = without_site(gallery), SiteScorer(gallery)
+    loose = loose[np.argsort(gallery.photos[loose])]
+    dismissals = gallery.store.marks(gallery.revision.id, "dismissed").values()
+    doubted = [int(photo) for photos in dismissals for photo in photos.split()]
+
+    def is_settled(candidate: _Candidate) -> bool:
+        if candidate.nearby or not len(scorer.recorded):
+            return True
+        return bool(by_site(list(scorer.scores(candidate.asked)))[1].mean(0).max() < _UNRECORDED)
+
+    for start in range(0, len(loose), _FIRST_AMONG)[:_FIRST_SLICES]:
+        groups = groups_of(gallery, loose[start : start + _FIRST_AMONG], CLUES, None, silent)
+        groups = [
+            one for one in groups if not np.isin(gallery.photos[one.positions], doubted).any()
+        ]
+        groups.sort(key=lambda group: -len(group.positions))
+        settled = filter(is_settled, _candidates(scorer, groups[:_FIRST_TRIED]))
+        if found := [one.proposal(scorer) for one in islice(settled, _FIRST)]:
+            return found
+    return []
 
 
-def _joinable(pairs: Pairs, distances: Floats, clusters: Ints) -> Iterator[tuple[int, int]]:
-    """Yield the pairs whose clusters, as they are at that moment, differ but are related."""
-    for one, other in pairs:
-        between = np.ix_(clusters == clusters[one], clusters == clusters[other])
-        if clusters[one] != clusters[other] and distances[between].mean() <= _RELATED:
-            yield one, other
+def without_site(gallery: Gallery) -> Ints:
+    return np.flatnonzero(gallery.catalogue.monuments.codes == 0)
 
 
-def _sites_nearby(scorer: SiteScorer, places: Floats) -> Ints:
-    """Return, for each place, the site of a recorded photo that was taken there, or 0."""
-    sites, placed = np.zeros(len(places), np.int64), ~np.isnan(places[:, 0])
-    if placed.any():
-        known = occasions.places_of(scorer.gallery.entries(scorer.recorded))
-        usable = ~np.isnan(known[:, 0])
-        tree = KDTree(known[usable])
-        _, nearest = tree.query(places[placed], distance_upper_bound=occasions.NEAR_METRES)
-        sites[placed] = np.append(scorer.codes[scorer.recorded[usable]], 0)[nearest]
-    return sites
+def _candidates(scorer: SiteScorer, groups: Sequence[Group]) -> Iterator[_Candidate]:
+    """A photo by itself is proposed only for the site at which it was taken."""
+    for group in groups:
+        sites = scorer.sites_at(group.places)
+        nearby = int(np.bincount(sites, sites > 0).argmax())
+        if nearby or len(group.positions) > 1:
+            vectors = scorer.gallery.vectors(group.positions)
+            typical = np.argsort(-vectors @ vectors.mean(axis=0), kind="stable")
+            yield _Candidate(group, group.positions[typical], vectors[typical[:_ASKED]], nearby)
 
 
 def _recognised(scorer: SiteScorer, vectors: Floats) -> int:
-    if not len(scorer.recorded):
-        return 0
     sites, table = by_site(list(scorer.scores(vectors)))
     odds = site_odds(table, scorer)
     return int(sites[odds.argmax()]) if odds.max() >= SURE else 0

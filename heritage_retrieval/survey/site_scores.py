@@ -6,12 +6,14 @@ from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from heritage_retrieval.arrays import Floats, Ints
 from heritage_retrieval.classifier.head import PENALTY
 from heritage_retrieval.encoders.strangers import stranger_vector
 from heritage_retrieval.search.gallery import Gallery
 from heritage_retrieval.search.ranking import rank_by_look
+from heritage_retrieval.survey import occasions
 from heritage_retrieval.survey.geometry import Links
 from heritage_retrieval.survey.sites import members_of
 
@@ -29,6 +31,8 @@ _PRIOR_SITES = 3
 _TWIN_PAIRS = 4
 """Two close sites are one monument if any of so many pairs of their photos has matching points."""
 _LEAST_REHEARSED, _REHEARSED, _REHEARSED_SITES, _BLOCK = 10, 300, 60, 64
+_HELD_NUMBERS = 1 << 26
+"""The recorded photos' vectors are kept in memory up to this size, which is 270 MB."""
 
 
 class Scores(NamedTuple):
@@ -63,22 +67,47 @@ class SiteScorer:
     def _gamma(self) -> float:
         return _GAMMA / distance_to_strangers(self.gallery)
 
+    @cached_property
+    def _held(self) -> Floats | None:
+        is_small = len(self.recorded) * self.gallery.encoder.card.dimension <= _HELD_NUMBERS
+        return self.gallery.vectors(self.recorded) if is_small else None
+
+    @cached_property
+    def _placed(self) -> tuple[KDTree, Ints]:
+        """The places of the recorded photos that have one, and their sites followed by 0."""
+        places = occasions.places_of(self.gallery.entries(self.recorded))
+        usable = ~np.isnan(places[:, 0])
+        return KDTree(places[usable]), np.append(self.codes[self.recorded[usable]], 0)
+
+    def sites_at(self, places: Floats) -> Ints:
+        """Return, for each place, the site of a recorded photo that was taken there, or 0."""
+        found, placed = np.zeros(len(places), np.int64), ~np.isnan(places[:, 0])
+        if placed.any():
+            tree, sites = self._placed
+            _, nearest = tree.query(places[placed], distance_upper_bound=occasions.NEAR_METRES)
+            found[placed] = sites[nearest]
+        return found
+
     def scores(
         self, vectors: Floats, without: Ints | None = None, below: float = np.inf
     ) -> Iterator[Scores]:
         """`without` has a site to leave out for each vector. Only cosines `below` that count."""
-        sites = self.codes[self.recorded]
+        sites, held = self.codes[self.recorded], self._held
         for start in range(0, len(vectors), _BLOCK):
-            rows = self.gallery.cosines(vectors[start : start + _BLOCK], self.recorded)
+            block = vectors[start : start + _BLOCK]
+            rows = self.gallery.cosines(block, self.recorded) if held is None else block @ held.T
             for number, cosines in enumerate(rows, start):
                 is_other = sites != (0 if without is None else without[number])
                 among = np.flatnonzero(is_other & (cosines < below))
                 near = among[rank_by_look(cosines[among], _CANDIDATES)]
                 near = near[_a_few_of_each(sites[near])]
-                yield self._solved(self.recorded[near], cosines[near])
+                yield self._solved(near, cosines[near])
 
-    def _solved(self, closest: Ints, cosines: Floats) -> Scores:
-        vectors, sites = self.gallery.vectors(closest), self.codes[closest]
+    def _solved(self, near: Ints, cosines: Floats) -> Scores:
+        """`near` are indexes into `recorded`."""
+        closest = self.recorded[near]
+        vectors = self.gallery.vectors(closest) if self._held is None else self._held[near]
+        sites = self.codes[closest]
         gram = np.exp(self._gamma * (vectors @ vectors.T - 1)) + PENALTY * np.eye(len(closest))
         weights = np.linalg.solve(gram, np.exp(self._gamma * (cosines - 1)))
         distinct, columns = np.unique(sites, return_inverse=True)

@@ -1,27 +1,27 @@
 """The routes that prepare a survey: what to label, and which photos show one monument."""
 
-import threading
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Annotated
 
-import numpy as np
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
-from heritage_retrieval.arrays import Ints
 from heritage_retrieval.curation.audit import unlabelled_groups
 from heritage_retrieval.curation.suggest import suggest
 from heritage_retrieval.errors import StaleError
 from heritage_retrieval.results import Change
-from heritage_retrieval.results.sites import Proposal
 from heritage_retrieval.search.gallery import Gallery
-from heritage_retrieval.survey.proposals import propose_sites
 from heritage_retrieval.viewer import Viewer
 from heritage_retrieval.web.answering import CHANGED
 from heritage_retrieval.web.asking import Key, Name
 from heritage_retrieval.web.jobs import Job, Jobs, report_progress
-from heritage_retrieval.web.records import ShownPhoto, shown_change, shown_job
+from heritage_retrieval.web.proposing import Proposer
+from heritage_retrieval.web.records import Hash, ShownPhoto, shown_change, shown_job
 from heritage_retrieval.web.wording import Words
+
+_SITES_AT_ONCE = 20
 
 
 @dataclass(frozen=True)
@@ -39,47 +39,19 @@ class ProposedSite:
     joins: str | None
 
 
+@dataclass(frozen=True)
+class ProposedSites:
+    keys: list[str]
+    """Those of all proposals so far."""
+    complete: bool
+    """If not, the job will find more."""
+    sites: list[ProposedSite]
+    """The first twenty."""
+
+
 class AcceptingSites(BaseModel):
     keys: list[Key] = Field(min_length=1)
     name: Name | None = Field(None, description="One site for them all. Else each is its own.")
-
-
-class _Proposer:
-    """Proposing can take minutes, so settling one proposal leaves the others as they were."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._made: list[tuple[str, Proposal, Ints]] = []
-        self._loose: Ints = np.empty(0, np.int64)
-        self._dismissed = set[str]()
-
-    def open(self, gallery: Gallery) -> dict[str, Proposal]:
-        """Return, by key, the proposals that nobody has settled."""
-        codes, names = gallery.catalogue.monuments
-        loose = gallery.photos[codes == 0]
-        dismissed = gallery.store.marks(gallery.revision.id, "dismissed").keys()
-        with self._lock:
-            is_loose = np.zeros(max(gallery.photos.max(), self._loose.max(initial=0)) + 1, bool)
-            is_loose[loose] = True
-            left = [one for one in self._made if is_loose[one[2]].any()]
-            joined = {proposal.joins for _, proposal, _ in left if proposal.joins}
-            if not (
-                np.isin(loose, self._loose).all()
-                and all(is_loose[photos].all() for _, _, photos in left)
-                and self._dismissed <= dismissed
-                and joined <= {names[code] for code in np.unique(codes)}
-            ):
-                left = self._made = [
-                    (one.key, one, _numbers(gallery, one))
-                    for one in propose_sites(gallery, report_progress)
-                ]
-                self._loose, self._dismissed = loose, set(dismissed)
-        return {key: proposal for key, proposal, _ in left if key not in dismissed}
-
-
-def _numbers(gallery: Gallery, proposal: Proposal) -> Ints:
-    held = gallery.position_of([photo.sha256 for photo in proposal.photos])
-    return gallery.photos[list(held.values())]
 
 
 def _groups(gallery: Gallery, most: int = 1000) -> list[list[str]]:
@@ -92,7 +64,7 @@ def _more_groups(gallery: Gallery) -> list[list[str]]:
 
 
 def surveying_routes(viewer: Viewer, jobs: Jobs) -> APIRouter:
-    routes, proposer = APIRouter(prefix="/api/survey", tags=["survey"]), _Proposer()
+    routes, proposer = APIRouter(prefix="/api/survey", tags=["survey"]), Proposer()
 
     @routes.get("/suggestions")
     def suggestions(count: Annotated[int, Query(ge=1, le=500)] = 12) -> list[Suggested]:
@@ -110,27 +82,36 @@ def surveying_routes(viewer: Viewer, jobs: Jobs) -> APIRouter:
 
     @routes.post("/jobs/sites", status_code=202)
     def propose(words: Words) -> Job:
-        """Work the proposals out, for which `sites` would keep you waiting."""
+        """Work all proposals out."""
 
         def work() -> None:
-            viewer.once(proposer.open)
+            proposer.work_out(viewer.curated(), report_progress)
 
         return shown_job(jobs.join("sites", "Surveying", work), words)
 
     @routes.get("/sites")
-    def proposed_sites() -> list[ProposedSite]:
-        """Photos without a site that seem to show one monument."""
-        return [
-            ProposedSite(key, [photo.sha256 for photo in one.photos], one.basis, one.joins)
-            for key, one in viewer.once(proposer.open).items()
-        ]
+    def proposed_sites(
+        first: Annotated[Sequence[Key], Query(max_length=200)] = (), photo: Hash | None = None
+    ) -> ProposedSites:
+        """Photos without a site that seem to show one monument, as far as they are known.
+
+        The proposals with the keys `first` lead, if they are still open. With `photo`, `sites` has
+        only the one that holds it.
+        """
+        by_key, is_complete = proposer.listed(viewer.curated(), first)
+        sites = (
+            ProposedSite(
+                key, [one.sha256 for one in proposal.photos], proposal.basis, proposal.joins
+            )
+            for key, proposal in by_key.items()
+        )
+        wanted = (site for site in sites if not photo or photo in site.hashes)
+        return ProposedSites(list(by_key), is_complete, list(islice(wanted, _SITES_AT_ONCE)))
 
     @routes.post("/sites")
     def accept_sites(asked: AcceptingSites, words: Words) -> Change:
-        by_key = viewer.once(proposer.open)
-        if not by_key.keys() >= set(asked.keys):
+        if not (proposals := proposer.chosen(viewer.curated(), asked.keys)):
             raise StaleError(CHANGED)
-        proposals = [by_key[key] for key in dict.fromkeys(asked.keys)]
         return shown_change(viewer.collection.accept_sites(proposals, asked.name), words)
 
     return routes

@@ -2,13 +2,14 @@
 
 import csv
 import shutil
+import threading
 
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
 from heritage_retrieval.files import file_hash
-from heritage_retrieval.web import surveying
+from heritage_retrieval.web import proposing
 from tests.samples import save_photo
 from tests.search.test_words import siglip, worded  # noqa: F401
 from tests.web.driving import check_access, finished, press
@@ -109,12 +110,84 @@ def test_proposed_sites_are_confirmed_or_rejected(page, serve, carded):
     assert [site.name for site in carded.sites()] == ["Unnamed 1", "Wat Arun"]
 
 
+@pytest.fixture
+def slowly(monkeypatch):
+    """Early proposals come from the first five photos, and the others wait for this event."""
+    go_on, propose = threading.Event(), proposing.propose_sites
+    monkeypatch.setattr(proposing, "propose_sites", lambda *a: go_on.wait(60) and propose(*a))
+    monkeypatch.setattr("heritage_retrieval.survey.proposals._FIRST_AMONG", 5)
+    yield go_on
+    go_on.set()
+
+
+@pytest.fixture
+def visited(carded):
+    """Only the three visits have no site."""
+    carded.remove(styles=["Amber", "Blue", "Green"])
+    return carded
+
+
+def test_early_proposals_stay_put_while_the_rest_are_found(page, serve, visited, slowly):
+    page.goto(serve(visited) + "#/survey/sites")
+    cards = page.locator(".cards > li")
+    expect(cards.get_by_role("link")).to_have_text(["3 photos", "2 photos"])
+    expect(page.get_by_role("progressbar")).to_be_visible()
+    expect(page.get_by_role("button", name="Confirm all")).to_have_count(0)
+    check_access(page)
+    cards.first.get_by_label("Its name").fill("Wat Arun")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("Gave 3 photos the site 'Wat Arun'")).to_be_visible()
+    expect(cards.first.get_by_role("link")).to_have_text("2 photos")
+    name = cards.first.get_by_label("Its name")
+    name.fill("Wat P")
+    place = name.bounding_box()
+
+    slowly.set()
+    expect(page.get_by_role("button", name="Confirm all 2 sites")).to_be_visible()
+    expect(cards.get_by_role("link")).to_have_text(["2 photos", "2 photos"])
+    assert name.bounding_box() == place
+    page.keyboard.type("ho")
+    cards.first.get_by_role("button", name="Show the whole proposal: 3 photos").click()
+    expect(cards.get_by_role("link")).to_have_text(["3 photos", "2 photos"])
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("Gave 3 photos the site 'Wat Pho'")).to_be_visible()
+    cards.get_by_role("button", name="Confirm").click()  # A part is as good as when it was shown.
+    expect(page.get_by_text("No site to propose")).to_be_visible()
+    sizes = {site.name: site.photos for site in visited.sites()}
+    assert sizes == {"Wat Arun": 3, "Wat Pho": 3, "Unnamed 1": 2}
+
+
+def test_the_final_proposals_are_those_of_python(connect, visited, slowly):
+    client = connect(visited)
+    early = client.get("/api/survey/sites").json()
+    job = client.post("/api/survey/jobs/sites")
+    whole, part = early["keys"]
+    assert client.post(f"/api/review/{whole}").is_success and not early["complete"]
+    assert client.post("/api/survey/sites", json={"keys": [whole]}).status_code == 409
+    slowly.set()
+    finished(client, job)
+    final = client.get("/api/survey/sites").json()
+    assert final["keys"] == [one.key for one in visited.propose_sites()] and final["complete"]
+    overlapping = client.post("/api/survey/sites", json={"keys": [part, *final["keys"]]})
+    assert overlapping.status_code == 409 and part not in final["keys"]
+
+
+def test_no_early_proposal_makes_a_second_site_of_a_recorded_one(connect, visited, probes):
+    visited.add(probes / "Amber", folders="none")
+    visited.set_site(probes / "Amber", "Wat Arun")
+    early = connect(visited).get("/api/survey/sites").json()["sites"]
+    final = {one.key: one.joins for one in visited.propose_sites()}
+    assert "Wat Arun" in final.values()
+    assert early and all(final[one["key"]] == one["joins"] for one in early)
+
+
 def test_settling_a_proposal_does_not_propose_afresh(connect, carded, monkeypatch):
-    client, runs, propose = connect(carded), [], surveying.propose_sites
-    monkeypatch.setattr(surveying, "propose_sites", lambda *a: runs.append(a) or propose(*a))
+    client, runs, propose = connect(carded), [], proposing.propose_sites
+    monkeypatch.setattr(proposing, "propose_sites", lambda *a: runs.append(a) or propose(*a))
 
     def listed():
-        return client.get("/api/survey/sites").json()
+        finished(client, client.post("/api/survey/jobs/sites"))
+        return client.get("/api/survey/sites").json()["sites"]
 
     first, second, *rest = listed()
     client.post("/api/survey/sites", json={"keys": [first["key"]]})

@@ -15,7 +15,8 @@ import { watch } from "./state.js";
  * @property {HTMLElement} notice For the outcome of a change.
  * @property {(content: any) => void} show Shows something while the step is loading.
  * @property {string | null} opened A photo of the card whose photos are all to be shown.
- * @property {AbortSignal} signal
+ * @property {AbortSignal} signal Ends when the step is drawn again, or left.
+ * @property {AbortSignal} visit Ends only when it is left.
  */
 
 /** @type {Record<string, (step: Step) => any>} */
@@ -26,13 +27,17 @@ export function survey(view, signal) {
   const titles = { words: t("Describe"), "": t("Label"), groups: t("Groups"), sites: t("Sites"), monuments: t("Monuments") };
   const current = Object.hasOwn(titles, view) ? view : "";
   const [sheet, notice, opened] = [h("div"), h(".latest", { role: "status" }), here().params.get("with")];
+  let drawing = new AbortController();
   const draw = async () => {
+    drawing.abort();
+    drawing = new AbortController();
+    const untilRedrawn = AbortSignal.any([signal, drawing.signal]);
     // The page keeps its length meanwhile, and so its place.
     sheet.style.minHeight = `${sheet.offsetHeight}px`;
     await load(sheet, t("Loading"), async (show) => {
       if (!current) return suggestions(signal);
       if (current === "words") return describing(notice);
-      const list = await LISTS[current]({ notice, show, opened, signal });
+      const list = await LISTS[current]({ notice, show, opened, signal: untilRedrawn, visit: signal });
       return opened ? photosOfCard(list, current, signal) : list;
     });
     sheet.style.minHeight = "";
