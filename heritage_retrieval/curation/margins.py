@@ -2,7 +2,8 @@
 
 Each label moves every score, but by no more than √pull times the length of the weights' change, as
 the ridge's own matrix measures it (Cauchy-Schwarz). So a photo's note holds bounds, which widen
-with each change. It is scored again only when they no longer settle it.
+with each change. It is scored again only when they no longer settle it. Only the neighbours of the
+changed photos move by nearly that much, so the others' bounds widen by a measured share of it.
 """
 
 from dataclasses import replace
@@ -11,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from heritage_retrieval.arrays import Floats, Ints, Mask
+from heritage_retrieval.classifier.head import lift
 from heritage_retrieval.classifier.ridge import LARGE_GROUP, SummedRidge
 from heritage_retrieval.progress import Progress
 from heritage_retrieval.search.gallery import Gallery
@@ -20,6 +22,9 @@ from heritage_retrieval.workers import in_spans
 _NOTE = np.dtype([("style", "<i4"), ("own", "<f4"), ("rival", "<f4"), ("pull", "<f4")])
 """The least that a photo scores for its style, the most for another once boosted, and its pull."""
 _STRONG_PULL, _BLOCK = 0.5, 256
+_NEIGHBOURS, _FRINGE, _REACH = 64, 16, 16
+"""For each changed photo, of about `_REACH` times √n that the index looks at."""
+_SAMPLE, _SAFETY, _LEAST_SHARE = 512, 2, 0.15
 
 
 def beyond_doubt(gallery: Gallery, ridge: SummedRidge, nearest: Floats, progress: Progress) -> Mask:
@@ -63,9 +68,34 @@ def _widen(gallery: Gallery, ridge: SummedRidge, kept: PhotoNotes) -> None:
     change = ridge.weights.copy()
     change[:, new] -= then["weights"][:, old]
     lengths, reach = ridge.lengths(change), np.sqrt(notes["pull"])
+    changed = np.append(gone, gallery.photos[(gallery.columns >= 0) & ~kept.found])
+    reach *= _shares(gallery, changed, change / lengths.clip(1e-9), reach * kept.found)
     notes["own"] -= reach * lengths[gallery.columns]
     notes["rival"] *= (boosts[new] / then["boosts"][old]).max()
     notes["rival"] += reach * _largest_other(boosts * lengths)[gallery.columns]
+
+
+def _shares(gallery: Gallery, changed: Ints, unit_change: Floats, reach: Floats) -> Floats:
+    """Return how much of its `reach` each photo's scores may have moved by.
+
+    Past the neighbours of the photos `changed`, it is twice the most among those that come next.
+    """
+    shares = np.ones_like(reach)
+    if not (0 < len(changed) <= LARGE_GROUP and gallery.index):
+        return shares
+    count, among = _NEIGHBOURS + _FRINGE, gallery.styled
+    found = gallery.index.candidates(
+        gallery.file[changed], count, among, _REACH * len(among) ** 0.5
+    )
+    near, fringe = found[:, :_NEIGHBOURS], found[:, _NEIGHBOURS:]
+    # The first photos by content hash are a fair sample.
+    sample = np.append(np.setdiff1d(fringe, -1)[:_SAMPLE], gallery.labelled[:_SAMPLE])
+    sample = np.setdiff1d(sample[reach[sample] > 0], near)
+    if len(sample) > _FRINGE:
+        moves = np.abs(lift(gallery.vectors(sample)) @ unit_change).max(axis=1) / reach[sample]
+        shares[:] = np.clip(_SAFETY * moves.max(), _LEAST_SHARE, 1)
+        shares[near[near >= 0]] = 1
+    return shares
 
 
 def _largest_other(values: Floats) -> Floats:

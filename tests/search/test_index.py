@@ -13,7 +13,7 @@ from heritage_retrieval import Collection
 from heritage_retrieval.changes.committing import commit, prepare
 from heritage_retrieval.changes.draft import Draft
 from heritage_retrieval.classifier.fitting import solve_snapshot
-from heritage_retrieval.classifier.head import lift
+from heritage_retrieval.classifier.head import PENALTY, lift
 from heritage_retrieval.classifier.screening import Screen
 from heritage_retrieval.curation import margins
 from heritage_retrieval.evaluation import evaluate, ranks, receipt
@@ -277,6 +277,19 @@ def test_a_small_change_has_few_photos_scored_again(large, monkeypatch):
     large.remove("/100")
     large.audit()
     assert 0 < len(scored) < PHOTOS / 5
+
+
+def test_only_the_neighbours_of_a_change_take_the_whole_widening(large):
+    gallery = large._gallery()
+    ridge, changed = solve_snapshot(gallery), gallery.stored_order[20]  # One of the burst.
+    features = lift(gallery.vectors(gallery.everything.positions))
+    reach = np.linalg.norm(ridge._whitened(features.copy()), axis=0)
+    gram = features.T @ features + PENALTY * np.eye(features.shape[1])
+    change = np.linalg.solve(gram, features[[changed]].T).astype(np.float32)
+    change /= ridge.lengths(change)
+    shares = margins._shares(gallery, gallery.photos[[changed]], change, reach)
+    assert (np.abs(features @ change)[:, 0] <= 1.001 * shares * reach).all()
+    assert (shares == 1).sum() == margins._NEIGHBOURS
 
 
 @pytest.mark.parametrize("near_copy", [0.6, 0.96, 0.999])
