@@ -169,7 +169,8 @@ class Storage:
         folder = self.folder
         if self.store.pictures.last() or folder.uploads.exists():
             return False
-        for path in (*own_files.models(folder), *own_files.vector_files(folder.vectors)):
+        previews = [path for _, shelf in own_files.previews(folder) for path in shelf]
+        for path in (*previews, *own_files.models(folder), *own_files.vector_files(folder.vectors)):
             own_files.erase(path)
         (self._root / DATABASE_FILE).unlink()
         del self.store
@@ -178,7 +179,9 @@ class Storage:
     def _remove_empty_folders(self, keep_root: bool) -> None:
         folder = self.folder
         (self._root / LOCK_FILE).unlink(missing_ok=True)
-        for path in (folder.models, folder.vectors, *([] if keep_root else [folder.root])):
+        shelves = [folder.previews / digits for digits, _ in own_files.previews(folder)]
+        inner = [*shelves, folder.previews, folder.models, folder.vectors]
+        for path in inner if keep_root else [*inner, folder.root]:
             with suppress(OSError):
                 path.rmdir()
 

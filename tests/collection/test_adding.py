@@ -182,6 +182,18 @@ def test_a_catalogue_corrects_and_clears_only_its_own_columns(collection, photos
     assert match.metadata == {"era": "Lanna", "Title": "Right"}
 
 
+def test_a_first_add_that_fails_among_its_photos_can_be_repeated(
+    tmp_path, photos, tiny_encoder, monkeypatch
+):
+    def fail(*_):
+        raise HeritageError("The model is damaged.")
+
+    with monkeypatch.context() as patch, pytest.raises(HeritageError, match="damaged"):
+        patch.setattr(OnnxEncoder, "describe", fail)
+        Collection(tmp_path / "new").add(photos, encoder=tiny_encoder)
+    assert Collection(tmp_path / "new").add(photos, encoder=tiny_encoder).added == 24
+
+
 def test_a_first_add_that_fails_leaves_no_collection(tmp_path, photos):
     (damaged := tmp_path / "damaged.jpg").write_bytes(b"\xff\xd8\xff half")
     collection = Collection(tmp_path / "new")
