@@ -13,6 +13,7 @@ from torch import Tensor
 from heritage_retrieval.arrays import Floats
 from heritage_retrieval.encoders.exported import FLOAT, Description, Encoder
 from heritage_retrieval.encoders.graph_files import read_network
+from heritage_retrieval.errors import ModelError, cause_of
 from heritage_retrieval.images.prepare import square_pixels
 from heritage_retrieval.learning.torch_graph import TorchGraph
 from heritage_retrieval.machine import cores
@@ -65,7 +66,16 @@ class BatchedEncoder:
             vectors, maps = (outputs[name].cpu().numpy() for name in Description._fields)
         except Exception as error:  # The threads that wait raise it.
             for _, described in taken:
-                described.set_exception(error)
+                described.set_exception(_failure(error))
         else:
             for (_, described), vector, patches in zip(taken, vectors, maps, strict=False):
                 described.set_result(Description(vector.copy(), patches))
+
+
+def _failure(error: Exception) -> ModelError:
+    failure = ModelError(
+        f"The GPU failed ({cause_of(error)}). Repeat the command, and it goes on where it stopped. "
+        "With `CUDA_VISIBLE_DEVICES=-1` in the environment, it uses the processor alone."
+    )
+    failure.__cause__ = error
+    return failure

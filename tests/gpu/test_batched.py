@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pytest
 
-from heritage_retrieval import Collection
+from heritage_retrieval import Collection, HeritageError
 from heritage_retrieval.changes import intake, reading
 from heritage_retrieval.demo.drawings import STYLES, draw_pagoda
 from heritage_retrieval.encoders.pretrained import pretrained_encoder
@@ -46,9 +46,9 @@ def test_a_failed_pass_fails_the_command_and_adds_nothing(
         raise RuntimeError("the card is gone")
 
     use(run, monkeypatch)
-    with pytest.raises(RuntimeError, match="the card is gone"):
+    with pytest.raises(HeritageError, match=r"the card is gone.*CUDA_VISIBLE_DEVICES"):
         Collection(tmp_path / "c").add(photos, encoder=tiny_encoder)
-    assert Collection(tmp_path / "c").status().photos == 0
+    assert not (tmp_path / "c").exists()
 
 
 def test_each_thread_gets_the_vector_of_its_own_photo(tiny_encoder):
