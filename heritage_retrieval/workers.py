@@ -12,11 +12,13 @@ from heritage_retrieval.progress import Progress
 
 T = TypeVar("T")
 R = TypeVar("R")
+Tick = Callable[[int], None]
+"""Told how many of one batch's jobs are done."""
 _ALL_CORES = threading.Lock()
 
 
 def in_parallel(
-    work: Callable[[T], R], jobs: Sequence[T], threads: int = 0
+    work: Callable[[T], R], jobs: Sequence[T], threads: int = 0, tick: Tick | None = None
 ) -> Generator[R | PhotoError]:
     """Yield the results in order. A photo that cannot be read yields its error."""
 
@@ -28,7 +30,10 @@ def in_parallel(
 
     pool = ThreadPoolExecutor(threads or cores())
     try:
-        yield from pool.map(attempt, jobs)
+        for done, result in enumerate(pool.map(attempt, jobs), 1):
+            if tick and done < len(jobs):  # The batch is done only once its caller has stored it.
+                tick(done)
+            yield result
     finally:
         pool.shutdown(cancel_futures=True)
 
@@ -59,3 +64,25 @@ def batches(
         yield jobs[start : start + size]
     if jobs:
         progress(stage, len(jobs), len(jobs))
+
+
+def slow_batches(
+    jobs: Sequence[T], stage: str, progress: Progress
+) -> Iterator[tuple[Sequence[T], Tick]]:
+    """Yield each batch with a `Tick` for `in_parallel`, so that progress moves photo by photo."""
+    start = 0
+
+    def tick(done: int) -> None:
+        progress(stage, start + done, len(jobs))
+
+    for batch in batches(jobs, stage, progress):
+        yield batch, tick
+        start += len(batch)
+
+
+def one_by_one(jobs: Sequence[T], stage: str, progress: Progress) -> Iterator[T]:
+    """Yield jobs that are done in turn. A lone one has no progress to show."""
+    for done, job in enumerate(jobs):
+        if len(jobs) > 1:
+            progress(stage, done, len(jobs))
+        yield job

@@ -71,7 +71,7 @@ class Asking(Core):
         wanted = querying.wanted(gallery, k, rank, texts_of(styles), texts_of(where), distance)
         results = querying.query_photos(gallery, subjects, wanted, box, self.progress)
         answers = usable(subjects, results, skipped, on_skip)
-        return Answers(querying.explained(gallery, one) if explain else one for one in answers)
+        return Answers(querying.explained(gallery, answers, self.progress) if explain else answers)
 
     def embed(self, photos: Photos) -> Floats:
         """Return the unit vectors that `query` compares, shape (n_photos, dimension).

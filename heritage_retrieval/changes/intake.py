@@ -25,7 +25,7 @@ from heritage_retrieval.sources.listing import Item
 from heritage_retrieval.storage.miniatures import keep_miniatures
 from heritage_retrieval.storage.previews import write_preview
 from heritage_retrieval.storage.records import SeenFile
-from heritage_retrieval.workers import batches, in_parallel
+from heritage_retrieval.workers import Tick, in_parallel, slow_batches
 
 Found = dict[str, int | PhotoError]
 """By path or by hash: the photo that a file holds, or why it gives none."""
@@ -67,9 +67,9 @@ def take_in(draft: Draft, items: Sequence[Item], encoder: Encoder | None) -> Fou
         return Decoded(digest, preview, miniature_of(photo), partial(_embed, encoder, photo))
 
     found = Found()
-    for batch in batches(items, "Reading photos", draft.progress):
+    for batch, tick in slow_batches(items, "Reading photos", draft.progress):
         hashes = list(in_parallel(photo_hash, [Path(item.path) for item in batch]))
-        found |= record(draft, batch, hashes, decode, encoder.threads if encoder else 0)
+        found |= record(draft, batch, hashes, decode, encoder.threads if encoder else 0, tick)
     return found
 
 
@@ -88,6 +88,7 @@ def record(
     hashes: Sequence[str | PhotoError],
     decode: Callable[[Item], Decoded],
     threads: int = 0,
+    tick: Tick | None = None,
 ) -> Found:
     """Store one batch, given the hash of each file. Returns the photos by path."""
     pictures = draft.store.pictures
@@ -99,7 +100,7 @@ def record(
     unsure = {h: photo for h, photo in known.items() if not identity.is_final(digests[photo])}
     _identify(draft, {photo: files[h] for h, photo in unsure.items()}, digests, decode)
     new = {sha256: item for sha256, item in files.items() if sha256 not in known}
-    by_hash = Found(known) | _take_new(draft, new, decode, threads)
+    by_hash = Found(known) | _take_new(draft, new, decode, threads, tick)
 
     found, seen = Found(), []
     for item, sha256 in zip(batch, hashes, strict=True):
@@ -132,14 +133,18 @@ def _identify(
 
 
 def _take_new(
-    draft: Draft, files: Mapping[str, Item], decode: Callable[[Item], Decoded], threads: int
+    draft: Draft,
+    files: Mapping[str, Item],
+    decode: Callable[[Item], Decoded],
+    threads: int,
+    tick: Tick | None,
 ) -> Found:
     """Store the pictures in files whose hashes are new. Returns the photos by hash."""
     pictures, removed = draft.store.pictures, removed_among(draft, files)
     jobs = [(h, item) for h, item in files.items() if item.named or h not in removed]
     found = Found.fromkeys(files, PhotoError(REMOVED))
     new, looked = dict[str, str](), dict[str, _Picture]()
-    results = in_parallel(partial(_look, draft, decode), jobs, threads)
+    results = in_parallel(partial(_look, draft, decode), jobs, threads, tick)
     for (sha256, _), result in zip(jobs, results, strict=True):
         if isinstance(result, PhotoError):
             found[sha256] = result

@@ -90,7 +90,7 @@ class _Reporter:
     def __init__(self, stack: ExitStack) -> None:
         self._stack, self._stage, self._terminal = stack, "", sys.stderr.isatty()
         self._began = self._stage_began = self._last_line = time.monotonic()
-        self._first_done = 0
+        self._first_done = self._done = 0
         self._bar: rich.progress.Progress | None = None
         self._lock, self._has_shown = threading.Lock(), False
 
@@ -105,9 +105,12 @@ class _Reporter:
 
     def _report(self, stage: str, done: int, total: int) -> None:
         now, fresh = time.monotonic(), stage != self._stage
-        if fresh:
+        if fresh or done < self._done:
             self._stage, self._stage_began, self._first_done = stage, now, done
+        self._done = done
         if 0 < total < 8 and now - self._began < _QUIET_SECONDS:
+            return
+        if 0 < total == done and not self._has_shown:
             return
         fresh, self._has_shown = fresh or not self._has_shown, True
         text = f"{done:,}/{total:,}" if total else ""

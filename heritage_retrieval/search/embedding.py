@@ -17,7 +17,7 @@ from heritage_retrieval.images.prepare import PREVIEW_SIDE
 from heritage_retrieval.progress import Progress
 from heritage_retrieval.storage.previews import Preview, damaged, previews_of
 from heritage_retrieval.storage.storage import Storage
-from heritage_retrieval.workers import batches, in_parallel
+from heritage_retrieval.workers import in_parallel, slow_batches
 
 
 class Embedded(NamedTuple):
@@ -49,18 +49,21 @@ def embed_photos(
         photo = read_photo(source, PREVIEW_SIDE)
         return Embedded(photo_hash(source), encoder.embed(photo, alone=alone), pixel_digest(photo))
 
-    parts = batches(sources, "Reading photos", progress)
-    return [result for batch in parts for result in in_parallel(embed, batch)]
+    parts = slow_batches(sources, "Reading photos", progress)
+    return [result for batch, tick in parts for result in in_parallel(embed, batch, tick=tick)]
 
 
 def embed_previews(
     storage: Storage, encoder: Encoder, photos: Sequence[int], progress: Progress
 ) -> None:
     """Store vectors made from the photos' previews, so that the originals may be offline."""
-    for batch in batches(photos, "Indexing photos", progress):
+    for batch, tick in slow_batches(photos, "Indexing photos", progress):
         previews = previews_of(storage.store, storage.folder, batch)
         vectors = in_parallel(
-            lambda one: encoder.embed(read_preview(one)), [*previews.values()], encoder.threads
+            lambda one: encoder.embed(read_preview(one)),
+            [*previews.values()],
+            encoder.threads,
+            tick,
         )
         made = dict(zip(previews, cast(Iterator[Floats], vectors), strict=True))
         storage.vectors.put(encoder.card.fingerprint, made)

@@ -1,7 +1,8 @@
 """Answer queries for photos, their details, and phrases."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,9 @@ from heritage_retrieval.search.heat import Seen, explain
 from heritage_retrieval.search.ranking import Rank
 from heritage_retrieval.search.subsets import Subset
 from heritage_retrieval.sources.subjects import Subject
+from heritage_retrieval.workers import one_by_one
+
+_MATCHING = "Finding matches"
 
 
 class Wanted(NamedTuple):
@@ -61,7 +65,10 @@ def query_photos(
     """Answer for each photo, or for what lies in its box, or say why it cannot be read."""
     sources = [subject.source for subject in subjects]
     results = (
-        [_attempt_detail(gallery, source, wanted, box, progress) for source in sources]
+        [
+            _attempt_detail(gallery, source, wanted, box, progress)
+            for source in one_by_one(sources, _MATCHING, progress)
+        ]
         if box
         else _query_whole(gallery, sources, wanted, progress)
     )
@@ -83,7 +90,8 @@ def _query_whole(
         position = own.get(photo.sha256, own.get(photo.pixels))
         return _answer(gallery, photo.vector, next(sightings), position, wanted)
 
-    return [result if isinstance(result, PhotoError) else answer(result) for result in results]
+    in_turn = one_by_one(results, _MATCHING, progress)
+    return [result if isinstance(result, PhotoError) else answer(result) for result in in_turn]
 
 
 def query_stored(gallery: Gallery, position: int, wanted: Wanted) -> Answer:
@@ -141,10 +149,14 @@ def query_words(gallery: Gallery, text: str, wanted: Wanted, progress: Progress)
     return Answer(text, None, [], matches, revision=gallery.revision.id)
 
 
-def explained(gallery: Gallery, answer: Answer) -> Answer:
-    """Give each match of a photo's answer its heat maps."""
-    assert answer.source is not None
-    query = Seen(gallery.encoder, read_part(answer.source, answer.crop))
-    others = (Seen(gallery.encoder, read_preview(match.preview)) for match in answer.matches)
-    pairs = zip(answer.matches, others, strict=True)
-    return replace(answer, matches=[replace(m, explanation=explain(query, o)) for m, o in pairs])
+def explained(gallery: Gallery, answers: Sequence[Answer], progress: Progress) -> Iterator[Answer]:
+    """Give each match of photos' answers its heat maps."""
+    done, total = count(), sum(len(answer.matches) for answer in answers)
+    for answer in answers:
+        assert answer.source is not None
+        query, matches = Seen(gallery.encoder, read_part(answer.source, answer.crop)), []
+        for match in answer.matches:
+            progress("Making heat maps", next(done), total)
+            other = Seen(gallery.encoder, read_preview(match.preview))
+            matches.append(replace(match, explanation=explain(query, other)))
+        yield replace(answer, matches=matches)

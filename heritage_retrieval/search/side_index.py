@@ -17,7 +17,7 @@ from heritage_retrieval.storage.checksums import Checksums
 from heritage_retrieval.storage.previews import previews_of
 from heritage_retrieval.storage.side_file import SideFile, is_sealed, owners_of
 from heritage_retrieval.storage.snapshot import Snapshot
-from heritage_retrieval.workers import batches, in_parallel
+from heritage_retrieval.workers import in_parallel, slow_batches
 
 Describe = Callable[[Image.Image], NDArray]
 
@@ -56,9 +56,11 @@ class SideIndex:
         self, photos: Ints, describe: Describe, stage: str, progress: Progress
     ) -> Iterator[tuple[int, NDArray]]:
         """Yield each photo with its record, once that is stored."""
-        for batch in batches(photos.tolist(), stage, progress):
+        for batch, tick in slow_batches(photos.tolist(), stage, progress):
             previews = previews_of(self._snapshot.store, self._snapshot.folder, batch)
-            records = in_parallel(lambda one: describe(read_preview(one)), [*previews.values()])
+            records = in_parallel(
+                lambda one: describe(read_preview(one)), [*previews.values()], tick=tick
+            )
             made = dict(zip(previews, cast(list[NDArray], records), strict=True))
             self._file.write(made)
             yield from made.items()

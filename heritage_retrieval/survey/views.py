@@ -8,7 +8,7 @@ import numpy as np
 
 from heritage_retrieval.arrays import Floats, Ints
 from heritage_retrieval.errors import PhotoError
-from heritage_retrieval.progress import Progress, silent
+from heritage_retrieval.progress import Progress
 from heritage_retrieval.search.embedding import Embedded, embed_photos, photo_hash
 from heritage_retrieval.search.gallery import Gallery
 from heritage_retrieval.sources.embedded import described
@@ -17,7 +17,7 @@ from heritage_retrieval.sources.listing import Listing, Skipped
 from heritage_retrieval.sources.nothing import nothing_usable
 from heritage_retrieval.sources.sidecars import Sidecars
 from heritage_retrieval.storage.records import with_embedded
-from heritage_retrieval.workers import batches, in_parallel
+from heritage_retrieval.workers import Tick, in_parallel, slow_batches
 
 By = Literal["site", "photo"]
 
@@ -57,8 +57,8 @@ def views_of_files(
     gallery: Gallery, listing: Listing, by: By, progress: Progress
 ) -> tuple[Views, list[Skipped]]:
     """Read photos from outside. Copies of one picture count once within a site."""
-    parts = batches([Path(item.path) for item in listing.items], "Reading photos", progress)
-    pictures = (picture for paths in parts for picture in _pictures(gallery, paths))
+    parts = slow_batches([Path(item.path) for item in listing.items], "Reading photos", progress)
+    pictures = (picture for paths, tick in parts for picture in _pictures(gallery, paths, tick))
     views, vectors, skipped = list[View](), list[Floats](), list(listing.skipped)
     sidecars = Sidecars()
     first_files: dict[tuple[str, str | None], str] = {}
@@ -80,12 +80,16 @@ def views_of_files(
     return Views(views, np.stack(vectors).__getitem__), skipped
 
 
-def _pictures(gallery: Gallery, paths: Sequence[Path]) -> Iterator[_Picture | PhotoError]:
+def _pictures(
+    gallery: Gallery, paths: Sequence[Path], tick: Tick
+) -> Iterator[_Picture | PhotoError]:
     """A file that the collection has met is not decoded again."""
     hashes = dict(zip(paths, map(str, in_parallel(photo_hash, paths)), strict=True))
     held = gallery.position_of(list(hashes.values()))
     new = [path for path in paths if hashes[path] not in held]
-    embedded = dict(zip(new, embed_photos(gallery.encoder, new, silent), strict=True))
+    embedded = dict(
+        zip(new, embed_photos(gallery.encoder, new, lambda _, done, __: tick(done)), strict=True)
+    )
     held |= gallery.position_of([e.pixels for e in embedded.values() if isinstance(e, Embedded)])
     for path in paths:
         read = embedded.get(path)

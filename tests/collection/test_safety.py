@@ -30,13 +30,15 @@ def test_ctrl_c_keeps_the_work_that_was_saved(collection, tmp_path, monkeypatch)
     monkeypatch.setattr(OnnxEncoder, "describe", lambda *a: embedded.append(1) or original(*a))
 
     def interrupt(stage, done, total):
-        if done:
+        if done > 32:  # In the middle of the second batch.
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
         Collection(collection.location, progress=interrupt).register("Red", tmp_path / "new")
-    assert (collection.status().photos, len(embedded)) == (18, 32)
-    assert collection.register("Red", tmp_path / "new").added == len(embedded) == 40
+    assert collection.status().photos == 18
+    embedded.clear()
+    assert (collection.register("Red", tmp_path / "new").added, len(embedded)) == (40, 8)
+    assert collection.check().ok
 
 
 @posix

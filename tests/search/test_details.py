@@ -114,7 +114,7 @@ def test_indexing_goes_on_where_it_stopped(collection, monkeypatch):
     collection.purge()
 
     def interrupt(stage, done, total):
-        if done:
+        if done > 10:
             raise KeyboardInterrupt
 
     def in_tens(jobs, stage, progress):
@@ -122,7 +122,7 @@ def test_indexing_goes_on_where_it_stopped(collection, monkeypatch):
             progress(stage, start, len(jobs))
             yield jobs[start : start + 10]
 
-    monkeypatch.setattr("heritage_retrieval.search.side_index.batches", in_tens)
+    monkeypatch.setattr("heritage_retrieval.workers.batches", in_tens)
     with pytest.raises(KeyboardInterrupt):
         Viewer(Collection(collection.location, progress=interrupt)).prepare("details")
     assert Viewer(collection).unindexed("details") == 8

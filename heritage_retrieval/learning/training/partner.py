@@ -4,7 +4,6 @@ An embedding of DINOv2 alone would outvote what only the other half sees.
 """
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -13,15 +12,15 @@ import torch
 from heritage_retrieval.arrays import Floats, Ints
 from heritage_retrieval.encoders.presets import preset_in
 from heritage_retrieval.encoders.pretrained import pretrained_encoder
+from heritage_retrieval.errors import PhotoError
 from heritage_retrieval.learning.recipe import Recipe
 from heritage_retrieval.learning.training.backbones import VectorBody
 from heritage_retrieval.learning.training.increment import learn
 from heritage_retrieval.learning.training.inputs import picture
 from heritage_retrieval.learning.training.network import Network
 from heritage_retrieval.learning.training.samples import Samples
-from heritage_retrieval.machine import cores
 from heritage_retrieval.progress import Progress
-from heritage_retrieval.workers import batches
+from heritage_retrieval.workers import in_parallel, slow_batches
 
 _ON_ONE_CPU = {
     "accelerator": "cpu",
@@ -41,9 +40,11 @@ def partner_vectors(backbone: str, photos: Sequence[Path], progress: Progress) -
     """Return the unit vectors of the preset's frozen half, shape (n_photos, length)."""
     encoder = pretrained_encoder(backbone, progress)
     joined: list[Floats] = []
-    with ThreadPoolExecutor(cores()) as pool:
-        for batch in batches(photos, "Preparing photos", progress):
-            joined += pool.map(lambda photo: encoder.embed(picture(photo)), batch)
+    for batch, tick in slow_batches(photos, "Preparing photos", progress):
+        for vector in in_parallel(lambda photo: encoder.embed(picture(photo)), batch, tick=tick):
+            if isinstance(vector, PhotoError):
+                raise vector
+            joined.append(vector)
     vectors = np.stack(joined)[:, -encoder.card.partner :]
     return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
