@@ -112,7 +112,7 @@ def measure(page: Page, address: str, collection: Collection, only: list[str]) -
         "Survey: Groups": ("survey/groups", _PHOTO),
         "Survey: Monuments": ("survey/monuments", _PHOTO),
         "Review": ("review", _PHOTO),
-        "Report": ("report", _PHOTO),
+        "Report": ("report", f"{_PHOTO}, .matrix"),
         "Report, to its new scores": ("report", "main:not(:has(progress, .loading)) .matrix"),
         "Publish": ("publish", _PHOTO),
         "History": ("history", _PHOTO),
@@ -161,7 +161,7 @@ def main() -> None:
     with sync_playwright() as driver:
         browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 1400, "height": 900}, bypass_csp=True)
-        page.set_default_timeout(300_000)
+        page.set_default_timeout(60_000)
         with served(collection) as address:
             measure(page, address, collection, options.only)
         if not options.only or "Survey: Sites" in options.only:
