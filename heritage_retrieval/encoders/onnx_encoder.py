@@ -58,7 +58,7 @@ class OnnxEncoder:
         return described
 
     def warm_up(self, *, alone: bool) -> None:
-        self._session(alone)
+        self._session(alone, lasting=True)
 
     def start_warming_up(self, *, alone: bool) -> None:
         def attempt() -> None:
@@ -68,10 +68,10 @@ class OnnxEncoder:
         import_module("heritage_retrieval.encoders.runtime")  # Two threads import no faster.
         threading.Thread(target=attempt).start()
 
-    def _session(self, alone: bool) -> "Session":
+    def _session(self, alone: bool, *, lasting: bool = False) -> "Session":
         with self._loading:
             if alone not in self._sessions:
-                self._sessions[alone] = _open(self.folder, self.card, alone)
+                self._sessions[alone] = _open(self.folder, self.card, alone, lasting)
             return self._sessions[alone]
 
 
@@ -95,12 +95,14 @@ def agrees_with_float(reduced: "Session", folder: Path, files: dict[str, str]) -
     return True
 
 
-def open_graph(folder: Path, card: ModelCard, graph: str, threads: int) -> "Session":
+def open_graph(
+    folder: Path, card: ModelCard, graph: str, threads: int, *, lasting: bool = False
+) -> "Session":
     """Load one of the folder's graphs. Raise `ModelError` if any of its files is damaged."""
     from heritage_retrieval.encoders import runtime
 
     require_whole(folder, card, read=card.files_of(graph))
-    return runtime.open_session(folder / graph, threads)
+    return runtime.open_session(folder / graph, threads, lasting=lasting)
 
 
 def graph_in_use(folder: Path, card: ModelCard) -> str:
@@ -113,11 +115,11 @@ def graph_in_use(folder: Path, card: ModelCard) -> str:
     return FLOAT
 
 
-def _open(folder: Path, card: ModelCard, alone: bool) -> "Session":
+def _open(folder: Path, card: ModelCard, alone: bool, lasting: bool) -> "Session":
     threads, graph = cores() if alone else 1, REDUCED if REDUCED in card.files else FLOAT
-    session = open_graph(folder, card, graph, threads)
+    session = open_graph(folder, card, graph, threads, lasting=lasting)
     if session.get_inputs()[0].shape[1] != card.side:
         raise damaged(folder)
     if graph == REDUCED and not agrees_with_float(session, folder, card.files):
-        return open_graph(folder, card, FLOAT, threads)
+        return open_graph(folder, card, FLOAT, threads, lasting=lasting)
     return session

@@ -17,14 +17,16 @@ onnxruntime.disable_telemetry_events()
 Session: TypeAlias = onnxruntime.InferenceSession
 
 
-def open_session(graph: Path, threads: int, part: bytes = b"") -> Session:
-    """Load the graph, or a `part` cut from it. Raises `ModelError` if that fails."""
+def open_session(graph: Path, threads: int, part: bytes = b"", *, lasting: bool = False) -> Session:
+    """Load the graph, or a `part` cut from it. Raises `ModelError` if that fails.
+
+    A `lasting` session will see many photos, so it may take longer to open.
+    """
     options = _options_for(graph)
     options.intra_op_num_threads = threads
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    if threads > 1:
-        # Arranging the weights in advance takes longer than two photos, and threads that share
-        # one photo are no slower without it.
+    if threads > 1 and not lasting:
+        # Arranging the weights saves up to a tenth of each photo's time, but takes half of one.
         options.add_session_config_entry("session.disable_prepacking", "1")
     try:
         return Session(part or graph.read_bytes(), options, providers=["CPUExecutionProvider"])
