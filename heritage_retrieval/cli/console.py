@@ -11,7 +11,7 @@ from datetime import timedelta
 from typing import TYPE_CHECKING, TypeVar
 
 from heritage_retrieval.names import percent_number, printable
-from heritage_retrieval.progress import Progress
+from heritage_retrieval.progress import Pace, Progress
 from heritage_retrieval.sources.listing import Skipped
 
 if TYPE_CHECKING:
@@ -89,8 +89,8 @@ class _Reporter:
 
     def __init__(self, stack: ExitStack) -> None:
         self._stack, self._stage, self._terminal = stack, "", sys.stderr.isatty()
-        self._began = self._stage_began = self._last_line = time.monotonic()
-        self._first_done = self._done = 0
+        self._began = self._last_line = time.monotonic()
+        self._pace = Pace()
         self._bar: rich.progress.Progress | None = None
         self._lock, self._has_shown = threading.Lock(), False
 
@@ -105,18 +105,15 @@ class _Reporter:
 
     def _report(self, stage: str, done: int, total: int) -> None:
         now, fresh = time.monotonic(), stage != self._stage
-        if fresh or done < self._done:
-            self._stage, self._stage_began, self._first_done = stage, now, done
-        self._done = done
+        self._stage, left = stage, self._pace.seconds_left(now, stage, done, total)
         if 0 < total < 8 and now - self._began < _QUIET_SECONDS:
             return
         if 0 < total == done and not self._has_shown:
             return
         fresh, self._has_shown = fresh or not self._has_shown, True
         text = f"{done:,}/{total:,}" if total else ""
-        if self._first_done < done < total:
-            left = (now - self._stage_began) * (total - done) / (done - self._first_done)
-            text += f", {timedelta(seconds=round(left))} left"
+        if left is not None:
+            text += f", {timedelta(seconds=left)} left"
         if self._terminal:
             self._draw(stage, done, total, text, fresh)
         elif fresh or now - self._last_line > _LINE_SECONDS:

@@ -10,6 +10,7 @@ from itertools import count
 from typing import Any, Literal
 
 from heritage_retrieval.errors import HeritageError
+from heritage_retrieval.progress import Pace
 
 Work = Callable[[], dict[str, Any] | None]
 _KEPT = 20
@@ -25,6 +26,8 @@ class Job:
     stage: str = "Waiting"
     done: int = 0
     total: int = 0
+    seconds_left: int | None = None
+    """An estimate for this stage."""
     result: dict[str, Any] | None = None
     error: str | None = None
     resumed: bool = False
@@ -34,7 +37,8 @@ class Job:
 def report_progress(stage: str, done: int, total: int) -> None:
     """Tell the job that this thread runs, if any, how far it is."""
     if update := getattr(_running, "update", None):
-        update(stage=stage, done=done, total=total)
+        left = _running.pace.seconds_left(time.monotonic(), stage, done, total)
+        update(stage=stage, done=done, total=total, seconds_left=left)
 
 
 def report_share(stage: str, done: int, total: int) -> None:
@@ -80,7 +84,7 @@ class Jobs:
             with self._lock:
                 self._jobs[job.id] = replace(self._jobs[job.id], **changes)
 
-        _running.update = update
+        _running.update, _running.pace = update, Pace()
         with self._turns[job.kind]:
             try:
                 update(stage="Starting")

@@ -2,12 +2,15 @@
 
 import re
 import threading
+import time
+from types import SimpleNamespace
 
 from playwright.sync_api import expect
 
 from heritage_retrieval.evaluation import evaluate
 from heritage_retrieval.files import file_hash
 from heritage_retrieval.names import percent_number
+from heritage_retrieval.web import jobs
 from tests.samples import save_photo
 from tests.web.driving import check_access, choose, press
 
@@ -214,3 +217,21 @@ def test_the_report_shows_what_it_has_while_it_scores(page, serve, collection, p
     go_on.release()
     expect(page.locator(".matrix tbody tr")).to_have_count(4)
     expect(page.get_by_text("from before the latest changes")).to_have_count(0)
+
+
+def test_a_long_job_says_how_long_is_left(page, serve, collection, monkeypatch):
+    go_on, score = threading.Event(), evaluate.evaluate_own_photos
+
+    def slowly(*arguments):
+        jobs.report_progress("Reading photos", 0, 3000)
+        jobs.report_progress("Reading photos", 1000, 3000)
+        monkeypatch.setattr(jobs, "time", time)
+        return go_on.wait(60) and score(*arguments)
+
+    address = serve(collection)
+    monkeypatch.setattr(jobs, "time", SimpleNamespace(monotonic=iter([0, 60]).__next__))
+    monkeypatch.setattr(evaluate, "evaluate_own_photos", slowly)
+    page.goto(address + "#/report")
+    expect(page.get_by_text("About 2 minutes left")).to_be_visible()
+    go_on.set()
+    expect(page.locator(".matrix tbody tr")).to_have_count(3)

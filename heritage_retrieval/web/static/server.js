@@ -61,10 +61,18 @@ export async function refreshSite() {
   announce("site");
 }
 
-/** @param {{ stage: string, done: number, total: number }} job */
-export function progress({ stage, done, total }) {
+/** @param {number} seconds */
+function timeLeft(seconds) {
+  const [unit, length] = seconds < 90 ? ["second", 1] : seconds < 90 * 60 ? ["minute", 60] : ["hour", 3600];
+  const time = (seconds / length).toLocaleString(language, { style: "unit", unit, unitDisplay: "long", maximumSignificantDigits: 2 });
+  return h("p.quiet", t("About {time} left", { time }));
+}
+
+/** @param {{ stage: string, done: number, total: number, seconds_left?: number | null }} job */
+export function progress({ stage, done, total, seconds_left: left }) {
   const bar = h("progress", { "aria-label": stage, max: total || null, value: total ? done : null });
-  return h(".progress", bar, h("p", { role: "status" }, stage, total > 0 && [" ", t("{done} of {total}", { done, total })]));
+  const status = h("p", { role: "status" }, stage, total > 0 && [" ", t("{done} of {total}", { done, total })]);
+  return h(".progress", bar, status, left > 0 && timeLeft(left));
 }
 
 /** @param {import("./state.js").Job} job */

@@ -19,7 +19,7 @@ import { recall } from "./remembered.js";
  * @typedef {{ revision: number, photos: number, unlabelled: number, styles: Shelf[], filters: Record<string, string[]> }} Overview
  * @typedef {{ name?: string, read_only?: boolean, max_upload_mb?: number, word_model?: boolean, collection?: Overview }} Site
  * @typedef {{ id: number, kind: string, title: string, state: string, stage: string, done: number, total: number,
- *   result: any, error: string | null, resumed: boolean }} Job
+ *   seconds_left: number | null, result: any, error: string | null, resumed: boolean }} Job
  *
  * @typedef {object} Upload At most one of these is set.
  * @property {{ done: number, total: number }} [sending]
