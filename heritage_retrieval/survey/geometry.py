@@ -15,6 +15,7 @@ from heritage_retrieval.images.prepare import PREVIEW_SIDE
 from heritage_retrieval.names import printable
 from heritage_retrieval.search.gallery import Gallery
 from heritage_retrieval.search.points import ENOUGH_POINTS, Points, matched, points_of
+from heritage_retrieval.storage.column_cache import ColumnCache
 from heritage_retrieval.storage.derived import UNREADABLE, keep_derived
 from heritage_retrieval.storage.previews import damaged
 from heritage_retrieval.workers import in_parallel
@@ -70,7 +71,10 @@ class Links:
     def save(self) -> None:
         if len(self._counts) == self._saved:
             return
-        held = set(self._keys)  # Nothing of a purged photo may be written back.
+        # The counts outlive changes made meanwhile, but nothing of a purged photo may be kept.
+        storage = self._gallery.storage
+        latest = storage.store.latest()
+        held = set(ColumnCache(storage, latest).members["key"].tolist())
         rows = [(*pair, count) for pair, count in self._counts.items() if held.issuperset(pair)]
         arrays = {"links": np.array(rows, np.uint64)}
-        keep_derived(self._gallery.storage, self._gallery.revision, self._file, arrays)
+        keep_derived(storage, latest, self._file, arrays)

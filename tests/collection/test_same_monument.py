@@ -9,6 +9,7 @@ from PIL import Image
 
 from heritage_retrieval import Collection, HeritageError
 from heritage_retrieval.search.points import ENOUGH_POINTS, matched, points_of
+from heritage_retrieval.survey.geometry import Links
 from heritage_retrieval.survey.site_scores import SiteScorer
 from tests.samples import STYLES, save_photo
 
@@ -30,6 +31,16 @@ def test_points_follow_the_same_stones_and_no_others():
 @pytest.fixture
 def quick_points(monkeypatch):
     monkeypatch.setattr("heritage_retrieval.search.points._SIDE", 240)
+
+
+def test_matched_pairs_are_kept_through_a_change_unless_it_removes_them(collection, quick_points):
+    gallery = collection._gallery()
+    (links := Links(gallery)).between([(0, 1), (1, 2)])
+    collection.remove(gallery.photos_at(np.array([0]))[0].sha256)
+    links.save()
+    with np.load(collection.path / "vectors/links.npz") as saved:
+        kept = saved["links"][:, :2].tolist()
+    assert kept == [gallery.catalogue.cache.members["key"][1:3].tolist()]
 
 
 def test_a_recorded_monument_is_found_and_a_new_one_is_not(
