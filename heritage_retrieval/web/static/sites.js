@@ -10,7 +10,7 @@ import { get } from "./server.js";
 /** @typedef {{ key: string, hashes: string[], basis: string[], joins: string | null }} Proposal */
 /** @typedef {{ keys: string[], complete: boolean, sites: Proposal[] }} Proposals */
 
-const CLUES = { time: t("time of capture"), position: t("position"), pictures: t("matching details") };
+const CLUES = { time: t("time of capture"), position: t("position"), pictures: t("similar looks") };
 
 const MOST_KEPT = 100;
 /** The keys on show, for each visit to the page. They keep their places, whatever is found later. @type {WeakMap<AbortSignal, string[]>} */
