@@ -19,11 +19,14 @@ from collections.abc import Callable, Iterable
 from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
+from unittest.mock import patch
 from urllib.parse import quote
 
 from PIL import Image
 
 from heritage_retrieval import Collection
+from heritage_retrieval.api.workbench import Workbench
+from heritage_retrieval.viewer import Viewer
 from tests.samples import STYLES, TINY_ADLFIG, save_photo, save_tiny_siglip, seen_by_visitors, tag
 
 _FIXTURES = Path(__file__).parents[1] / "tests/fixtures"
@@ -42,6 +45,7 @@ _COMMANDS: dict[str, Callable[[Collection, Path, dict], Any]] = {
     "merge sites": lambda c, *_: c.merge_sites(["Gate"], "Wat Red"),
     "merge": lambda c, *_: c.relabel(styles="Green", to="Blue"),
     "clear": lambda c, root, _: c.relabel(root / "Red/1.png", clear=True),
+    "label in the web app": lambda c, root, _: label_before_fitting(c, root / "Red/3.png"),
     "accept": lambda c, *_: c.classify(by="photo", accept=0),
     "add loose photos": lambda c, root, _: c.extend(None, root / "loose"),
     "name a group": lambda c, *_: c.name_group(c.audit().to_json()["group_keys"][0], "White"),
@@ -74,6 +78,13 @@ class Job(NamedTuple):
     place: str
     root: Path
     learner: dict
+
+
+def label_before_fitting(collection: Collection, photo: Path) -> None:
+    """Do as the server does in a large collection."""
+    with patch("heritage_retrieval.changes.committing._QUICKLY_FITTED", 0):
+        Workbench(collection.location).relabel(photo, to="Amber")
+    Viewer(collection).fit_head()
 
 
 def perform(job: Job) -> None:
@@ -197,6 +208,7 @@ def kill_many(
     modules = (*_PRELOAD, "changes.concluding", "changes.reading", "storage.migrations.format_2")
     modules += ("changes.syncing", "changes.sites", "changes.accepting", "survey.running")
     modules += ("classifier.fitting", "survey.proposals", "curation.audit", "changes.describing")
+    modules += ("api.workbench", "viewer")
     trains = "settings" in learner
     modules += ("learning.training.adlfig", "learning.training.describer") * trains
     _forks.set_forkserver_preload([f"heritage_retrieval.{module}" for module in modules])

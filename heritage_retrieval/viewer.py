@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
@@ -19,7 +20,7 @@ from heritage_retrieval.curation.public import PublicGallery, published
 from heritage_retrieval.encoders.classical.distances import Distance
 from heritage_retrieval.encoders.word_model import fetch_word_model
 from heritage_retrieval.encoders.words import is_exported, valid_words
-from heritage_retrieval.errors import InputError, PhotoError
+from heritage_retrieval.errors import HeritageError, InputError, PhotoError
 from heritage_retrieval.evaluation import evaluate
 from heritage_retrieval.images.addresses import file_and_page
 from heritage_retrieval.images.preview import preview_bytes
@@ -233,6 +234,11 @@ class Viewer:
         if self.public:
             raise InputError("A public viewer offers search alone.")
         return self._gallery()
+
+    def fit_head(self) -> None:
+        """Fit the latest head if it is due. Callers take turns, so none fits a superseded one."""
+        with self._locks[Viewer.fit_head], suppress(HeritageError):  # The next search reports it.
+            _ = self.curated().fitted_late
 
     def once(self, work: Callable[[Gallery], T]) -> T:
         """Do the work on the whole latest revision, unless it has been done."""

@@ -32,8 +32,8 @@ ANYTHING = Expected()
 
 
 class Core:
-    _relabels_at_once = False
-    """Whether `relabel` returns before a large head is fitted again."""
+    _corrects_at_once = False
+    """Whether a `_correction` returns before a large head is fitted again."""
 
     def __init__(self, path: Location | None = None, *, progress: Progress = silent) -> None:
         self.storage = open_storage(
@@ -66,6 +66,14 @@ class Core:
             if draft.revision.model != draft.base.model:
                 for job in own_files.training_jobs(draft.folder):
                     own_files.erase(job)
+
+    @contextmanager
+    def _correction(self, expect: Expected) -> Iterator[Draft]:
+        """A change of photos' styles or sites, of which a curator makes many in a row."""
+        with self._draft(expect) as draft:
+            # A machine that shares a collection may have no copy of the vectors to fit with.
+            draft.fits_later = self._corrects_at_once and not self.storage.is_shared
+            yield draft
 
     @contextmanager
     def _adding(

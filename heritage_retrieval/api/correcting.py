@@ -60,10 +60,8 @@ class Correcting(Core):
 
         if clear == (to is not None):
             raise InputError("Give either the right style with --to, or --clear.")
-        with self._draft(expect) as draft:
+        with self._correction(expect) as draft:
             chosen = selection.select(draft, texts_of(photos), texts_of(styles))
-            # A machine that shares a collection may have no copy of the vectors to fit with.
-            draft.fits_later = self._relabels_at_once and not self.storage.is_shared
             if to is None:
                 return corrections.clear_labels(draft, chosen, texts_of(styles))
             return corrections.relabel(draft, chosen, to, texts_of(styles))

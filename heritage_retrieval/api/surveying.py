@@ -164,7 +164,7 @@ class Surveying(Core):
         from heritage_retrieval.changes.selection import select
         from heritage_retrieval.changes.sites import SiteEditor
 
-        with self._draft(expect) as draft:
+        with self._correction(expect) as draft:
             return SiteEditor(draft).assign(select(draft, _some(photos), ()), to)
 
     def propose_sites(self, clues: str | Sequence[str] = ()) -> Proposals:
@@ -183,7 +183,7 @@ class Surveying(Core):
         """Make a site of each proposal, or with `to` one named site of them all, in one change."""
         from heritage_retrieval.changes.sites import SiteEditor
 
-        with self._draft(expect) as draft:
+        with self._correction(expect) as draft:
             return SiteEditor(draft).accept(proposals, to)
 
 

@@ -15,7 +15,7 @@ from heritage_retrieval.storage.snapshot import Snapshot
 
 
 class Workbench(Collection):
-    _relabels_at_once = True
+    _corrects_at_once = True
 
     def create(self) -> None:
         """Make the empty collection, unless there is one."""

@@ -16,6 +16,7 @@ from heritage_retrieval.encoders.exported import is_intact
 from heritage_retrieval.errors import CollectionError, InputError
 from heritage_retrieval.files import UNFINISHED, flush, flush_disk, replacing
 from heritage_retrieval.progress import Progress
+from heritage_retrieval.search.gallery import Gallery
 from heritage_retrieval.storage import own_files
 from heritage_retrieval.storage.records import Revision
 from heritage_retrieval.storage.snapshot import Snapshot
@@ -65,6 +66,7 @@ def copy(source: Storage, target: Storage, progress: Progress) -> None:
         progress("Copying the records", 0, 0)
         unchanged = partial(_require_unchanged, source, state)
         target.store.staging.commit_copy(source.store.staging, unchanged)
+    _ = Gallery(target, latest).fitted_late  # Those who get the copy may only be able to read it.
 
 
 def _require_unchanged(source: Storage, state: tuple[Revision, int]) -> None:

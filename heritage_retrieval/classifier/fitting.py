@@ -91,11 +91,13 @@ def fit_and_save(snapshot: Snapshot) -> Ridge | None:
     return ridge
 
 
-def fit_due(snapshot: Snapshot) -> tuple[Head, Hints | None] | None:
+def fit_due(view: Snapshot) -> tuple[Head, Hints | None] | None:
     """Fit a head that a change has left for later. Returns None if another has saved it since."""
     with _ONE_AT_A_TIME:
-        if not is_due(snapshot):
+        if not is_due(view):
             return None
+        snapshot = Snapshot(view.storage, view.revision)  # A visitor's view lacks the sites.
+        snapshot.encoder = view.encoder
         head = fit(snapshot, solve_snapshot(snapshot))
         keep_head(snapshot, head, hints := hints_for(snapshot, head))
         return head, hints

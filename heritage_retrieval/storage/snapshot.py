@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from heritage_retrieval.arrays import Floats, Ints
 from heritage_retrieval.encoders.exported import Encoder
-from heritage_retrieval.errors import InputError
+from heritage_retrieval.errors import InputError, StaleError
 from heritage_retrieval.files import stamp_of
 from heritage_retrieval.storage.column_cache import ColumnCache
 from heritage_retrieval.storage.columns import Catalogue
@@ -104,6 +104,8 @@ class Snapshot:
     def entries(self, positions: Ints) -> list[Entry]:
         photos = self.photos[positions].tolist()
         found = self.store.entries(self.revision.id, photos)
+        if not all(photo in found for photo in photos):
+            raise StaleError("The collection was changed and purged in the meantime. Try again.")
         return [found[photo] for photo in photos]
 
     def all_entries(self) -> Iterator[Entry]:

@@ -1,13 +1,11 @@
 """The routes that correct a collection."""
 
-from contextlib import suppress
 from typing import Annotated
 
 from fastapi import APIRouter, BackgroundTasks, Body
 from pydantic import Field
 
 from heritage_retrieval.api.workbench import Workbench
-from heritage_retrieval.errors import HeritageError
 from heritage_retrieval.results import Change
 from heritage_retrieval.viewer import Viewer
 from heritage_retrieval.web.asking import Asked, Name, Revision
@@ -45,10 +43,6 @@ class Dismissing(Asked):
 def changing_routes(collection: Workbench, viewer: Viewer) -> APIRouter:
     routes = APIRouter(prefix="/api", tags=["change"])
 
-    def fit_head() -> None:
-        with suppress(HeritageError):  # The next search reports it.
-            _ = viewer.curated().fitted_late
-
     @routes.post("/undo")
     def undo(words: Words, revision: Annotated[Revision | None, Body(embed=True)] = None) -> Change:
         """Take back the last change. With `revision`, only if it is that one."""
@@ -64,13 +58,14 @@ def changing_routes(collection: Workbench, viewer: Viewer) -> APIRouter:
             clear=asked.style is None,
             expect=asked.expected,
         )
-        afterwards.add_task(fit_head)
+        afterwards.add_task(viewer.fit_head)
         return shown_change(change, words)
 
     @routes.post("/resite")
-    def set_site(asked: Siting, words: Words) -> Change:
+    def set_site(asked: Siting, words: Words, afterwards: BackgroundTasks) -> Change:
         """Say which monument photos show."""
         change = collection.set_site(asked.photos, asked.site, expect=asked.expected)
+        afterwards.add_task(viewer.fit_head)
         return shown_change(change, words)
 
     @routes.post("/remove")

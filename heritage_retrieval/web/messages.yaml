@@ -325,6 +325,7 @@
 "Those photos have no site.": "ภาพเหล่านั้นไม่มีแหล่ง"
 "'{site}' would read as no site. Choose another name.": "'{site}' จะถูกอ่านว่าไม่มีแหล่ง โปรดใช้ชื่ออื่น"
 "a photo of the proposal has been removed or given a site": "ภาพในกลุ่มที่เสนอถูกนำออกหรือได้รับแหล่งแล้ว"
+"The collection was changed and purged in the meantime. Try again.": "ระหว่างนี้คลังถูกเปลี่ยนและล้างข้อมูลเก่าออก โปรดลองอีกครั้ง"
 "Nothing was accepted, because the collection has changed meanwhile. Look again first.": "ไม่ได้ยอมรับสิ่งใด เพราะคลังเปลี่ยนไประหว่างนี้ โปรดตรวจดูอีกครั้ง"
 "There is no answer to accept. A style that was taken off stays off.": "ไม่มีคำตอบให้ยอมรับ รูปแบบที่เคยลบออกแล้วจะไม่ถูกใส่กลับ"
 "There is no style to answer with yet. Describe some in words, or label a few photos.": "ยังไม่มีรูปแบบให้ใช้ตอบ โปรดบรรยายรูปแบบด้วยคำหรือกำหนดรูปแบบให้ภาพสักสองสามภาพ"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, BackgroundTasks, Query
 from pydantic import BaseModel, Field
 
 from heritage_retrieval.curation.audit import unlabelled_groups
@@ -109,9 +109,10 @@ def surveying_routes(viewer: Viewer, jobs: Jobs) -> APIRouter:
         return ProposedSites(list(by_key), is_complete, list(islice(wanted, _SITES_AT_ONCE)))
 
     @routes.post("/sites")
-    def accept_sites(asked: AcceptingSites, words: Words) -> Change:
+    def accept_sites(asked: AcceptingSites, words: Words, afterwards: BackgroundTasks) -> Change:
         if not (proposals := proposer.chosen(viewer.curated(), asked.keys)):
             raise StaleError(CHANGED)
+        afterwards.add_task(viewer.fit_head)
         return shown_change(viewer.collection.accept_sites(proposals, asked.name), words)
 
     return routes

@@ -19,7 +19,7 @@ posix = pytest.mark.skipif(sys.platform == "win32", reason="needs fork and resou
 def test_kills_at_random_moments_do_no_harm(tmp_path):
     from benchmarks.kills import Embedded, kill_many
 
-    assert kill_many(Embedded(tmp_path), {"encoder": "colour"}, kills=28, seed=0).total() == 28
+    assert kill_many(Embedded(tmp_path), {"encoder": "colour"}, kills=29, seed=0).total() == 29
 
 
 def test_ctrl_c_keeps_the_work_that_was_saved(collection, tmp_path, monkeypatch):
