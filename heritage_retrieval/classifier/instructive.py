@@ -7,7 +7,7 @@ unexplored groups over oddities, and never two that are much alike.
 """
 
 import numpy as np
-from scipy import linalg
+from scipy import linalg, sparse
 
 from heritage_retrieval.arrays import Floats, Ints
 from heritage_retrieval.classifier import graph
@@ -39,8 +39,7 @@ def most_instructive(pool: Floats, labelled: Floats, scores: Floats, count: int)
 def _covariance(pool: Floats, labelled: Floats) -> Floats:
     """Two photos tell of each other if they are alike, or if a label spreads between them."""
     cosines = graph.centred_cosines(np.vstack([pool, labelled]))
-    reach = linalg.inv(np.eye(len(cosines), dtype=np.float32) - graph.steps(cosines))
-    shared = reach @ reach.T
+    shared = _shared_reach(cosines)
     prior = shared / shared.diagonal().mean() + np.exp(2 * cosines - 2)
     size = len(pool)
     if not len(labelled):
@@ -49,6 +48,17 @@ def _covariance(pool: Floats, labelled: Floats) -> Floats:
     root = linalg.cholesky(noisy, lower=True)
     explained = linalg.solve_triangular(root, prior[size:, :size], lower=True)
     return prior[:size, :size] - explained.T @ explained
+
+
+def _shared_reach(cosines: Floats) -> Floats:
+    """Return R Rᵀ, where R = (I - steps)⁻¹ says how far a label reaches.
+
+    That is the inverse of a sparse, positive definite square, and so a third of the work.
+    """
+    kept = sparse.csr_array(np.eye(len(cosines), dtype=np.float32) - graph.steps(cosines))
+    root = linalg.cholesky((kept @ kept).toarray("F"), overwrite_a=True, check_finite=False)
+    upper, _ = linalg.get_lapack_funcs("potri", [root])(root, overwrite_c=True)
+    return upper + np.triu(upper, 1).T
 
 
 def _doubts(scores: Floats, labels: int) -> Floats:
