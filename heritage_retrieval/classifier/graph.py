@@ -1,6 +1,7 @@
 """The graph that links each photo to its nearest ones, along which labels spread."""
 
 import numpy as np
+from scipy import sparse
 
 from heritage_retrieval.arrays import Floats
 
@@ -16,16 +17,16 @@ def centred_cosines(vectors: Floats) -> Floats:
     return centred @ centred.T
 
 
-def steps(cosines: Floats) -> Floats:
+def steps(cosines: Floats) -> sparse.csr_array:
     """Return the symmetric, normalised weights of the links, shape (n, n), times `REACH`."""
-    others = cosines - 2 * np.eye(len(cosines), dtype=cosines.dtype)
-    count = min(_NEIGHBOURS, len(cosines) - 1)
-    nearest = np.argpartition(-others, count, axis=1)[:, :count]
-    links = np.zeros_like(cosines)
-    np.put_along_axis(links, nearest, np.take_along_axis(others, nearest, 1).clip(0) ** 3, 1)
-    links += links.T
+    apart, count = -cosines, min(_NEIGHBOURS, len(cosines) - 1)
+    np.fill_diagonal(apart, 2 - cosines.diagonal())
+    nearest = np.argpartition(apart, count, axis=1)[:, :count]
+    pairs = np.arange(len(cosines)).repeat(count), nearest.ravel()
+    links = sparse.csr_array(((-apart[pairs]).clip(0) ** 3, pairs), cosines.shape)
+    links = links + links.T
     scale = links.sum(axis=1).clip(1e-6) ** -0.5
-    return links * (REACH * scale) * scale[:, None]
+    return sparse.csr_array(links * (REACH * scale) * scale[:, None])
 
 
 def spread(cosines: Floats, seeds: Floats) -> Floats:

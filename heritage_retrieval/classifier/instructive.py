@@ -39,8 +39,11 @@ def most_instructive(pool: Floats, labelled: Floats, scores: Floats, count: int)
 def _covariance(pool: Floats, labelled: Floats) -> Floats:
     """Two photos tell of each other if they are alike, or if a label spreads between them."""
     cosines = graph.centred_cosines(np.vstack([pool, labelled]))
-    shared = _shared_reach(cosines)
-    prior = shared / shared.diagonal().mean() + np.exp(2 * cosines - 2)
+    prior = _shared_reach(cosines)
+    prior /= prior.diagonal().mean()
+    cosines -= 1
+    cosines *= 2
+    prior += np.exp(cosines, out=cosines)
     size = len(pool)
     if not len(labelled):
         return prior
@@ -55,10 +58,12 @@ def _shared_reach(cosines: Floats) -> Floats:
 
     That is the inverse of a sparse, positive definite square, and so a third of the work.
     """
-    kept = sparse.csr_array(np.eye(len(cosines), dtype=np.float32) - graph.steps(cosines))
+    kept = sparse.eye_array(len(cosines), dtype=np.float32) - graph.steps(cosines)
     root = linalg.cholesky((kept @ kept).toarray("F"), overwrite_a=True, check_finite=False)
     upper, _ = linalg.get_lapack_funcs("potri", [root])(root, overwrite_c=True)
-    return upper + np.triu(upper, 1).T
+    shared = upper.T + upper
+    np.fill_diagonal(shared, upper.diagonal())
+    return shared
 
 
 def _doubts(scores: Floats, labels: int) -> Floats:
