@@ -22,7 +22,7 @@ from benchmarks.filling import STYLES, filled
 from heritage_retrieval import Collection
 from heritage_retrieval.viewer import Viewer
 
-_LABELLED, _SELECTED, _RUNS = 10, 500, 10
+_LABELLED, _SELECTED, _RUNS, _CONFIRMED = 10, 500, 10, 3
 _PHOTO = "main :is(.tile, .pin, .strip, .stage, .mount) img"
 _SHOWN = """(selector) => [...document.querySelectorAll(selector)]
   .some((one) => one.naturalWidth !== 0) && performance.now()"""
@@ -139,15 +139,27 @@ def measure(page: Page, address: str, collection: Collection, only: list[str]) -
 
 
 def measure_sites(page: Page, address: str, collection: Collection) -> None:
-    """The second load competes with the search for the other proposals."""
+    """The second load and a confirmation compete with the search for the other proposals."""
+    (collection.path / "vectors/links.npz").unlink(missing_ok=True)
     seconds_to_show(page, address, _PHOTO)
     collection.relabel(Viewer(collection).photos(None).photos[0].sha256, to="Style 0")
     began, view = time.monotonic(), f"{address}#/survey/sites"
     first, again = (seconds_to_show(page, view, _PHOTO, settle=False) for _ in range(2))
     print(f"| Survey: Sites | {first:.2f} | {again:.2f} |", flush=True)
+    for _ in range(_CONFIRMED):
+        page.wait_for_timeout(20_000)
+        card, clicked = page.locator(".cards > li").first.element_handle(), time.monotonic()
+        page.get_by_role("button", name="Confirm", exact=True).first.click()
+        card.wait_for_element_state("hidden")
+        page.locator(".cards > li").first.wait_for()
+        seconds, state = time.monotonic() - clicked, page.locator(".progress").inner_text()
+        print(f"Confirmed, with the next cards, in {seconds:.2f} s beside {state!r}", flush=True)
+    page.get_by_role("button", name="Show more").wait_for(timeout=0)
+    print(f"The other cards after {time.monotonic() - began:.0f} s", flush=True)
     every = page.get_by_role("button", name="Confirm all").inner_text(timeout=0)
     print(f"'{every}' after {time.monotonic() - began:.0f} s")
-    collection.undo()
+    for _ in range(1 + _CONFIRMED):
+        collection.undo()
 
 
 def main() -> None:
