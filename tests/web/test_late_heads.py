@@ -2,6 +2,7 @@
 
 import shutil
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx2
 import pytest
@@ -152,3 +153,39 @@ def test_quick_changes_leave_no_queue_of_heads_to_fit(serve, collection, moved, 
     go_on.set()
     assert began.wait(60)
     assert fitted == [first, first + 3]
+
+
+def test_an_export_is_whole_before_the_head_is_fitted(collection, moved, tmp_path):
+    twin = Collection(shutil.copytree(collection.path, tmp_path / "twin"))
+    twin.relabel(moved, to="Teal")
+    Workbench(collection.path).relabel(moved, to="Teal")
+    assert is_due(collection._gallery())
+    late, fitted = (one.export(tmp_path / f"{n}") for n, one in enumerate([collection, twin]))
+    assert [path.read_bytes() for path in late] == [path.read_bytes() for path in fitted]
+
+
+def test_two_curators_label_at_once_during_a_fit(
+    serve, collection, photos, moved, probes, tmp_path, monkeypatch
+):
+    def held(snapshot, ridge):
+        began.set()
+        go_on.wait(60)
+        return fit(snapshot, ridge)
+
+    def relabel(photo):
+        asked = {"photos": [file_hash(photo)], "style": "Teal"}
+        httpx2.post(f"{address}api/relabel", json=asked, timeout=60).raise_for_status()
+
+    together = [moved[1], min((photos / "Green").iterdir())]
+    twin = Collection(shutil.copytree(collection.path, tmp_path / "twin"))
+    twin.relabel([moved[0], *together], to="Teal")
+    fit, began, go_on = fitting.fit, threading.Event(), threading.Event()
+    monkeypatch.setattr(fitting, "fit", held)
+    address = serve(collection)
+    relabel(moved[0])
+    assert began.wait(60)
+    with ThreadPoolExecutor(2) as curators:
+        list(curators.map(relabel, together))
+    go_on.set()
+    assert answers(collection, probes) == answers(twin, probes)
+    assert collection.check().ok
