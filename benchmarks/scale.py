@@ -268,6 +268,8 @@ def measure(options: argparse.Namespace, size: str) -> None:
                 run(getattr(every["query"], way))
             cost = run(getattr(step, way), *[new] * (way == "web"))
             if step.changes:
+                if way == "web":  # Or the server may still be fitting a head during the next step.
+                    run(every["query"].web)
                 bench.python(every["undo"].python)
             if name.startswith("rebuild-"):  # Or the next one would find its vectors made.
                 bench.python(every["purge"].python)
