@@ -65,7 +65,10 @@ def _megabytes(folder: Path) -> tuple[int, int]:
 
 def _first_answer(heritage: Path, work: Path) -> float:
     with tempfile.TemporaryDirectory(dir=work) as scratch, chdir(scratch):
-        os.environ["HERITAGE_CACHE"] = str(Path(scratch, "cache"))
+        os.environ["HERITAGE_CACHE"] = str(cache := Path(scratch, "cache"))
+        cache.mkdir()
+        (downloaded := work / "halves").mkdir(exist_ok=True)
+        (cache / downloaded.name).symlink_to(downloaded)
         added = run(heritage, "add", work / "photos", "--json")
         return added.seconds + run(heritage, "query", work / "query.jpg", "--json").seconds
 
