@@ -97,7 +97,9 @@ def _load(examples: Examples, cache: Path | None) -> tuple[Sums, Examples]:
             np.load(cache) as saved,
         ):
             covered = Examples(examples.table, saved["rows"], saved["labels"])
-            if covered.rows.max(initial=-1) < len(examples.table):
+            # To subtract over half of the cached examples costs more than to sum the rest.
+            pays = len(covered.rows) <= 2 * len(examples.rows)
+            if pays and covered.rows.max(initial=-1) < len(examples.table):
                 return Sums(saved["gram"], saved["styles"], saved["by_style"]), covered
     nothing = examples.subset(np.arange(0))
     width = lift(nothing.vectors_at(nothing.rows)).shape[1]
