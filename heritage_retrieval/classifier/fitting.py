@@ -80,7 +80,8 @@ def hints_for(snapshot: Snapshot, head: Head | None) -> Hints | None:
     for column, style in enumerate(snapshot.candidates):
         if description := snapshot.descriptions.get(style):
             phrases[column] = direction_of(snapshot, np.array(description.vector))
-    return fit_hints(head, _examples(snapshot), snapshot.photos[snapshot.columns < 0], phrases)
+    unlabelled = snapshot.photos[snapshot.shown & (snapshot.columns < 0)]
+    return fit_hints(head, _examples(snapshot), unlabelled, phrases)
 
 
 def fit_and_save(snapshot: Snapshot) -> Ridge | None:
@@ -91,13 +92,29 @@ def fit_and_save(snapshot: Snapshot) -> Ridge | None:
     return ridge
 
 
+def fit_part(view: Snapshot) -> tuple[Head | None, Hints | None]:
+    """Fit a head to the labels that a view has kept. Nothing is saved."""
+    if not view.styles:
+        return None, hints_for(view, None)
+    part = _with_sites(view)
+    part.label(view.styles, view.labels)
+    head = fit(part, solve_snapshot(part, keep_workings=False))
+    return head, hints_for(view, head)
+
+
+def _with_sites(view: Snapshot) -> Snapshot:
+    """Return the whole revision, since a visitor's view lacks the sites that calibrate a head."""
+    snapshot = Snapshot(view.storage, view.revision)
+    snapshot.encoder = view.encoder
+    return snapshot
+
+
 def fit_due(view: Snapshot) -> tuple[Head, Hints | None] | None:
     """Fit a head that a change has left for later. Returns None if another has saved it since."""
     with _ONE_AT_A_TIME:
         if not is_due(view):
             return None
-        snapshot = Snapshot(view.storage, view.revision)  # A visitor's view lacks the sites.
-        snapshot.encoder = view.encoder
+        snapshot = _with_sites(view)
         head = fit(snapshot, solve_snapshot(snapshot))
         keep_head(snapshot, head, hints := hints_for(snapshot, head))
         return head, hints

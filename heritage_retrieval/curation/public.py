@@ -2,18 +2,19 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
 from heritage_retrieval.arrays import Ints, Mask
-from heritage_retrieval.classifier.tree import fall_back
+from heritage_retrieval.classifier.head import Head
+from heritage_retrieval.classifier.hints import Hints
 from heritage_retrieval.names import name_key
-from heritage_retrieval.results.answers import Answer, Guess, Match
-from heritage_retrieval.search.gallery import Gallery, Sighting
+from heritage_retrieval.search.gallery import Gallery
 from heritage_retrieval.sources.fields import Condition
 from heritage_retrieval.storage.columns import Catalogue, Column
-from heritage_retrieval.storage.records import Entry, Record, Revision
+from heritage_retrieval.storage.descriptions import Description, descriptions
+from heritage_retrieval.storage.records import NO_STYLE, Entry, Record, Revision
 from heritage_retrieval.storage.snapshot import Snapshot
 from heritage_retrieval.storage.storage import Storage
 
@@ -97,11 +98,12 @@ class _PublicCatalogue(Catalogue):
 
 
 class PublicGallery(Gallery):
-    """Filters see only what is shown, so that they cannot be used to guess the rest."""
+    """Filters and the head see only what is shown, so that neither helps to guess the rest."""
 
     def __init__(self, storage: Storage, revision: Revision) -> None:
         super().__init__(storage, revision)
         self.shown = published(Snapshot(storage, revision))
+        self.label(self.styles, np.where(self.shown, self.labels, NO_STYLE))
         self._keys = set(map(name_key, revision.publication.columns))
         self.catalogue = _PublicCatalogue(self.catalogue, self.shown, self._keys)
 
@@ -111,17 +113,15 @@ class PublicGallery(Gallery):
             for e in super().entries(positions)
         ]
 
-    def named(self, query: str, sighting: Sighting, matches: list[Match]) -> Answer:
-        """The probabilities add up to 1, since a missing share would give a hidden style away."""
-        answer, names = super().named(query, sighting, matches), set(self.shown_styles.values())
-        shown = [guess for guess in answer.styles if guess.style in names]
-        if len(shown) == len(answer.styles):
-            return answer
-        total = sum(guess.probability for guess in shown)
-        guesses = [
-            Guess(g.style, g.probability / total if total else 1 / len(shown)) for g in shown
-        ]
-        if not (answer.style and answer.styles[0].style in names):
-            return replace(answer, style=None, styles=guesses, rests_on=None)
-        style = fall_back([g.style for g in guesses], (g.probability for g in guesses))
-        return replace(answer, style=style, styles=guesses)
+    @cached_property
+    def fitted_late(self) -> tuple[Head | None, Hints | None] | None:
+        """The stored head would be surer of a hidden photo, and so give away that it is held."""
+        described = descriptions(self.store, self.revision.id)
+        if self.shown.all() and described.keys() <= self.shown_styles.keys():
+            return super().fitted_late
+        from heritage_retrieval.classifier.fitting import fit_part  # SciPy is slow to import.
+
+        return fit_part(self)
+
+    def _descriptions(self) -> dict[int, Description]:
+        return {s: one for s, one in super()._descriptions().items() if s in self.shown_styles}

@@ -89,7 +89,7 @@ class Gallery(Snapshot):
         return Subset(np.flatnonzero(chosen), self.photos, self.columns)
 
     @cached_property
-    def fitted_late(self) -> tuple[Head, Hints | None] | None:
+    def fitted_late(self) -> tuple[Head | None, Hints | None] | None:
         """The head and its hints, if this gallery had to fit them."""
         if not is_due(self):
             return None
@@ -99,7 +99,9 @@ class Gallery(Snapshot):
 
     @cached_property
     def head(self) -> Head:
-        return late[0] if (late := self.fitted_late) else load_head(self, self.remote)
+        head = late[0] if (late := self.fitted_late) else load_head(self, self.remote)
+        assert head, "Only a gallery with styles has a head."
+        return head
 
     @cached_property
     def hints(self) -> Hints | None:
@@ -122,11 +124,6 @@ class Gallery(Snapshot):
         """The cosine from which two photos count as versions of one picture."""
         cosine = near_copy_cosine(self.spread)
         return 1 - _JOINED_COPY * (1 - cosine) if self.encoder.card.partner else cosine
-
-    @cached_property
-    def shown(self) -> Mask:
-        """Which photos an answer may list, by position."""
-        return np.ones(len(self.photos), bool)
 
     @cached_property
     def shown_styles(self) -> dict[int, str]:

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from heritage_retrieval.arrays import Floats, Ints
+from heritage_retrieval.arrays import Floats, Ints, Mask
 from heritage_retrieval.encoders.exported import Encoder
 from heritage_retrieval.errors import InputError, StaleError
 from heritage_retrieval.files import stamp_of
@@ -36,12 +36,13 @@ class Snapshot:
         labels = cache.members["style"].copy()
         self.shown_labels = labels + cache.members["by_model"]
         """Each photo's stored style by position, be it a curator's or the model's."""
-        taught = set(np.flatnonzero(np.bincount(labels)).tolist())
-        self.label({s: name for s, name in self.stored_styles.items() if s in taught}, labels)
+        self.label(self.stored_styles, labels)
         self._table: tuple[object, Floats] | None = None
 
     def label(self, styles: dict[int, str], labels: Ints) -> None:
-        """Set the names of the styles that are learned, and each photo's style by position."""
+        """Set each photo's style by position. Of `styles`, those with a photo are learned."""
+        taught = set(np.flatnonzero(np.bincount(labels)).tolist())
+        styles = {s: name for s, name in styles.items() if s in taught}
         self.styles, self.labels, self.names = styles, labels, list(styles.values())
         self.labelled = np.flatnonzero(labels != NO_STYLE)
         by_style = np.full(max(styles, default=NO_STYLE) + 1, -1)
@@ -50,8 +51,16 @@ class Snapshot:
         """Each photo's index into `names`, or -1 if it has no style."""
 
     @cached_property
+    def shown(self) -> Mask:
+        """Which photos an answer may list or rest on, by position."""
+        return np.ones(len(self.photos), bool)
+
+    @cached_property
     def descriptions(self) -> dict[int, Description]:
         """The styles' words, as far as this revision's encoder knows them."""
+        return self._descriptions()
+
+    def _descriptions(self) -> dict[int, Description]:
         found = descriptions(self.store, self.revision.id) if self.learns_styles else {}
         return {s: one for s, one in found.items() if one.model == self.encoder.card.words}
 

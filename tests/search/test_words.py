@@ -86,6 +86,14 @@ def worded(siglip, tiny_encoder, new_place, monkeypatch):
     return Collection(new_place("worded"))
 
 
+def test_visitors_get_no_style_that_has_only_words(worded, photos, probes):
+    worded.register("Green", photos / "Green", words="gilded stupa")
+    worded.register("Red", words="gilded")
+    worded.publish(all=True)
+    answer = Viewer(worded, public=True).search((probes / "Red/100.png").read_bytes())
+    assert [(one.style, one.probability) for one in answer.styles] == [("Green", 1)]
+
+
 @pytest.mark.both_backends
 def test_a_style_starts_from_words_and_photos_take_over(worded, photos, probes, monkeypatch):
     monkeypatch.setattr("heritage_retrieval.classifier.hints._FITTING", -1)

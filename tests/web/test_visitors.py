@@ -6,8 +6,10 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from heritage_retrieval import Collection
 from heritage_retrieval.files import file_hash
 from heritage_retrieval.search import words
+from tests.samples import save_photo
 
 pytestmark = pytest.mark.both_backends
 
@@ -101,3 +103,39 @@ def test_withdrawing_takes_effect_at_once(visitor, collection, photos):
     collection.publish(none=True)
     assert visitor.get(preview).status_code == 404
     assert "Wat" not in visitor.get("/api/site").text
+
+
+@pytest.mark.parametrize("head", ["exact", "summed"])
+def test_hidden_photos_have_no_say_in_an_answer(
+    head, connect, collection, photos, probes, tiny_encoder, tmp_path, monkeypatch, few_features
+):
+    """A surer answer would tell a visitor that the collection holds their photo."""
+    if head == "summed":
+        monkeypatch.setattr("heritage_retrieval.classifier.head.EXACT_LIMIT", 4)
+    for seed in range(30):
+        save_photo(tmp_path / f"loose/{seed}.png", ("Blue", "Green")[seed % 2], 200 + seed)
+    collection.add(tmp_path / "loose")
+    rows = [f"{s}/{n}.png,{s},{s} {n // 2},yes\n" for s in ("Blue", "Green") for n in range(4)]
+    (photos / "list.csv").write_text("path,style,site,public\n" + "".join(rows))
+    collection.add(photos / "list.csv")
+    collection.publish(where="public=yes")
+    alone = Collection(tmp_path / "alone")
+    alone.add(photos / "list.csv", encoder=tiny_encoder)
+
+    client = connect(collection, read_only=True)
+    for photo in (photos / "Blue/5.png", photos / "Amber/0.png", *probes.glob("*/*")):
+        found = client.post("/api/search", files={"photo": photo.read_bytes()}).json()
+        [expected] = alone.query(photo)
+        assert found["style"] == expected.style
+        assert {one["style"]: one["probability"] for one in found["styles"]} == pytest.approx(
+            {one.style: one.probability for one in expected.styles}, abs=1e-3
+        )
+
+
+def test_visitors_can_search_when_no_labelled_photo_is_published(connect, collection, photos):
+    (photos / "list.csv").write_text("path,style,public\nRed/0.png,,yes\n")
+    collection.add(photos / "list.csv")
+    collection.publish(where="public=yes")
+    sent = {"photo": (photos / "Blue/0.png").read_bytes()}
+    found = connect(collection, read_only=True).post("/api/search", files=sent).json()
+    assert (found["style"], found["styles"], len(found["matches"])) == (None, [], 1)
